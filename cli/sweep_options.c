@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/macros.h"
+#include "coordinator/books.h"
 
 #include <math.h>
 #include <string.h>
@@ -83,5 +84,5 @@ Status sweep_options_plan(const Arguments *arguments, SweepOptions *options, Pla
     options->folder =
         output ? path_format("%s", output) : path_format(DEFAULT_PARENT "/%s", plan->manifest.name);
     options->run.folder = options->folder.text;
-    return STATUS_OK;
+    return books_check_folder(options->run.folder, error);
 }

@@ -2,7 +2,9 @@
 
 #include "common/base/macros.h"
 #include "common/job/hash.h"
+#include "common/results/file.h"
 #include "common/store/folder.h"
+#include "coordinator/publish.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -42,14 +44,24 @@ void books_tidy(const Books *books) {
     }
 }
 
-Status books_open(const char *folder, Plan *plan, const Requests *requests, Books *books, Error *error) {
-    *books = (Books){.folder = folder};
-    TRY(requests_check(requests, error));
+Status books_check_folder(const char *folder, Error *error) {
     if (path_exists(folder) && !path_is_folder(folder))
         return BAD_INPUT(error, "%s is a file, so it cannot be the output folder; choose another with -o",
                          folder);
+    TRY(folder_check_manifest(folder, error));
+    Results results = {0};
+    Status status = results_read(folder_path(folder, FOLDER_RESULTS).text, true, &results, error);
+    bool newer = results_are_newer(&results);
+    results_free(&results);
+    return newer ? status : STATUS_OK;
+}
+
+Status books_open(const char *folder, Plan *plan, const Requests *requests, Books *books, Error *error) {
+    *books = (Books){.folder = folder};
+    TRY(requests_check(requests, error));
     TRY(lease_take(folder, &books->lease, error));
     TRY(journal_open(folder, true, &books->journal, error));
+    TRY(publish_keep_unrecorded(books, error));
     TRY(plan_store(plan, folder, error));
     TRY(requests_apply(requests, &plan->manifest, &books->journal, error));
     books_tidy(books);

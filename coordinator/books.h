@@ -12,6 +12,9 @@ typedef struct {
     Journal journal;
 } Books;
 
+// Refuses an output folder in which a run would replace what a newer version, or the user, has put there.
+Status books_check_folder(const char *folder, Error *error);
+
 // Takes the folder, stores the plan in it, records the requests, and clears away what a killed run left.
 // Close the books after a failure too.
 Status books_open(const char *folder, Plan *plan, const Requests *requests, Books *books, Error *error);

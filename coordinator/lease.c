@@ -96,11 +96,22 @@ static void encode_holder(const Holder *holder, Buffer *out) {
     frame_end(out, start, FRAME_LEASE);
 }
 
-static bool decode_holder(Reader file, Holder *holder) {
+// Of a holder that writes a newer format, only the time of its last heartbeat is known.
+static bool describe_newer_holder(const char *path, Holder *holder) {
+    struct stat facts;
+    if (stat(path, &facts) != 0)
+        return false;
+    *holder = (Holder){.beat_at = (double)facts.st_mtime,
+                       .progress = {.steps_per_second = NAN, .seconds_left = NAN}};
+    return true;
+}
+
+static bool decode_holder(const char *path, Reader file, Holder *holder) {
     Reader in;
     Error ignored;
-    if (frame_take(&file, FRAME_LEASE, &in, &ignored) != STATUS_OK)
-        return false;
+    Status status = frame_take(&file, FRAME_LEASE, &in, &ignored);
+    if (status != STATUS_OK)
+        return status == STATUS_BAD_INPUT && describe_newer_holder(path, holder);
     *holder = (Holder){0};
     Progress *progress = &holder->progress;
     snprintf(holder->host, sizeof holder->host, "%s", read_text(&in));
@@ -125,12 +136,13 @@ static FilePath lease_path(const char *folder, int number) {
 
 // The file is replaced whole, so one that stays unreadable has no live writer.
 static bool read_holder(const char *lease, Holder *holder) {
+    FilePath path = path_format("%s/holder", lease);
     bool sound = false;
     for (int attempt = 0; attempt < 3 && !sound; attempt++) {
         Buffer file = {0};
         Error ignored;
-        sound = file_read(path_format("%s/holder", lease).text, SMALL_FILE, &file, &ignored) == STATUS_OK &&
-                decode_holder(buffer_reader(&file), holder);
+        sound = file_read(path.text, SMALL_FILE, &file, &ignored) == STATUS_OK &&
+                decode_holder(path.text, buffer_reader(&file), holder);
         buffer_free(&file);
     }
     return sound;
@@ -188,6 +200,8 @@ bool lease_find_holder(const char *folder, Holder *holder) {
 }
 
 Hint holder_describe(const Holder *holder) {
+    if (holder->process == 0)
+        return (Hint){"a newer ufmsweep"};
     Hint hint;
     snprintf(hint.text, sizeof hint.text, "process %d on %.200s%s%s%s", holder->process, holder->host,
              holder->slurm_job[0] ? " (Slurm job " : "", holder->slurm_job, holder->slurm_job[0] ? ")" : "");

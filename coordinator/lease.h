@@ -8,10 +8,10 @@
 
 typedef struct {
     char host[256], slurm_job[32], slurm_cluster[64];
-    int process, slurm_restarts;
-    uint64_t process_table; // the same for processes that can see each other's numbers
-    uint64_t process_start; // tells the process from a later one with its number
-    double beat_at;         // on the calendar
+    int process, slurm_restarts; // process 0 stands for a newer version, of which only `beat_at` is known
+    uint64_t process_table;      // the same for processes that can see each other's numbers
+    uint64_t process_start;      // tells the process from a later one with its number
+    double beat_at;              // on the calendar
     Progress progress;
 } Holder;
 

@@ -226,10 +226,6 @@ static bool read_input_transform(const TensorFile *file, Arena *arena, Model *mo
 static Status read_metadata(const TensorFile *file, Arena *arena, Model *model, Error *error) {
     if (!metadata_find(file, "target_inverse"))
         return STATUS_OK;
-    const char *version = metadata_find(file, "format_version");
-    if (version && strtol(version, NULL, 10) > MODEL_VERSION)
-        return BAD_INPUT(error, "it has format version %s, and this ufmsweep reads up to %d", version,
-                         MODEL_VERSION);
     int outputs = model->shape.outputs;
     model->job = metadata_find(file, "job");
     model->target_names = read_names(file, "target_names", outputs, arena);
@@ -241,9 +237,19 @@ static Status read_metadata(const TensorFile *file, Arena *arena, Model *model, 
     return STATUS_OK;
 }
 
+// Other programs' files may have a format_version of their own, but name no job.
+static Status check_version(const TensorFile *file, Error *error) {
+    const char *version = metadata_find(file, "job") ? metadata_find(file, "format_version") : NULL;
+    if (version && strtol(version, NULL, 10) > MODEL_VERSION)
+        return BAD_INPUT(error, "it has format version %s, and this ufmsweep reads up to %d; use a newer one",
+                         version, MODEL_VERSION);
+    return STATUS_OK;
+}
+
 static Status read_model(Reader bytes, Arena *arena, Model *model, Error *error) {
     TensorFile file;
     TRY(safetensors_parse(bytes, arena, &file, error));
+    TRY(check_version(&file, error));
     TRY((looks_like_resnet(&file) ? resnet_read_tensors : read_mlp)(&file, arena, model, error));
     TRY(check_finite(model, error));
     return read_metadata(&file, arena, model, error);

@@ -23,4 +23,7 @@ Status results_verify(const char *path, const Results *results, Error *error);
 // With `attributes_only` it reads just the root's attributes.
 Status results_read(const char *path, bool attributes_only, Results *results, Error *error);
 
+// Whether what results_read has left of a refused file shows a newer format.
+bool results_are_newer(const Results *results);
+
 #endif

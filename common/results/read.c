@@ -116,18 +116,26 @@ static Status check_jobs(const Results *results, Error *error) {
     return STATUS_OK;
 }
 
+static double format_version(const Results *results) {
+    const Array *version = results_find(results, "/", "format_version");
+    return version && array_size(version) > 0 ? array_number(version, 0) : 0;
+}
+
+bool results_are_newer(const Results *results) {
+    return format_version(results) > RESULTS_VERSION;
+}
+
 static Status read_root(hid_t root, bool attributes_only, Results *results, Error *error) {
     static const char *const damaged =
         "it is damaged; `ufmsweep run` on its folder writes it again, with no training";
     Visit visit = {results, "/", 0};
     if (root < 0 || read_attributes(root, &visit) < 0)
         return BAD_INPUT(error, "it is not an HDF5 file, or %s", damaged);
-    const Array *version = results_find(results, "/", "format_version");
-    if (!version || array_size(version) == 0 || !(array_number(version, 0) >= 1))
+    if (!(format_version(results) >= 1))
         return BAD_INPUT(error, "it is not a results file of ufmsweep: it has no format_version");
-    if (array_number(version, 0) > RESULTS_VERSION)
+    if (results_are_newer(results))
         return BAD_INPUT(error, "it has format version %g, and this ufmsweep reads up to %d; use a newer one",
-                         array_number(version, 0), RESULTS_VERSION);
+                         format_version(results), RESULTS_VERSION);
     if (attributes_only)
         return STATUS_OK;
     return read_members(root, &visit) < 0 ? BAD_INPUT(error, "%s", damaged) : check_jobs(results, error);

@@ -34,6 +34,24 @@ Status folder_save_manifest(const char *folder, const Manifest *manifest, Error 
     return status;
 }
 
+// A manifest is written after the inputs, so a damaged one is never without them.
+Status folder_check_manifest(const char *folder, Error *error) {
+    if (!folder_has_manifest(folder))
+        return STATUS_OK;
+    FilePath path = folder_path(folder, FOLDER_MANIFEST);
+    Mapping mapping;
+    TRY(file_map(path.text, &mapping, error));
+    Reader file = mapping_reader(&mapping), payload;
+    Status status = frame_take(&file, FRAME_MANIFEST, &payload, error);
+    file_unmap(&mapping);
+    if (status == STATUS_FAILURE)
+        status = path_is_folder(folder_path(folder, FOLDER_INPUTS).text)
+                     ? STATUS_OK
+                     : BAD_INPUT(error, "it is not ufmsweep's; move it, or choose another folder with -o");
+    TRY_IN(status, error, "%s", path.text);
+    return STATUS_OK;
+}
+
 static Status decode_manifest(Reader file, Manifest *manifest, Error *error) {
     Reader payload;
     Status status = frame_take(&file, FRAME_MANIFEST, &payload, error);
@@ -50,7 +68,8 @@ static Status decode_manifest(Reader file, Manifest *manifest, Error *error) {
 
 Status folder_load_manifest(const char *folder, Manifest *manifest, Error *error) {
     if (!path_is_folder(folder))
-        return BAD_INPUT(error, "there is no folder %s", folder);
+        return path_exists(folder) ? BAD_INPUT(error, "%s is a file; give an output folder", folder)
+                                   : BAD_INPUT(error, "there is no folder %s", folder);
     if (!folder_has_manifest(folder))
         return BAD_INPUT(error, "%s is not an output folder of ufmsweep: it has no '" FOLDER_MANIFEST "'",
                          folder);

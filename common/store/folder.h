@@ -21,6 +21,9 @@ FilePath folder_model_path(const char *folder, uint64_t id);
 bool folder_has_manifest(const char *folder);
 Status folder_save_manifest(const char *folder, const Manifest *manifest, Error *error);
 
+// Refuses a manifest that must not be replaced: one of a newer format, or a user's own file of that name.
+Status folder_check_manifest(const char *folder, Error *error);
+
 // The caller frees the manifest, after a failure too.
 Status folder_load_manifest(const char *folder, Manifest *manifest, Error *error);
 

@@ -32,8 +32,8 @@ Status snapshot_save(const char *folder, const DatasetInfo *info, const Samples 
     Snapshot existing;
     Status status = open_samples(folder, info, &existing, error);
     snapshot_close(&existing);
-    if (status == STATUS_OK)
-        return STATUS_OK;
+    if (status != STATUS_FAILURE) // sound, or of a newer format
+        return status;
     TRY(folder_make(folder_path(folder, FOLDER_INPUTS).text, error));
 
     Buffer out = {0};

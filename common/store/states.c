@@ -66,10 +66,11 @@ static Status map_payload(const char *path, StateRef ref, Mapping *mapping, Read
         return access(path, F_OK) != 0 && errno == ENOENT ? STATUS_BAD_INPUT : STATUS_FAILURE;
     Reader file = mapping_reader(mapping);
     read_bytes(&file, ref.offset);
-    if (frame_take(&file, FRAME_STATE, payload, error) == STATUS_OK)
+    Status status = frame_take(&file, FRAME_STATE, payload, error);
+    if (status == STATUS_OK)
         return STATUS_OK;
     error_add_context(error, "%s", path);
-    return STATUS_BAD_INPUT;
+    return status == STATUS_FAILURE ? STATUS_BAD_INPUT : STATUS_FAILURE; // only damage gives a state up
 }
 
 Status state_load(const char *folder, StateRef ref, TrainingState *state, Error *error) {

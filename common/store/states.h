@@ -36,8 +36,8 @@ void state_encode(const TrainingState *state, Buffer *out);
 // error.
 Status state_decode(Reader payload, TrainingState *state, Error *error);
 
-// STATUS_BAD_INPUT means that the state is gone or damaged, and STATUS_FAILURE that the storage does not
-// answer.
+// STATUS_BAD_INPUT means that the state is gone or damaged, and STATUS_FAILURE that it may be sound: the
+// storage does not answer, or the format is newer.
 Status state_load(const char *folder, StateRef ref, TrainingState *state, Error *error);
 
 // Set `folder` and `final`, and leave the rest zero. The file is made by the first append.

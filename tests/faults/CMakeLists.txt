@@ -3,3 +3,6 @@ add_library(ufmsweep-faults MODULE faults.c)
 target_compile_options(ufmsweep-faults PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
 target_link_options(ufmsweep-faults PRIVATE -fno-sanitize=all)
 target_link_libraries(ufmsweep-faults PRIVATE ${CMAKE_DL_LIBS})
+
+add_executable(raise_version raise_version.c)
+target_link_libraries(raise_version PRIVATE ufm_store)

@@ -38,9 +38,9 @@ class SavedModel:
         return (self.features(x) @ weight.T + bias) @ inverse.T + self.transform("target_mean", 0)
 
 
-def write_bare_model(path, layers):
+def write_bare_model(path, layers, **metadata):
     """Writes [(weight, bias), ...] as PyTorch would: with no transforms and no names."""
-    header, data = {}, b""
+    header, data = {"__metadata__": metadata} if metadata else {}, b""
     for i, layer in enumerate(layers):
         for name, tensor in zip(("weight", "bias"), layer, strict=True):
             values = np.asarray(tensor, "<f4")

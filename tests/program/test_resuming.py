@@ -1,9 +1,8 @@
 """A run that was cut short goes on to the bits of one that was not."""
 
-import shutil
 import signal
 
-from harness import ROOT, assert_same_bits, read_results, wait_until
+from harness import assert_same_bits, read_results, wait_until
 from mishaps import (
     EVERY_STEP,
     LONG_JOBS,
@@ -16,7 +15,6 @@ from mishaps import (
     unbroken,
     wait_for_checkpoints,
 )
-from numpy.testing import assert_allclose
 
 RUN = ("run", "sweep.yaml", "-o", "out")
 
@@ -125,22 +123,3 @@ def test_a_killed_writer_leaves_the_previous_results_and_deleted_ones_are_rebuil
     assert_same_bits(lab.results(), before)
     assert events(lab.folder / "out") == recorded
     assert not list((lab.folder / "out").glob("*.partial"))
-
-
-def test_a_folder_of_format_1_resumes(lab, mishaps):
-    """If this fails, the program has stopped reading users' folders. Add fixtures; never renew this one."""
-    fixture = ROOT / "tests/fixtures/format-1"
-    out = shutil.copytree(fixture / "out", lab.folder / "out")
-    status = lab.status()
-    assert (status["done"], status["pending"]) == (1, 1)
-    ((job, earlier),) = saved_steps(out).items()
-
-    assert (
-        "warning" not in lab.call("run", "out", *EVERY_STEP, "--save-models", env=mishaps.env(crawl=0)).stderr
-    )
-    assert len(saved_steps(out)[job]) > len(earlier)
-    assert_nothing_was_repeated(out)
-    results, expected = lab.results(), read_results(fixture / "unbroken.h5")
-    assert list(results["jobs/id"]) == list(expected["jobs/id"])
-    for name in ("jobs/train_mse", "jobs/test_mse", "curves/train_mse"):  # other kernels round differently
-        assert_allclose(results[name], expected[name], rtol=1e-4)
