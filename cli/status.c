@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/job/hash.h"
 #include "common/store/folder.h"
+#include "coordinator/backlog.h"
 #include "coordinator/journal.h"
 #include "coordinator/lease.h"
 #include "coordinator/summary.h"
@@ -16,6 +17,7 @@ typedef struct {
     Manifest manifest;
     Journal journal;
     Tally tally;
+    int models;
     bool running;
     Holder holder;
 } View;
@@ -55,13 +57,15 @@ static json_t *describe(const View *view) {
                                   json_pack("{s:s, s:o}", "id", format_hash(view->manifest.jobs[row].id).text,
                                             "message", json_text(message_of(view, row))));
     json_object_set_new(object, "steps_saved", json_integer((json_int_t)fmin(view->tally.steps_saved, 9e18)));
+    json_object_set_new(object, "models", json_integer(view->models));
     json_object_set_new(object, "run", describe_run(view));
     json_object_set_new(object, "failures", failures);
     return object;
 }
 
 static Status print_field(const View *view, const Arguments *arguments, Error *error) {
-    static const char *const fields[] = {"jobs", "done", "diverged", "failed", "pending", "steps_saved"};
+    static const char *const fields[] = {"jobs",    "done",        "diverged", "failed",
+                                         "pending", "steps_saved", "models"};
     int field = 0;
     TRY(option_choice(arguments, "--get", (TextList){fields, COUNT_OF(fields)}, &field, error));
     json_t *object = describe(view), *value = json_incref(json_object_get(object, fields[field]));
@@ -110,6 +114,7 @@ static Status show(const Arguments *arguments, View *view, Error *error) {
     view->running = lease_find_holder(folder, &view->holder);
     TRY(journal_open(folder, false, &view->journal, error));
     view->tally = ledger_tally(&view->journal.ledger, &view->manifest);
+    TRY(backlog_count_models(&view->manifest, &view->journal.ledger, folder, &view->models, error));
     if (option_given(arguments, "--get"))
         return print_field(view, arguments, error);
     if (option_given(arguments, "--json"))
@@ -128,7 +133,8 @@ static Status run(const Arguments *arguments, Error *error) {
 
 static const Option OPTIONS[] = {
     {"--json", NULL, "print JSON", NULL},
-    {"--get", "FIELD", "print one number: jobs, done, diverged, failed, pending or steps_saved", NULL},
+    {"--get", "FIELD", "print one number: jobs, done, diverged, failed, pending, steps_saved or models",
+     NULL},
 };
 
 const Command STATUS_COMMAND = {"status",

@@ -38,17 +38,42 @@ TaskJob backlog_task_job(const Manifest *manifest, const Ledger *ledger, int row
     return job;
 }
 
-static bool is_wanted(const Job *job, const Ledger *ledger, const char *models_in) {
-    JobStatus status = ledger_find(ledger, job->id)->status;
-    return status == JOB_PENDING ||
-           (models_in && status == JOB_DONE && !path_exists(folder_model_path(models_in, job->id).text));
+// By one listing, since a cluster's file system is slow to answer for each job.
+static Status list_models(const char *folder, Map *ids, Error *error) {
+    Arena arena = {0};
+    TextList names;
+    Status status = folder_list(folder_path(folder, FOLDER_MODELS).text, &arena, &names, error);
+    for (int i = 0; status == STATUS_OK && i < names.count; i++) {
+        uint64_t id;
+        if (parse_hash(names.items[i], MODEL_ENDING, &id))
+            status = map_put(ids, id, 0, error);
+    }
+    arena_free(&arena);
+    return status;
 }
 
-static Status queue_rows(const Manifest *manifest, const Ledger *ledger, const char *models_in,
-                         Map *row_counts, Scheduler *scheduler, Error *error) {
+Status backlog_count_models(const Manifest *manifest, const Ledger *ledger, const char *folder, int *count,
+                            Error *error) {
+    Map models = {0};
+    Status status = list_models(folder, &models, error);
+    *count = 0;
+    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
+        *count += map_get(&models, job->id) != MAP_ABSENT && ledger_find(ledger, job->id)->status == JOB_DONE;
+    map_free(&models);
+    return status;
+}
+
+// `models` is NULL unless they are wanted.
+static bool is_wanted(const Job *job, const Ledger *ledger, const Map *models) {
+    JobStatus status = ledger_find(ledger, job->id)->status;
+    return status == JOB_PENDING || (models && status == JOB_DONE && map_get(models, job->id) == MAP_ABSENT);
+}
+
+static Status queue_rows(const Manifest *manifest, const Ledger *ledger, const Map *models, Map *row_counts,
+                         Scheduler *scheduler, Error *error) {
     for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
         int before = map_get(row_counts, job->id);
-        if (is_wanted(job, ledger, models_in))
+        if (is_wanted(job, ledger, models))
             TRY(map_put(row_counts, job->id, before == MAP_ABSENT ? 1 : before + 1, error));
     }
     for (int row = 0; row < manifest->job_count; row++) {
@@ -66,8 +91,11 @@ static Status queue_rows(const Manifest *manifest, const Ledger *ledger, const c
 
 Status backlog_queue(const Manifest *manifest, const Ledger *ledger, const char *models_in,
                      Scheduler *scheduler, Error *error) {
-    Map row_counts = {0};
-    Status status = queue_rows(manifest, ledger, models_in, &row_counts, scheduler, error);
+    Map models = {0}, row_counts = {0};
+    Status status = models_in ? list_models(models_in, &models, error) : STATUS_OK;
+    if (status == STATUS_OK)
+        status = queue_rows(manifest, ledger, models_in ? &models : NULL, &row_counts, scheduler, error);
+    map_free(&models);
     map_free(&row_counts);
     return status;
 }

@@ -10,6 +10,10 @@
 Status backlog_queue(const Manifest *manifest, const Ledger *ledger, const char *models_in,
                      Scheduler *scheduler, Error *error);
 
+// Of the manifest's rows that are done, those whose model is in the output folder.
+Status backlog_count_models(const Manifest *manifest, const Ledger *ledger, const char *folder, int *count,
+                            Error *error);
+
 // Sets a unit's key and costs from the furthest state that it can now start from.
 void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit);
 

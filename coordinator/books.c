@@ -24,7 +24,7 @@ static bool is_needless(const Books *books, const char *part, const char *name) 
     uint64_t id;
     if (strcmp(part, FOLDER_STATES) == 0 && state_parse_name(name, &state))
         return !ledger_uses_file(ledger, state.file);
-    if (strcmp(part, FOLDER_MODELS) == 0 && parse_hash(name, ".safetensors", &id))
+    if (strcmp(part, FOLDER_MODELS) == 0 && parse_hash(name, MODEL_ENDING, &id))
         return ledger_find(ledger, id)->own_state_only && ledger_find(ledger, id)->status == JOB_PENDING;
     return is_our_temporary(name);
 }

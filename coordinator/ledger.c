@@ -102,8 +102,10 @@ Tally ledger_tally(const Ledger *ledger, const Manifest *manifest) {
         bool has_result = record->status == JOB_DONE || record->status == JOB_DIVERGED;
         tally.by_status[record->status]++;
         tally.outdated += has_result && record->revision < NUMERICS_REVISION;
-        tally.steps_saved += (double)(has_result ? job_steps(job, manifest_context(manifest, job).dataset)
-                                                 : record->state.step);
+        if (has_result)
+            tally.steps_saved += (double)job_steps(job, manifest_context(manifest, job).dataset);
+        if (!record->state.final) // a done job has a checkpoint while it is trained again for its model
+            tally.steps_saved += (double)record->state.step;
     }
     return tally;
 }

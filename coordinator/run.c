@@ -1,6 +1,7 @@
 #include "coordinator/run.h"
 
 #include "common/store/folder.h"
+#include "coordinator/backlog.h"
 #include "coordinator/dispatch.h"
 #include "coordinator/images.h"
 #include "coordinator/publish.h"
@@ -79,6 +80,16 @@ static Status train(const Manifest *manifest, Books *books, const RunOptions *op
     return status;
 }
 
+// A done job stays done when its trainer is lost over its model, so only the missing file shows that.
+static Status check_models(const Manifest *manifest, const Books *books, int done, Error *error) {
+    int models;
+    TRY(backlog_count_models(manifest, &books->journal.ledger, books->folder, &models, error));
+    if (models == done)
+        return STATUS_OK;
+    return FAIL(error, "%s could not be written; the same command tries again",
+                format_count(done - models, "model").text);
+}
+
 static Status sum_up(const Manifest *manifest, const Books *books, const RunOptions *options,
                      DispatchResult result, Error *error) {
     Tally tally = ledger_tally(&books->journal.ledger, manifest);
@@ -99,7 +110,7 @@ static Status sum_up(const Manifest *manifest, const Books *books, const RunOpti
     if (tally.by_status[JOB_FAILED] > 0)
         return FAIL(error, "%s failed; `ufmsweep status` says why, and --retry-failed runs them again",
                     format_count(tally.by_status[JOB_FAILED], "job").text);
-    return STATUS_OK;
+    return options->save_models ? check_models(manifest, books, tally.by_status[JOB_DONE], error) : STATUS_OK;
 }
 
 // The results are written after a failure too, since what was recorded before it still holds.

@@ -123,7 +123,8 @@ static const char BEFORE_LAUNCH[] =
     "nodes=$SLURM_JOB_NUM_NODES\n"
     "\n"
     "recorded() { \"$ufmsweep\" status \"$folder\" --get \"$1\"; }\n"
-    "progress() { recorded pending && recorded steps_saved; }\n"
+    "progress() { recorded pending && recorded steps_saved && recorded models; }\n"
+    "lacks_models() { $save_models && (($(recorded models) < $(recorded 'done'))); }\n"
     "before=$(progress)\n"
     "\n"
     "# Rank 0 coordinates. Beside it, one rank on each node starts a trainer on every GPU there, or else\n"
@@ -153,7 +154,7 @@ static const char AFTER_LAUNCH[] =
     "status=$?\n"
     "\n"
     "# A launcher's exit status does not say whether work was saved, so the folder is asked.\n"
-    "if [[ $(recorded pending) == 0 && ($status == 0 || $(recorded failed) != 0) ]]; then\n"
+    "if [[ $(recorded pending) == 0 && ($status == 0 || $(recorded failed) != 0) ]] && ! lacks_models; then\n"
     "    exit $status\n"
     "elif ((status == 2)); then # refused, as when another run holds the folder\n"
     "    exit $status\n"
@@ -198,6 +199,8 @@ Status script_write(const Script *script, Buffer *out, Error *error) {
     put_assignment("ufmsweep", script->program, out);
     put_assignment("folder", script->folder, out);
     put_assignment("may_requeue", may_requeue(script) ? "true" : "false", out);
+    put_assignment("save_models", text_find(script->run_arguments, "--save-models") >= 0 ? "true" : "false",
+                   out);
     put_launch(script, out);
     return out->failed ? NO_MEMORY(error) : STATUS_OK;
 }

@@ -13,8 +13,8 @@
 ufmsweep=${UFMSWEEP:-build/ufmsweep}
 sweep=${1:?give a sweep file and an output folder} folder=${2:?give an output folder}
 
-steps_saved() { "$ufmsweep" status "$folder" --get steps_saved 2>/dev/null || echo 0; }
-before=$(steps_saved)
+recorded() { "$ufmsweep" status "$folder" --get "$1" 2>/dev/null || echo 0; }
+steps=$(recorded steps_saved) models=$(recorded models)
 
 # Rank 0 coordinates, so the first node is named twice. Every other rank starts a trainer on each GPU of its node.
 first=$(scontrol show hostnames "$SLURM_JOB_NODELIST" | head -n 1)
@@ -24,7 +24,7 @@ srun --mpi=pmix --ntasks=$((SLURM_JOB_NUM_NODES + 1)) --distribution=arbitrary \
 status=$?
 
 # 75 means that the run saved its work and stopped, as it does before the time limit.
-if ((status == 75 && $(steps_saved) > before)); then
+if ((status == 75 && ($(recorded steps_saved) > steps || $(recorded models) > models))); then
     scontrol requeue "$SLURM_JOB_ID"
 fi
 exit $status

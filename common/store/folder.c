@@ -16,7 +16,7 @@ FilePath folder_init_path(const char *folder, uint64_t digest) {
 }
 
 FilePath folder_model_path(const char *folder, uint64_t id) {
-    return path_format("%s/" FOLDER_MODELS "/%s.safetensors", folder, format_hash(id).text);
+    return path_format("%s/" FOLDER_MODELS "/%s" MODEL_ENDING, folder, format_hash(id).text);
 }
 
 bool folder_has_manifest(const char *folder) {

@@ -12,6 +12,7 @@
 #define FOLDER_INPUTS "inputs"
 #define FOLDER_STATES "states"
 #define FOLDER_MODELS "models"
+#define MODEL_ENDING ".safetensors"
 
 FilePath folder_path(const char *folder, const char *part);
 FilePath folder_samples_path(const char *folder, uint64_t digest);

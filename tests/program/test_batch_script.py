@@ -1,9 +1,12 @@
 """What `submit` writes. These tests need no Slurm."""
 
+import os
 import shutil
 import subprocess
 
 import pytest
+from harness import ENVIRONMENT, ROOT
+from mishaps import EVERY_STEP, LONG_JOBS
 
 
 def script_for(lab, section, *words, expect=0):
@@ -67,3 +70,38 @@ def test_the_script_passes_shellcheck(lab, launcher):
     script = script_for(lab, f"{{launcher: {launcher}}}", "-o", 'it\'s "here"').stdout
     check = subprocess.run(["shellcheck", "-"], input=script, capture_output=True, text=True)
     assert check.returncode == 0, check.stdout
+
+
+def allocate(lab, *words, env=None):
+    """Runs the script for `out`, with stand-ins for Slurm. Returns its status and whether it requeued."""
+    stand_ins = {
+        "srun": 'while [ "$2" != run ]; do shift; done; exec "$@"',
+        "scontrol": 'echo "$@"',
+        "squeue": "echo RUNNING",
+    }
+    for name, line in stand_ins.items():
+        (lab.folder / lab.write(f"bin/{name}", f"#!/bin/sh\n{line}\n")).chmod(0o755)
+    script = lab.call("submit", "out", "--dry-run", "--workers", 1, *words).stdout
+    environment = {k: v for k, v in os.environ.items() if not k.startswith("SLURM_")} | ENVIRONMENT
+    environment |= (env or {}) | {"PATH": f"{lab.folder}/bin:{os.environ['PATH']}"}
+    ended = subprocess.run(["bash", "-c", script], cwd=lab.folder, env=environment, capture_output=True)
+    return ended.returncode, b"requeue" in ended.stdout
+
+
+def test_an_allocation_that_leaves_only_models_to_write_asks_for_another(lab, mishaps):
+    folder = ROOT / "tests/fixtures/format-1/every-setting/out"  # five jobs are done, and one has failed
+    shutil.copytree(folder, lab.folder / "out", ignore=shutil.ignore_patterns("models"))
+    assert allocate(lab) == (1, False)
+    faults = mishaps.env(calls="rename */models/*", action="die-with-rank", first=3)
+    assert allocate(lab, "--save-models", env=faults) == (0, True)
+    assert lab.status()["models"] == 2
+    assert allocate(lab, "--save-models") == (1, False)
+    assert lab.status()["models"] == 5
+
+
+def test_training_a_done_job_again_for_its_model_counts_as_saved_work(lab, mishaps):
+    lab.sweep(**LONG_JOBS | {"seed": 0})
+    lab.run("--no-keep-state")
+    faults = mishaps.crawling(calls="sync *.checkpoint", action="die-with-rank", first=20)
+    assert allocate(lab, "--save-models", *EVERY_STEP, env=faults) == (0, True)
+    assert allocate(lab, "--save-models") == (0, False)

@@ -6,6 +6,7 @@ import pytest
 from harness import assert_same_bits
 from mishaps import (
     EVERY_STEP,
+    FOREVER,
     LONG_JOBS,
     events,
     leave_in_mid_flight,
@@ -37,6 +38,14 @@ def test_models_are_saved_afterwards_from_kept_states_or_by_training_again(lab):
     lab.run("--save-models", out="bare")
     assert models(lab.folder / "bare") == expected
     assert_same_bits(lab.results("bare"), reference)
+
+
+def test_a_model_that_cannot_be_written_fails_the_run_and_leaves_its_job_done(lab, mishaps):
+    lab.sweep()
+    lab.run()
+    faults = mishaps.env(calls="rename */models/*", action="die", first=1, last=FOREVER)
+    assert "1 model could not be written" in lab.run("--save-models", env=faults, expect=1).stderr
+    assert (lab.status()["done"], lab.status()["models"]) == (1, 0)
 
 
 def test_no_keep_state_drops_the_states_of_earlier_runs(lab, mishaps):
