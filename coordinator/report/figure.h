@@ -17,7 +17,6 @@ typedef enum {
     STYLE_SINGLE_TASK,
     STYLE_CONVERGED,
     STYLE_UNCONVERGED,
-
 } Style;
 
 typedef struct {

@@ -28,7 +28,6 @@ static const struct {
     [STYLE_SINGLE_TASK] = {"single-task, summed", "#D55E00", 5},
     [STYLE_CONVERGED] = {"converged", "#0072B2", 7},
     [STYLE_UNCONVERGED] = {"not converged", "#E69F00", 7},
-
 };
 
 typedef struct {

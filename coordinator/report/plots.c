@@ -79,8 +79,9 @@ static void fill_crossover(const Subject *subject, Facet facet, Measure measure,
         if (!cell_judge(subject->study, subject->variants, HYPOTHESIS_PREPROCESSING, facet.members[i], &cell))
             continue;
         int series = setting_int(&cell.variant->settings, KEY_PREPROCESSING);
-        bool doubtful =
-            cell.seed_counts[STATE_CONVERGED] < MAX(cell.variant->sample_count, cell.baseline->sample_count);
+        bool doubtful = false;
+        for (State state = STATE_UNCONVERGED; state < STATE_COUNT; state++)
+            doubtful |= cell.seed_counts[state] > 0;
         Point predicted = {cell.mean_variance, cell.ufm_ratio, .least = cell.ufm_ratio,
                            .most = cell.ufm_ratio};
         series_add(&panel->measured[series],
@@ -99,7 +100,6 @@ static void add_curve(const Study *study, const StudyJob *job, Buffer *series) {
 }
 
 static void fill_curves(const Subject *subject, Facet facet, Measure measure, Panel *panel) {
-
     (void)measure;
     panel->y_label = phrase_format("training MSE / variance");
     int counts[STATE_COUNT] = {0}, seen[STATE_COUNT] = {0};

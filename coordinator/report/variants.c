@@ -4,6 +4,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 void spread_add(Spread *spread, double value) {
     if (!isfinite(value))
@@ -47,7 +48,7 @@ static Sample sum_jobs(const Study *study, const StudyJob *const *jobs, int coun
     const Settings *settings = &jobs[0]->settings;
     bool single = settings->of[KEY_TASK] == TASK_SINGLE;
     bool complete = !single || count == study_dataset(study, settings)->n;
-    Sample sample = {settings->of[KEY_SEED], complete ? STATE_CONVERGED : STATE_MISSING, {0}};
+    Sample sample = {settings->of[KEY_SEED], complete ? STATE_CONVERGED : STATE_MISSING, .measures = {0}};
     for (int i = 0; i < count; i++)
         sample.state = MAX(sample.state, jobs[i]->state);
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
@@ -63,7 +64,9 @@ static Variant make_variant(const Study *study, const StudyJob *const *jobs, int
     Variant variant = {jobs[0]->settings, samples, .jobs = jobs, .job_count = count};
     for (int at = 0, alike; at < count; at += alike) {
         alike = count_alike(jobs + at, count - at, ALL_KEYS);
-        Sample sample = samples[variant.sample_count++] = sum_jobs(study, jobs + at, alike);
+        Sample sample = sum_jobs(study, jobs + at, alike);
+        sample.is_repeat = at > 0 && strcmp(jobs[at]->id, jobs[0]->id) == 0;
+        samples[variant.sample_count++] = sample;
         variant.state_counts[sample.state]++;
     }
     return variant;

@@ -12,6 +12,7 @@ typedef struct {
     double seed;
     State state;
     double measures[MEASURE_COUNT]; // NaN where there is none
+    bool is_repeat;                 // of the first seed: with `init` and no shuffling, all seeds are one job
 } Sample;
 
 typedef struct {

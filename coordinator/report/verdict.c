@@ -50,7 +50,7 @@ static unsigned pair_seeds(const Cell *cell, Split split, Spread *ratio, int cou
     unsigned seen = 0;
     while (a < a_end || b < b_end) {
         if (a < a_end && b < b_end && a->seed == b->seed) {
-            counts[MAX(a->state, b->state)]++;
+            counts[MAX(a->state, b->state)] += !(a->is_repeat && b->is_repeat);
             spread_add(ratio, a->measures[split] / b->measures[split]);
             seen |= order_of(a->measures[split], b->measures[split], MEASURED_TIE);
             a++;

@@ -2,7 +2,8 @@
 
 import numpy as np
 import pytest
-from report_harness import Editor, Page, read_csv, report, train_both_hypotheses
+from report_harness import Editor, Page, read_csv, report, train, train_both_hypotheses
+from saved_models import write_bare_model
 
 
 @pytest.fixture(scope="module")
@@ -43,6 +44,15 @@ def test_multi_task_is_set_against_the_sum_of_single_tasks(lab, editor, errors, 
     assert (row["measured"], row["on_paper"], row["on_ufm"]) == (measured, on_paper, on_ufm)
     assert float(row["least_ratio"]) == pytest.approx(min(errors) / 0.03)
     assert float(row["most_ratio"]) == pytest.approx(max(errors) / 0.03)
+
+
+def test_seeds_that_are_one_job_count_as_one(lab):
+    write_bare_model(lab.folder / "start.safetensors", [(np.eye(4), np.ones(4)), (np.eye(3, 4), np.zeros(3))])
+    grid = {"init": "start.safetensors", "shuffle": "false", "preprocessing": "[none, whiten]"}
+    editor = Editor(lab, train(lab.folder, seed=[0, 1, 2], epochs=200, **grid))
+    editor.settle(0.01)
+    row = cell(lab, 2)
+    assert (row["measured"], row["on_paper"], row["converged"]) == ("one seed", "cannot tell", "1")
 
 
 def test_seeds_are_paired_even_where_their_ranges_overlap(lab, editor):
