@@ -187,11 +187,17 @@ Status crew_react(Crew *crew, Message report, Error *error) {
         TELL(crew, "warning: rank %d: %s", crew->roster->seats[report.worker].rank, report.text);
         break;
     case REPORT_BEGIN:
+        worker->in_long_pass = false;
         worker->active_first = report.job;
         worker->active_count = MIN(report.job_count, worker->job_count - report.job);
         break;
     case REPORT_PROGRESS:
+        worker->in_long_pass &= report.amount == worker->pass_step;
         react_to_progress(crew, worker, report.amount);
+        break;
+    case REPORT_LONG_PASS:
+        worker->in_long_pass = true;
+        worker->pass_step = report.amount;
         break;
     case REPORT_EVENT:
         react_to_event(crew, report);

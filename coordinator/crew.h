@@ -30,6 +30,8 @@ typedef struct {
     double heard_at, allowance; // the seconds that one step or measurement of its pack may add to a silence
     int failed_starts;
     bool was_ready;
+    bool in_long_pass; // at `pass_step`, with all of its work saved
+    int64_t pass_step;
     Assignment *jobs; // room for MAX_PACK_SIZE
     int job_count, active_first, active_count;
     Hint device, last_words;

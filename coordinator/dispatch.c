@@ -100,6 +100,11 @@ static Status hand_out_packs(Crew *crew, Error *error) {
     return STATUS_OK;
 }
 
+static void kill_worker(Crew *crew, int number) {
+    crew->workers[number].state = WORKER_KILLED;
+    message_put(&crew->orders, (Message){ORDER_KILL, .worker = number});
+}
+
 // A trainer that outlasts the kill is stuck in the kernel. It is given up, and its jobs go to the others.
 static Status end_silent_workers(Crew *crew, Error *error) {
     for (int i = 0; i < crew->roster->count; i++) {
@@ -112,8 +117,7 @@ static Status end_silent_workers(Crew *crew, Error *error) {
         } else if ((worker->state == WORKER_BUSY || worker->state == WORKER_STARTING) && silence > limit) {
             snprintf(worker->last_words.text, sizeof worker->last_words.text, "hung: it was silent for %s",
                      format_duration(limit).text);
-            worker->state = WORKER_KILLED;
-            message_put(&crew->orders, (Message){ORDER_KILL, .worker = i});
+            kill_worker(crew, i);
         }
     }
     return STATUS_OK;
@@ -165,6 +169,9 @@ static Status heed_stop_causes(Crew *crew, Error *error) {
         TRY(crew_react(crew, (Message){REPORT_SIGNAL, .amount = stop_signal_received()}, error));
     if (clock_now() >= crew->options->stop_at)
         crew_stop(crew, "the time limit is near");
+    for (int i = 0; crew->stopping && i < crew->roster->count; i++)
+        if (crew->workers[i].state == WORKER_BUSY && crew->workers[i].in_long_pass)
+            kill_worker(crew, i);
     return STATUS_OK;
 }
 

@@ -12,6 +12,7 @@
 #include <stdio.h>
 
 static const double SLICE_SECONDS = 0.1, PROGRESS_SECONDS = 0.25, FIRST_SLICE_WORK = 1e9;
+static const double LONG_PASS_SECONDS = 2;
 
 typedef struct {
     const Workload *workload;
@@ -27,6 +28,7 @@ typedef struct {
     double *errors[SPLIT_COUNT]; // [count][targets], from the last measurement
     int64_t step, saved_step, slice;
     double charged_until, saved_at, reported_at;
+    double step_seconds, steps_a_pass; // a pass over all rows costs as much as that many steps
 } Lockstep;
 
 Hint device_label(const Device *device) {
@@ -65,6 +67,8 @@ static Status prepare_members(Lockstep *run, int first, int count, Error *error)
 
     JobCost cost = job_cost(job, task_context(task, &task->jobs[first]));
     run->slice = 1 + (int64_t)(FIRST_SLICE_WORK / (cost.step * count));
+    run->step_seconds = SLICE_SECONDS * cost.step * count / FIRST_SLICE_WORK;
+    run->steps_a_pass = cost.evaluation / cost.step;
     run->weights = ARENA_NEW(&run->arena, float, cost.parameters);
     run->velocity = ARENA_NEW(&run->arena, float, cost.parameters);
     run->diverged_at = ARENA_NEW(&run->arena, int64_t, count);
@@ -173,8 +177,8 @@ static Status train_slice(Lockstep *run, int64_t last_step, Error *error) {
     double start = clock_now(), aim = fmin(SLICE_SECONDS, run->recorder->setup.checkpoint_every / 2);
     TRY(pack_train(run->pack, run->step, steps, run->diverged_at, error));
     run->step += steps;
-    run->slice = 1 + (int64_t)fmin((double)steps * aim / (clock_now() - start),
-                                   4.0 * (double)MAX(steps, run->slice / 4));
+    run->step_seconds = (clock_now() - start) / (double)steps;
+    run->slice = 1 + (int64_t)fmin(aim / run->step_seconds, 4.0 * (double)MAX(steps, run->slice / 4));
     for (int i = 0; i < run->count; i++)
         if (!run->members[i].finished && run->diverged_at[i] != NOT_DIVERGED)
             TRY(record_divergence(run, &run->members[i], run->diverged_at[i], "the loss was", error));
@@ -189,7 +193,16 @@ static double mean_over_rows(const Lockstep *run, Split split, double sum) {
     return run->spec.rows[split] ? sum / run->spec.rows[split] : NAN;
 }
 
+// The engine's pass cannot be interrupted. With the work saved, a stop can end this trainer instead.
+static Status prepare_for_long_pass(Lockstep *run, Error *error) {
+    TRY(save_checkpoint(run, error));
+    recorder_report(run->recorder, (Message){REPORT_LONG_PASS, .amount = run->step});
+    return STATUS_OK;
+}
+
 static Status measure(Lockstep *run, int64_t epoch, Error *error) {
+    if (run->steps_a_pass * run->step_seconds > LONG_PASS_SECONDS)
+        TRY(prepare_for_long_pass(run, error));
     for (Split split = 0; split < SPLIT_COUNT && run->spec.rows[split] > 0; split++)
         TRY(pack_evaluate(run->pack, split, run->workload->samples->target_count, run->errors[split], error));
     for (int i = 0; i < run->count; i++) {

@@ -18,6 +18,7 @@ typedef enum {
     REPORT_NOTICE,      // text: something that the user should know
     REPORT_BEGIN,       // the task's jobs [job, job + job_count) now train together
     REPORT_PROGRESS,    // they have reached step `amount`
+    REPORT_LONG_PASS,   // they are saved at step `amount`, and no order is heeded while they are measured
     REPORT_EVENT,       // body: an Event of `job`, whose state is already durable
     REPORT_MODEL_SAVED, // of `job`, which needed nothing else
     REPORT_STATE_LOST,  // `job` could not start from its state; text: why

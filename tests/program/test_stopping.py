@@ -5,13 +5,16 @@ import random
 import signal
 import time
 
+import numpy as np
 import pytest
+from driving_lab import image_sweep
 from harness import assert_same_bits, wait_until
 from mishaps import (
     EVERY_STEP,
     LONG_JOBS,
     NO_CHECKPOINTS,
     assert_nothing_was_repeated,
+    saved_steps,
     send,
     unbroken,
     wait_for_checkpoints,
@@ -80,6 +83,25 @@ def test_a_time_limit_does_not_wait_for_a_hung_trainer(lab, mishaps):
     run = lab.start(
         *RUN, "--workers", 1, *EVERY_STEP, "--time-limit", "4s", "--silence-limit", "1h", env=faults
     )
+    assert_stopped_cleanly(lab, mishaps, run)
+
+
+def test_work_is_saved_before_a_long_pass_over_the_rows(lab, mishaps):
+    lab.sweep(architecture="64x2", batch_size=4, epochs=3)  # a pass costs as much as five steps
+    lab.run(*NO_CHECKPOINTS, env=mishaps.env(crawl=0))
+    assert list(saved_steps(lab.folder / "out").values()) == [[48, 72]], "the first epoch is one quick slice"
+    assert_same_bits(lab.results(), unbroken(lab))
+    assert not saved_steps(lab.folder / "reference")
+
+
+def test_a_stop_does_not_wait_for_a_long_pass(lab, mishaps):
+    rows = 20_000  # hours of work at this size
+    np.savez(lab.folder / "road.npz", rgb=np.zeros((rows, 1, 1, 3), np.uint8), actions=np.arange(rows) % 2)
+    image_sweep(lab, {"path": "road.npz", "test_path": None, "targets": None, "image_size": [512, 512]})
+    run = lab.start(*RUN, env=mishaps.env())
+    wait_until((lab.folder / "out/manifest").exists, "the run to start")
+    wait_until(lambda: lab.status()["run"]["busy_workers"], "the first pass", pause=0.2)
+    run.send_signal(signal.SIGINT)
     assert_stopped_cleanly(lab, mishaps, run)
 
 
