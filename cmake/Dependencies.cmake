@@ -30,16 +30,7 @@ find_c_library(lapacke HEADER lapacke.h LIBRARY lapacke openblas DEBIAN liblapac
 target_link_libraries(dependency::lapacke INTERFACE dependency::openblas)
 
 find_package(MPI REQUIRED COMPONENTS C)
-set(HDF5_PREFER_PARALLEL ON)
-find_package(HDF5 REQUIRED COMPONENTS C HL)
-if(NOT HDF5_IS_PARALLEL)
-    message(FATAL_ERROR "The HDF5 in ${HDF5_C_INCLUDE_DIRS} is serial, and ufmsweep needs a parallel one. "
-        "Install libhdf5-openmpi-dev (Debian, Ubuntu) or 'hdf5=*=mpi_openmpi*' (conda-forge), or set "
-        "HDF5_ROOT to a parallel build; then configure again in an empty build folder.")
-endif()
-add_library(dependency::hdf5 INTERFACE IMPORTED GLOBAL)
-target_include_directories(dependency::hdf5 INTERFACE ${HDF5_INCLUDE_DIRS})
-target_link_libraries(dependency::hdf5 INTERFACE ${HDF5_HL_LIBRARIES} ${HDF5_LIBRARIES} MPI::MPI_C)
+include(${CMAKE_CURRENT_LIST_DIR}/Hdf5.cmake)
 
 if(UFMSWEEP_TESTS)
     find_c_library(cmocka HEADER cmocka.h LIBRARY cmocka DEBIAN libcmocka-dev CONDA cmocka)

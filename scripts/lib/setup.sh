@@ -42,10 +42,13 @@ configure() {
         libxxhash-dev libzip-dev)
     shift
     [[ $* != *UFMSWEEP_TESTS=ON* ]] || libraries+=(libcmocka-dev)
-    [[ -z ${CONDA_PREFIX:-} ]] || export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$CONDA_PREFIX
+    # An environment without parallel HDF5 is left out, since its libraries would not link with the system's.
+    if [[ -n ${CONDA_PREFIX:-} && -x $CONDA_PREFIX/bin/h5pcc ]]; then
+        export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$CONDA_PREFIX
+    fi
     mkdir -p "$folder"
     cmake -S . -B "$folder" "$@" >"$log" 2>&1 && return
-    grep -A 3 -m 1 'CMake Error' "$log" >&2 || true
+    sed -n '/^CMake Error/,/^Call Stack/{/^Call Stack/q;p}' "$log" >&2
     apt_install build-essential "${libraries[@]}"
     rm -f "$folder/CMakeCache.txt" # it remembers what was not found
     cmake -S . -B "$folder" "$@" >"$log" 2>&1 || die "CMake failed:"$'\n'"$(tail -n 20 "$log")"
