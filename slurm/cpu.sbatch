@@ -1,6 +1,7 @@
 #!/bin/bash
 # A sweep on CPUs. Set the nodes, the time and your site's partition and account below, then:
 #   sbatch slurm/cpu.sbatch SWEEP DIR [OPTION...]
+# UFMSWEEP names the program, if it is not on the PATH.
 #SBATCH --job-name=ufmsweep
 #SBATCH --nodes=2
 #SBATCH --exclusive
@@ -9,7 +10,7 @@
 #SBATCH --open-mode=append
 
 # module load openmpi hdf5 openblas
-ufmsweep=${UFMSWEEP:-build/ufmsweep}
+ufmsweep=${UFMSWEEP:-ufmsweep}
 sweep=${1:?give a sweep file and an output folder} folder=${2:?give an output folder}
 
 recorded() { "$ufmsweep" status "$folder" --get "$1" 2>/dev/null || echo 0; }

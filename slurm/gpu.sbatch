@@ -1,6 +1,7 @@
 #!/bin/bash
 # A sweep on GPUs. Set the nodes, the time and your site's partition and account below, then:
 #   sbatch slurm/gpu.sbatch SWEEP DIR [OPTION...]
+# UFMSWEEP names the program, if it is not on the PATH.
 #SBATCH --job-name=ufmsweep
 #SBATCH --nodes=2
 #SBATCH --gpus-per-node=4
@@ -10,7 +11,7 @@
 #SBATCH --open-mode=append
 
 # module load openmpi hdf5 cuda
-ufmsweep=${UFMSWEEP:-build/ufmsweep}
+ufmsweep=${UFMSWEEP:-ufmsweep}
 sweep=${1:?give a sweep file and an output folder} folder=${2:?give an output folder}
 
 recorded() { "$ufmsweep" status "$folder" --get "$1" 2>/dev/null || echo 0; }

@@ -52,3 +52,21 @@ def test_completion(tree, typed, expected):
     assert (
         output_of("bash", "-c", script, "bash", completion, tree / "bin/ufmsweep", *typed).split() == expected
     )
+
+
+def headings_of(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles}
+
+
+def test_every_link_of_the_installed_manual_leads_somewhere(tree):
+    links = [
+        (page, *link.partition("#")[::2])
+        for page in (tree / "share/doc/ufmsweep").rglob("*.md")
+        for link in re.findall(r"\]\((?!https?:)([^)]+)\)", page.read_text())
+    ]
+    assert links
+    for page, path, heading in links:
+        target = page.parent / path if path else page
+        assert target.exists(), f"{page.name} links to {path}"
+        assert not heading or heading in headings_of(target), f"{page.name} links to {path}#{heading}"
