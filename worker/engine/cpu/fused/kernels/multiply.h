@@ -65,7 +65,7 @@ static inline void multiply_block(const Product *product, const float *right, in
                                   int column) {
     Block block = block_at(product, right, row, rows, term, column);
     const Pattern *pattern = product->pattern;
-    if (pattern && block.columns == PANEL) {
+    if (pattern && block.columns == PANEL && (!product->left_transposed || block.left_stride == PANEL)) {
         const uint64_t *words = pattern->words + (size_t)(term / BLOCK_DEPTH) * pattern->step + row;
         (product->left_transposed ? run_sparse_transposed : run_sparse)(&block, words);
     } else {
