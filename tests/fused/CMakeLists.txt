@@ -5,11 +5,12 @@ if(NOT DEFINED CACHE{UFM_AVX2_FLAGS})
     return()
 endif()
 
-add_executable(fused_test main.c emulated_avx512.c test_kernels.c test_training.c)
+add_executable(fused_test main.c emulated_avx512.c emulated_bf16.c test_bf16.c test_kernels.c test_training.c)
 target_link_libraries(fused_test PRIVATE ufm_conformance ufm_cpu_fused)
-set_source_files_properties(emulated_avx512.c PROPERTIES COMPILE_OPTIONS "${UFM_AVX2_FLAGS};-Wno-psabi")
+set_source_files_properties(emulated_avx512.c emulated_bf16.c
+    PROPERTIES COMPILE_OPTIONS "${UFM_AVX2_FLAGS};-Wno-psabi")
 
-foreach(kernel_set avx2 avx512 avx512-emulated)
+foreach(kernel_set avx2 avx512 avx512-emulated bf16 bf16-emulated)
     add_test(NAME fused.${kernel_set} COMMAND fused_test ${kernel_set})
     set_tests_properties(fused.${kernel_set} PROPERTIES SKIP_RETURN_CODE 77)
 endforeach()

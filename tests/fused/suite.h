@@ -6,6 +6,7 @@
 #include "worker/engine/path.h"
 
 extern const Kernels emulated_avx512_kernels;
+extern MultiplyPairs *const emulated_multiply_pairs;
 
 // The fused path, taking its table of kernels as the backend.
 extern const Path path_over_kernels;
@@ -13,6 +14,9 @@ extern const Path path_over_kernels;
 // test_kernels.c
 Status test_products_are_single_chains(const Kernels *kernels, Error *error);
 Status test_shuffle_is_the_row_order(const Kernels *kernels, Error *error);
+
+// test_bf16.c
+Status test_race_refuses_other_bits(Error *error);
 
 // test_training.c
 Status test_skipping_changes_no_bit(const Kernels *kernels, Error *error);

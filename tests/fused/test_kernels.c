@@ -2,6 +2,8 @@
 #include "common/base/arena.h"
 #include "tests/engine/check.h"
 #include "tests/fused/suite.h"
+#include "worker/engine/arithmetic.h"
+#include "worker/engine/cpu/fused/bf16.h"
 
 #include <math.h>
 
@@ -9,6 +11,7 @@ typedef struct {
     const Kernels *kernels;
     Arena arena;
     uint64_t draws;
+    bool bf16;
 } Workbench;
 
 typedef struct {
@@ -37,8 +40,9 @@ static Matrix random_operand(Workbench *bench, int rows, int columns, bool trans
     return random_matrix(bench, transposed ? columns : rows, transposed ? rows : columns);
 }
 
-static float operand_at(const Matrix *matrix, bool transposed, int row, int column) {
-    return *matrix_at(matrix, transposed ? column : row, transposed ? row : column);
+static float operand_at(const Workbench *bench, const Matrix *matrix, bool transposed, int row, int column) {
+    float value = *matrix_at(matrix, transposed ? column : row, transposed ? row : column);
+    return bench->bf16 ? round_to_bf16(value) : value;
 }
 
 static Pattern empty_pattern(Workbench *bench, int rows, int columns) {
@@ -59,13 +63,13 @@ static Pattern pattern_of_left(Workbench *bench, const Product *product) {
     return pattern;
 }
 
-static float expected_entry(const Product *product, int row, int column) {
+static float expected_entry(const Workbench *bench, const Product *product, int row, int column) {
     float sum = product->start == START_BIAS ? product->bias[column] : 0;
     if (product->start == START_RESULT)
         sum = *matrix_at(product->result, row, column);
     for (int term = 0; term < product->depth; term++)
-        sum = fmaf(operand_at(product->left, product->left_transposed, row, term),
-                   operand_at(product->right, product->right_transposed, term, column), sum);
+        sum = fmaf(operand_at(bench, product->left, product->left_transposed, row, term),
+                   operand_at(bench, product->right, product->right_transposed, term, column), sum);
     if (product->finish == FINISH_GATE && *matrix_at(product->gate, row, column) == 0)
         return 0;
     return product->finish == FINISH_RELU && sum < 0 ? 0 : sum;
@@ -92,8 +96,13 @@ static Status check_product(Workbench *bench, Product product, Size size, bool s
     int count = size.rows * size.columns;
     float *expected = allocate(bench, count, sizeof(float));
     for (int i = 0; i < count; i++)
-        expected[i] = expected_entry(&product, i / size.columns, i % size.columns);
-    bench->kernels->multiply(&product);
+        expected[i] = expected_entry(bench, &product, i / size.columns, i % size.columns);
+    float *const room[] = {allocate(bench, matrix_size(&left), sizeof(float)),
+                           allocate(bench, matrix_size(&right), sizeof(float))};
+    if (bench->bf16)
+        multiply_in_bf16(bench->kernels, &product, room);
+    else
+        bench->kernels->multiply(&product);
     for (int i = 0; i < count; i++)
         REQUIRE(*matrix_at(&result, i / size.columns, i % size.columns) == expected[i], error,
                 "entry (%d, %d) differs", i / size.columns, i % size.columns);
@@ -110,12 +119,13 @@ Status test_products_are_single_chains(const Kernels *kernels, Error *error) {
         {.left_transposed = true, .start = START_RESULT, .finish = FINISH_STORE},
     };
     for (int s = 0; s < COUNT_OF(sizes); s++)
-        for (int i = 0; i < 2 * COUNT_OF(forms); i++) {
-            Workbench bench = {.kernels = kernels};
+        for (int i = 0; i < 4 * COUNT_OF(forms); i++) {
+            Workbench bench = {.kernels = kernels, .bf16 = i / 2 % 2};
             bool sparse = i % 2;
-            Status status = check_product(&bench, forms[i / 2], sizes[s], sparse, error);
+            Status status = check_product(&bench, forms[i / 4], sizes[s], sparse, error);
             arena_free(&bench.arena);
-            TRY_IN(status, error, "size %d, form %d, %s", s, i / 2, sparse ? "sparse" : "dense");
+            TRY_IN(status, error, "size %d, form %d, %s, %s", s, i / 4, sparse ? "sparse" : "dense",
+                   bench.bf16 ? "bf16" : "fp32");
         }
     return STATUS_OK;
 }

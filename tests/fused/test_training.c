@@ -73,10 +73,14 @@ static Status require_same_member(const Problem *problem, int member, const Outc
 typedef Status (*ProblemCheck)(const Kernels *kernels, Problem *problem, Error *error);
 
 static Status with_problem(ProblemCheck check, const Kernels *kernels, Error *error) {
-    Problem *problem = problem_create(&recipe);
-    Status status = check(kernels, problem, error);
-    problem_destroy(problem);
-    return status;
+    for (int bf16 = 0; bf16 < 2; bf16++) {
+        Problem *problem = problem_create(&recipe);
+        problem->spec.precision = bf16 ? PRECISION_BF16 : PRECISION_FP32;
+        Status status = check(kernels, problem, error);
+        problem_destroy(problem);
+        TRY_IN(status, error, "%s", bf16 ? "bf16" : "fp32");
+    }
+    return STATUS_OK;
 }
 
 static Status compare_dense_with_sparse(const Kernels *dense_kernels, const Kernels *sparse_kernels,
@@ -90,10 +94,7 @@ static Status compare_dense_with_sparse(const Kernels *dense_kernels, const Kern
 }
 
 static Status check_skipping(const Kernels *kernels, Problem *problem, Error *error) {
-    TRY_IN(compare_dense_with_sparse(kernels, kernels, problem, error), error, "fp32");
-    problem->spec.precision = PRECISION_BF16;
-    TRY_IN(compare_dense_with_sparse(kernels, kernels, problem, error), error, "bf16");
-    return STATUS_OK;
+    return compare_dense_with_sparse(kernels, kernels, problem, error);
 }
 
 static Status check_against_avx2(const Kernels *kernels, Problem *problem, Error *error) {

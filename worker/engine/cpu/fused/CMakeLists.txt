@@ -6,7 +6,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
 endif()
 
 target_compile_definitions(ufm_cpu_fused PRIVATE UFM_FUSED_X86)
-target_sources(ufm_cpu_fused PRIVATE network.c pack.c step.c kernels/avx2.c kernels/avx512.c)
+target_sources(ufm_cpu_fused PRIVATE bf16.c network.c pack.c step.c kernels/avx2.c kernels/avx512.c)
 
 # With a sanitizer's checks on every access, the unrolled tiles take minutes to compile.
 if(UFMSWEEP_SANITIZE)
@@ -17,3 +17,14 @@ endif()
 set(UFM_AVX2_FLAGS -mavx2 -mfma -mbmi -mbmi2 -mpopcnt CACHE INTERNAL "")
 set_source_files_properties(kernels/avx2.c PROPERTIES COMPILE_OPTIONS "${UFM_AVX2_FLAGS}")
 set_source_files_properties(kernels/avx512.c PROPERTIES COMPILE_OPTIONS "${UFM_AVX2_FLAGS};-mavx512f")
+
+# Older compilers, which clusters still have, lack the bfloat16 instructions or cannot ask for them.
+include(CheckCSourceCompiles)
+set(CMAKE_REQUIRED_FLAGS -mavx512bf16)
+check_c_source_compiles("int main(void) { return __builtin_cpu_supports(\"avx512bf16\"); }" UFM_COMPILES_BF16)
+if(UFM_COMPILES_BF16)
+    target_compile_definitions(ufm_cpu_fused PRIVATE UFM_FUSED_BF16)
+    target_sources(ufm_cpu_fused PRIVATE kernels/avx512_bf16.c)
+    set_source_files_properties(kernels/avx512_bf16.c
+        PROPERTIES COMPILE_OPTIONS "${UFM_AVX2_FLAGS};-mavx512f;-mavx512bw;-mavx512bf16")
+endif()

@@ -4,6 +4,7 @@
 
 #ifdef UFM_FUSED_X86
 
+#include "worker/engine/cpu/fused/bf16.h"
 #include "worker/engine/cpu/fused/pack.h"
 
 #include <string.h>
@@ -15,7 +16,12 @@ static Status create_avx2(void *backend, const PackSpec *spec, void **self, Erro
 
 static Status create_avx512(void *backend, const PackSpec *spec, void **self, Error *error) {
     (void)backend;
-    return fused_pack_create(&avx512_kernels, spec, self, error);
+    MultiplyPairs *pairs = spec->precision == PRECISION_BF16 ? native_pairs() : NULL;
+    PairsVerdict verdict = PAIRS_SLOWER;
+    if (pairs)
+        TRY(race_pairs(&avx512_kernels, pairs, &verdict, error));
+    Kernels kernels = verdict == PAIRS_FASTER ? kernels_with_pairs(&avx512_kernels, pairs) : avx512_kernels;
+    return fused_pack_create(&kernels, spec, self, error);
 }
 
 static bool has_avx2(void) {

@@ -26,6 +26,9 @@ typedef struct {
     const Matrix *gate; // for FINISH_GATE: shaped like the result, which becomes zero wherever this is
 } Product;
 
+// A product of operands rounded to bfloat16, which it packs into `left` and `right`, shaped like its own.
+typedef void MultiplyPairs(const Product *product, const Matrix *left, const Matrix *right);
+
 // Rows of a row-major array, picked by index.
 typedef struct {
     const float *data;
@@ -46,6 +49,7 @@ typedef struct {
     int skip_below_percent; // skipping zeros pays when fewer of the entries than this are non-zero
 
     void (*multiply)(const Product *product);
+    MultiplyPairs *multiply_pairs; // NULL unless kernels_with_pairs has set it
     // Returns how many entries are non-zero. NaN is.
     size_t (*find_pattern)(const Matrix *matrix, int rows, const Pattern *pattern);
     void (*transpose_pattern)(const Pattern *pattern, int rows, int columns, const Pattern *transposed);
@@ -65,5 +69,6 @@ typedef struct {
 } Kernels;
 
 extern const Kernels avx2_kernels, avx512_kernels;
+extern MultiplyPairs *const avx512_multiply_pairs; // in builds with UFM_FUSED_BF16
 
 #endif

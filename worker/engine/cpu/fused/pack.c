@@ -10,6 +10,7 @@
 
 typedef struct {
     const PackSpec *spec;
+    Kernels kernels;
     Network network;
 } FusedPack;
 
@@ -34,7 +35,8 @@ Status fused_pack_create(const Kernels *kernels, const PackSpec *spec, void **se
     if (!pack)
         return NO_MEMORY(error);
     pack->spec = spec;
-    Status status = network_create(&pack->network, kernels, spec, error);
+    pack->kernels = *kernels;
+    Status status = network_create(&pack->network, &pack->kernels, spec, error);
     if (status == STATUS_OK)
         *self = pack;
     else

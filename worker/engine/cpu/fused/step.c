@@ -6,6 +6,7 @@
 #include "worker/engine/cpu/fused/step.h"
 
 #include "worker/engine/arithmetic.h"
+#include "worker/engine/cpu/fused/bf16.h"
 
 #include <math.h>
 
@@ -16,23 +17,11 @@ typedef struct {
     Start gradient_start; // the first chunk of a batch overwrites the gradient
 } Chunk;
 
-// Under bfloat16 the product is of rounded copies. A zero stays one, so the pattern still holds.
 static void multiply(const Network *network, const Product *product) {
-    const Kernels *kernels = network->kernels;
-    if (!network->rounded[0]) {
-        kernels->multiply(product);
-        return;
-    }
-    Matrix left = *product->left, right = *product->right;
-    left.data = network->rounded[0];
-    right.data = network->rounded[1];
-    kernels->round_rows(product->left, product->left_transposed ? product->depth : product->rows, &left);
-    kernels->round_rows(product->right, product->right_transposed ? product->result->columns : product->depth,
-                        &right);
-    Product rounded = *product;
-    rounded.left = &left;
-    rounded.right = &right;
-    kernels->multiply(&rounded);
+    if (network->rounded[0])
+        multiply_in_bf16(network->kernels, product, network->rounded);
+    else
+        network->kernels->multiply(product);
 }
 
 static void look_for_zeros(const Member *member, int rows, Activations *activations) {
@@ -86,7 +75,7 @@ static void add_to_gradient(const Network *network, int index, const Chunk *chun
     const Kernels *kernels = network->kernels;
     const NetworkLayer *layer = &network->layers[index];
     const Activations *inputs = &network->activations[index];
-    bool sparse = inputs->sparse && fills_a_panel(network, layer->outputs);
+    bool sparse = inputs->sparse && fills_a_panel(network, MIN(layer->inputs, layer->outputs));
     if (sparse)
         kernels->transpose_pattern(&inputs->by_row, chunk->rows, layer->inputs, &inputs->by_column);
     kernels->sum_rows(&layer->deltas, chunk->rows, chunk->gradient_start, layer->gradient.bias);
@@ -117,8 +106,8 @@ static void propagate_deltas(const Member *member, int index, const Chunk *chunk
                           .right = &parameters.weight,
                           .result = &previous->deltas,
                           .right_transposed = true,
-                          .pattern = outputs->sparse ? &outputs->by_row
-                                                     : NULL, // deltas are zero wherever the outputs are
+                          // The deltas are zero wherever the outputs are.
+                          .pattern = outputs->sparse ? &outputs->by_row : NULL,
                           .rows = chunk->rows,
                           .depth = last ? member->spec->outputs : layer->outputs,
                           .start = penalised ? START_RESULT : START_ZERO,

@@ -5,6 +5,10 @@
 
 #include "worker/engine/cpu/fused/kernels/common.h"
 
+#ifndef ADD_TERM // pairs.h has its own
+#define ADD_TERM vector_multiply_add
+#endif
+
 typedef struct {
     const float *left, *right, *start, *gate;
     float *result;

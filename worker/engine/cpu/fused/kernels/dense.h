@@ -24,7 +24,7 @@ SPECIALISED void dense_tile(const Block *block, bool transposed, int row, int co
             Vector factor = vector_of(left[r * row_step]);
             UNROLLED
             for (int v = 0; v < vectors; v++)
-                sums[r * vectors + v] = vector_multiply_add(factor, operands[v], sums[r * vectors + v]);
+                sums[r * vectors + v] = ADD_TERM(factor, operands[v], sums[r * vectors + v]);
         }
     }
     finish_tile(block, row * block->stride + column, rows, vectors, sums);

@@ -32,7 +32,7 @@ SPECIALISED void sparse_block(const Block *block, bool transposed, const uint64_
             PIN(middle);
             UNROLLED
             for (int v = 0; v < PANEL_VECTORS; v++)
-                sums[v] = vector_multiply_add(factor, vector_load(middle + (v * LANES - PANEL / 2)), sums[v]);
+                sums[v] = ADD_TERM(factor, vector_load(middle + (v * LANES - PANEL / 2)), sums[v]);
         }
         finish_tile(block, (size_t)row * PANEL, 1, PANEL_VECTORS, sums);
     }
