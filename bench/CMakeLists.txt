@@ -14,3 +14,8 @@ endif()
 
 add_executable(resnet_timer resnet_timer.c)
 target_link_libraries(resnet_timer PRIVATE ufm_engine)
+
+if(DEFINED CACHE{UFM_AVX2_FLAGS})
+    add_executable(product_timer product_timer.c)
+    target_link_libraries(product_timer PRIVATE ufm_engine ufm_cpu_fused)
+endif()

@@ -1,9 +1,9 @@
 #!/usr/bin/env python3
 """Times a training step of ufmsweep beside JAX and PyTorch, on one core and on the bundled data.
 
-The contenders take turns, so that a change in the machine's speed reaches all of them. Then two checks of
-ufmsweep alone: a long run at a strong decay, whose weights would end as slow denormals, and two trainers on
-two cores. Needs a build with -DUFMSWEEP_TESTS=ON, and jax, torch and h5py.
+The contenders take turns, so that a change in the machine's speed reaches all of them. Then checks of
+ufmsweep alone: a long run at a strong decay, whose weights would end as slow denormals; bf16; and two
+trainers on two cores. Needs a build with -DUFMSWEEP_TESTS=ON, and jax, torch and h5py.
 """
 
 import argparse
@@ -17,7 +17,7 @@ from peer_ufmsweep import UfmsweepPeer
 from workload import ROOT, TRAINING_ROWS, Contender, Timing, Workload, load_dataset, parse_architecture
 
 PAPER_ARCHITECTURES = "16x1 16x3 128x1 64x3 128x2 128x3 128x4 128x5 256x3 1024x3"
-PARTS = ["peers", "denormals", "scaling"]
+PARTS = ["peers", "denormals", "bf16", "scaling"]
 STRONG_DECAY = 0.1
 
 
@@ -42,17 +42,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--build", type=Path, default=ROOT / "build", help="the build folder (default: %(default)s)")
     add("--dataset", choices=TRAINING_ROWS, default="reacher", help="(default: %(default)s)")
     add("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to run (default: all)")
-    add("--repeats", type=int, default=15, help="turns of each contender (default: %(default)s)")
+    add("--repeats", type=int, default=41, help="turns of each contender (default: %(default)s)")
     add(
         "--seconds",
         type=float,
         default=0.05,
         help="about the length of ufmsweep's turn (default: %(default)s)",
-    )
-    add(
-        "--busy",
-        action="store_true",
-        help="for a shared machine: report the least processor time, not the median wall time",
     )
     add(
         "--long-run",
@@ -67,7 +62,7 @@ def parse_arguments() -> argparse.Namespace:
         type=architecture,
         default="256x3",
         metavar="WIDTHxDEPTH",
-        help="of the two-core check (default: %(default)s)",
+        help="of the bf16 and two-core checks (default: %(default)s)",
     )
     options = parser.parse_args()
     options.timer = options.build / "bench" / "step_timer"
@@ -95,20 +90,18 @@ def epochs_per_turn(options: argparse.Namespace, workload: Workload) -> int:
         return max(1, round(options.seconds / min(peer.train(1).wall for _ in range(3))))
 
 
-def step_microseconds(options: argparse.Namespace, turns: Sequence[Timing], steps: int) -> float:
-    if options.busy:
-        return 1e6 * min(turn.processor for turn in turns) / steps
-    return 1e6 * statistics.median(turn.wall for turn in turns) / steps
+def step_microseconds(turns: Sequence[Timing], steps: int) -> list[float]:
+    return [1e6 * turn.wall / steps for turn in turns]
 
 
 def take_turns(
     options: argparse.Namespace, workload: Workload, contenders: Sequence[Contender]
-) -> list[float]:
-    """Each contender's microseconds a step. The first round compiles and warms up, and does not count."""
+) -> list[list[float]]:
+    """Each contender's microseconds a step, turn by turn. The first round warms up, and does not count."""
     epochs = epochs_per_turn(options, workload)
     rounds = [[contender.train(epochs) for contender in contenders] for _ in range(options.repeats + 1)]
     steps = epochs * workload.steps_per_epoch
-    return [step_microseconds(options, turns, steps) for turns in zip(*rounds[1:], strict=True)]
+    return [step_microseconds(turns, steps) for turns in zip(*rounds[1:], strict=True)]
 
 
 def compare_with_peers(options: argparse.Namespace) -> None:
@@ -116,17 +109,32 @@ def compare_with_peers(options: argparse.Namespace) -> None:
     from peer_torch import TorchPeer
 
     print(f"Beside {JaxPeer.description} and {TorchPeer.description}:\n")
-    print(f"{'':8}{'µs a step':^30}{'speed-up over':^20}{'final training error':^30}".rstrip())
+    groups = (
+        f"{'median µs a step':^30}{'speed-up, medians':^20}{'best turns':^20}{'final training error':^30}"
+    )
+    print(f"{'':8}{groups}".rstrip())
     names = ["ufmsweep", "JAX", "PyTorch"]
-    print(f"{'network':8}" + "".join(f"{name:>10}" for name in names + names[1:] + names))
+    print(f"{'network':8}" + "".join(f"{name:>10}" for name in names + 2 * names[1:] + names))
     for name in options.architectures:
         workload = workload_for(options, name)
         with UfmsweepPeer(options.timer, workload) as ours:
             contenders: list[Contender] = [ours, JaxPeer(workload), TorchPeer(workload)]
-            times = take_turns(options, workload, contenders)
-        cells = [f"{time:10.1f}" for time in times] + [f"{time / times[0]:10.2f}" for time in times[1:]]
+            turns = take_turns(options, workload, contenders)
+        medians, bests = [statistics.median(times) for times in turns], [min(times) for times in turns]
+        cells = [f"{time:10.1f}" for time in medians]
+        cells += [f"{time / times[0]:10.2f}" for times in (medians, bests) for time in times[1:]]
         cells += [f"{contender.training_error():10.4f}" for contender in contenders]
         print(f"{name:8}" + "".join(cells), flush=True)
+
+
+def compare_precisions(options: argparse.Namespace) -> None:
+    workload = workload_for(options, options.scaled)
+    with (
+        UfmsweepPeer(options.timer, workload) as fp32,
+        UfmsweepPeer(options.timer, replace(workload, precision="bf16")) as bf16,
+    ):
+        exact, rounded = map(statistics.median, take_turns(options, workload, [fp32, bf16]))
+    print(f"{options.scaled} in bf16: {exact / rounded:.2f} times the speed of fp32")
 
 
 def check_denormals(options: argparse.Namespace) -> None:
@@ -139,9 +147,8 @@ def check_denormals(options: argparse.Namespace) -> None:
             with UfmsweepPeer(options.timer, workload) as new:
                 early.append(new.train(epochs))
             late.append(old.train(epochs))
-    first, last = (
-        step_microseconds(options, turns, epochs * workload.steps_per_epoch) for turns in (early, late)
-    )
+    steps = epochs * workload.steps_per_epoch
+    first, last = (statistics.median(step_microseconds(turns, steps)) for turns in (early, late))
     print(
         f"{options.long_run} at decay {STRONG_DECAY}: {first:.1f} µs a step at the start, {last:.1f} after "
         f"{options.long_steps:,} steps ({last / first:.2f} times as long)"
@@ -170,9 +177,8 @@ def check_scaling(options: argparse.Namespace, cores: Sequence[int]) -> None:
 
 def print_heading(options: argparse.Namespace, core: int) -> None:
     workload = workload_for(options, options.architectures[0])
-    statistic = "least processor time" if options.busy else "median wall time"
     with UfmsweepPeer(options.timer, workload) as peer:
-        print(f"{peer.description} on core {core}: {statistic} of {options.repeats} turns")
+        print(f"{peer.description} on core {core}: wall time of {options.repeats} turns")
     print(
         f"{options.dataset}, {workload.rows:,} rows, batch {workload.batch}, rate {workload.rate}, "
         f"decay {workload.decay}, float32"
@@ -189,6 +195,8 @@ def main() -> None:
     print(flush=True)
     if "denormals" in options.parts:
         check_denormals(options)
+    if "bf16" in options.parts:
+        compare_precisions(options)
     if "scaling" in options.parts:
         check_scaling(options, cores)
 
