@@ -2,6 +2,9 @@
 #ifndef UFM_BASE_ERROR_H
 #define UFM_BASE_ERROR_H
 
+#include <stdarg.h>
+#include <stdio.h>
+
 typedef enum {
     STATUS_OK = 0,
     STATUS_FAILURE,   // the system or a library failed
@@ -15,6 +18,15 @@ typedef struct {
 } Error;
 
 #define PRINTF_LIKE(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+// In a PRINTF_LIKE function: prints its arguments into an array of char, and cuts off what does not fit.
+#define PRINT_ARGUMENTS(array, format)                                                                       \
+    do {                                                                                                     \
+        va_list arguments;                                                                                   \
+        va_start(arguments, format);                                                                         \
+        vsnprintf(array, sizeof(array), format, arguments);                                                  \
+        va_end(arguments);                                                                                   \
+    } while (0)
 
 void error_write(Error *error, const char *format, ...) PRINTF_LIKE(2);
 

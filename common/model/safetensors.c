@@ -1,9 +1,9 @@
 #include "common/model/safetensors.h"
 
 #include "common/base/files.h"
+#include "common/base/half.h"
 
 #include <jansson.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,15 +19,6 @@ size_t tensor_item_count(const Tensor *tensor) {
     for (int i = 0; i < tensor->rank; i++)
         count *= tensor->shape[i];
     return count;
-}
-
-static float half_to_float(uint16_t bits) {
-    int exponent = bits >> 10 & 31, fraction = bits & 1023;
-    float magnitude =
-        exponent ? ldexpf((float)(1024 + fraction), exponent - 25) : ldexpf((float)fraction, -24);
-    if (exponent == 31)
-        magnitude = fraction ? NAN : INFINITY;
-    return bits >> 15 ? -magnitude : magnitude;
 }
 
 static float item_to_float(TensorType type, const char *bytes) {

@@ -3,15 +3,10 @@
 #include "common/base/encoding.h"
 
 #include <math.h>
-#include <stdarg.h>
-#include <stdio.h>
 
 Phrase phrase_format(const char *format, ...) {
     Phrase phrase;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(phrase.text, sizeof phrase.text, format, arguments);
-    va_end(arguments);
+    PRINT_ARGUMENTS(phrase.text, format);
     text_mend_utf8(phrase.text);
     return phrase;
 }

@@ -2,9 +2,9 @@
 // depend on the array's size or order.
 #include "common/data/numpy/array.h"
 
+#include "common/base/half.h"
 #include "common/base/macros.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { BLOCK_ITEMS = 2048, NOT_WANTED = -1 };
@@ -20,15 +20,6 @@ typedef union {
     double twice;
     long double extended;
 } Item;
-
-static double half_to_double(uint64_t bits) {
-    int exponent = (int)(bits >> 10 & 0x1f);
-    double fraction = (double)(bits & 0x3ff);
-    double size = exponent == 0 ? ldexp(fraction, -24) : ldexp(1024 + fraction, exponent - 25);
-    if (exponent == 0x1f)
-        size = fraction == 0 ? INFINITY : NAN;
-    return bits & 0x8000 ? -size : size;
-}
 
 static int64_t signed_value(const Item *item, size_t size) {
     if (size <= sizeof item->int16)
@@ -48,7 +39,7 @@ static double decode(const NpyHeader *header, const unsigned char *bytes) {
     if (header->kind == 'i')
         return (double)signed_value(&item, size);
     if (size == 2)
-        return half_to_double(item.bits);
+        return half_to_float((uint16_t)item.bits);
     if (size == sizeof item.single)
         return item.single;
     return size == sizeof item.twice ? item.twice : (double)item.extended;
