@@ -183,3 +183,10 @@ def test_unreadable_shards_are_skipped_only_by_choice(load, refusal, shards):
     dataset = load(shards, skip_unreadable=1)
     assert_holds(dataset, X, Y)
     assert dataset["left_out"] == ["skipped the unreadable data_5.h5; skipped the unreadable data_6.h5"]
+
+
+@pytest.mark.parametrize("attribute", ["scale_factor", "add_offset"])
+def test_values_that_netcdf_has_packed_are_not_taken_as_they_are(refusal, attribute):
+    with h5py.File(write_hdf5("a.nc", observations=X, actions=(100 * Y).astype("i2")), "r+") as file:
+        file["actions"].attrs[attribute] = 0.01
+    assert "'actions' is packed" in refusal("a.nc")

@@ -156,6 +156,10 @@ static Status open_part(const Hdf5File *hdf5, int episode, const char *array, Pa
     if (!holds_numbers(part->dataset))
         return BAD_INPUT(error, "'%s' does not hold real numbers; save it as a plain numeric array",
                          part->name.text);
+    if (H5Aexists(part->dataset, "scale_factor") > 0 || H5Aexists(part->dataset, "add_offset") > 0)
+        return BAD_INPUT(error,
+                         "'%s' is packed with netCDF's scale_factor or add_offset; save it as plain floats",
+                         part->name.text);
     return source_shape_of(part->name.text, rank, (uint64_t[]){sizes[0], sizes[1], sizes[2], sizes[3]},
                            hdf5_holds_bytes(part->dataset), &part->shape, error);
 }
