@@ -109,6 +109,13 @@ static Phrase phrase_correlations(const StudyDataset *dataset) {
     return pairs ? list : phrase_number(NAN);
 }
 
+static Phrase phrase_inputs(const Study *study, const char *group) {
+    if (!results_find(study->results, group, "image_height"))
+        return fact(study, group, "inputs");
+    return phrase_format("images of %s × %s", fact(study, group, "image_height").text,
+                         fact(study, group, "image_width").text);
+}
+
 static void add_facts(Sheet *sheet, const Study *study, int dataset, const char *const *names) {
     sheet_add(sheet, study->names[KEY_DATASET].items[dataset]);
     for (; *names; names++)
@@ -125,7 +132,8 @@ void tables_put_datasets(const Study *study, Buffer *page) {
         sheet_add(&spectra, study->names[KEY_DATASET].items[i]);
         add_spectrum(&spectra, &study->datasets[i]);
         sheet_end_row(&spectra);
-        add_facts(&sizes, study, i, (const char *[]){"train_rows", "test_rows", "inputs", NULL});
+        add_facts(&sizes, study, i, (const char *[]){"train_rows", "test_rows", NULL});
+        sheet_add(&sizes, phrase_inputs(study, study->datasets[i].group).text);
         sheet_add(&sizes, phrase_format("%d", study->datasets[i].n).text);
         sheet_add(&sizes, phrase_correlations(&study->datasets[i]).text);
         sheet_end_row(&sizes);

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from driving_lab import CACHE, ROWS, SIZE, TEST, TRAIN, image_sweep, prepare, read_folder, write_driving
 from harness import ROOT
+from report_harness import Page, report
 
 PIXELS_START = 4096
 READING, COPYING = "reading new or changed images", "copying the images"
@@ -98,6 +99,12 @@ def test_plan_keeps_digests_and_nothing_else(lab):
     assert not (lab.folder / "out").exists()
     assert {path.suffix for path in (lab.folder / CACHE).iterdir()} == {".memo"}
     assert READING not in prepare(lab)
+
+
+def test_the_report_gives_the_size_of_the_images(lab):
+    ids(lab, {"image_size": [40, 60]})
+    report(lab, "out")
+    assert "images of 40 × 60" in Page(lab.folder / "out/report/index.html").text
 
 
 def flip_a_pixel(path):
