@@ -85,6 +85,8 @@ int main(int argc, char **argv) {
     Error error;
     if (strcmp(name, "--version") == 0)
         printf("ufmsweep %s (%s)\n", PROGRAM_VERSION, PROGRAM_COMMIT);
+    else if (strcmp(name, "help") == 0 && argc > 2)
+        status = run_command(argv[2], (TextList){(const char *[]){"--help"}, 1}, &error);
     else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         print_overview(stdout);
     else

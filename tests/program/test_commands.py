@@ -139,3 +139,12 @@ def test_the_quickstart_has_both_tasks_on_both_sides_of_mean_variance_1(lab):
     # At this decay the UFM fits nothing, so its error is the whole variance.
     sides = {(row["task"], row["ufm_mse"] / (2 if row["task"] == "multi" else 1) > 1) for row in lab.rows()}
     assert sides == {(task, above) for task in ("multi", "single") for above in (False, True)}
+
+
+def test_help_takes_a_command(lab):
+    assert lab.call("help", "export").stdout == lab.call("export", "--help").stdout
+
+
+def test_a_file_in_place_of_an_output_folder_is_called_a_file(lab):
+    assert "table.csv is a file; give an output folder" in lab.call("status", "table.csv", expect=2).stderr
+    assert "table.csv is a file" in lab.call("plan", lab.sweep(), "-o", "table.csv", expect=2).stderr
