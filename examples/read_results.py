@@ -16,6 +16,8 @@ import xarray as xr
 from safetensors import safe_open
 from safetensors.torch import load_file
 
+if len(sys.argv) != 2:
+    sys.exit(__doc__)
 folder = Path(sys.argv[1])
 jobs = xr.load_dataset(folder / "results.h5", group="jobs", engine="h5netcdf")
 curves = xr.load_dataset(folder / "results.h5", group="curves", engine="h5netcdf")

@@ -5,6 +5,7 @@ _ufmsweep() {
     local program=$1 word=$2 previous=$3 words value
     if ((COMP_CWORD == 1)); then
         words=$("$program" --help 2>/dev/null | sed -n 's/^  \([a-z]*\) .*/\1/p')
+        [[ $word != -* ]] || words="--help --version"
     else
         local help
         help=$("$program" "${COMP_WORDS[1]}" --help 2>/dev/null | grep '^  -')

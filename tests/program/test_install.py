@@ -40,6 +40,7 @@ def test_the_manual_page_has_every_command_and_shared_option(tree):
     ("typed", "expected"),
     [
         (["st"], ["status"]),
+        (["--v"], ["--version"]),
         (["run", "--re"], ["--retry-failed", "--rerun", "--reuse"]),
         (["run", "--device", "c"], ["cpu", "cuda"]),
         (["run", "swe"], []),
