@@ -5,6 +5,7 @@
 
 static const double MARGIN = 0.07; // of the span, at each end
 static const double LEAST_DECADES = 0.04, WIDEST_EXPONENT = 250;
+static const double LEAST_SPAN = 1e-6; // of a linear axis, whose ends must differ as they are printed
 
 static ShortText label_of(double value, bool as_power) {
     ShortText label;
@@ -80,7 +81,7 @@ Ticks ticks_logarithmic(Spread values, bool with_zero, int wanted) {
 }
 
 Ticks ticks_linear(Spread values, int wanted) {
-    double margin = values.most > values.least ? MARGIN * (values.most - values.least) : 0.5;
+    double span = values.most - values.least, margin = span > LEAST_SPAN ? MARGIN * span : 0.5;
     Ticks ticks = {.least = values.least - margin, .most = values.most + margin};
     add_even_ticks(&ticks, wanted);
     return ticks;

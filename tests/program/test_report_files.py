@@ -206,3 +206,9 @@ def test_newer_damaged_and_foreign_files_are_refused(lab, editor):
     assert_refused(lab, "damaged")
     h5py.File(editor.path, "w").close()
     assert_refused(lab, "not a results file")
+
+
+@needs_gnuplot
+def test_momenta_that_hardly_differ_are_drawn(lab):
+    report(lab, train(lab.folder, momentum=[0.5, 0.500000000001]), figures=True)
+    assert "momentum" in (lab.folder / "out/report/error.svg").read_text()
