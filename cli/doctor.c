@@ -59,5 +59,5 @@ static Status run(const Arguments *arguments, Error *error) {
                     : STATUS_OK;
 }
 
-const Command DOCTOR_COMMAND = {"doctor", "", "Show the libraries and devices in use, and test each device.",
-                                0,        0,  .run = run};
+const Command DOCTOR_COMMAND = {
+    "doctor", "[--help]", "Show the libraries and devices in use, and test each device.", 0, 0, .run = run};

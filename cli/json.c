@@ -10,6 +10,10 @@ json_t *json_figure(double value) {
     return isfinite(value) ? json_real(value) : json_null();
 }
 
+json_t *json_count(double value) {
+    return json_integer((json_int_t)fmin(value, 9e18));
+}
+
 json_t *json_text(const char *text) {
     char *copy = strdup(text);
     if (copy)

@@ -9,6 +9,9 @@
 // null if it is not finite.
 json_t *json_figure(double value);
 
+// A count that was kept in a double, as a whole number.
+json_t *json_count(double value);
+
 // Any bytes: those that are not UTF-8 become '?'.
 json_t *json_text(const char *text);
 

@@ -20,7 +20,7 @@ static Status print_json(const Manifest *manifest, const char *folder, const Tal
                                 "estimate", "seconds", json_figure(estimate->seconds), "trainer_seconds",
                                 json_figure(estimate->trainer_seconds), "workers", estimate->workers,
                                 "device", json_text(estimate->device.text), "memory_bytes",
-                                json_figure(estimate->memory), "disk_bytes", json_figure(estimate->disk)),
+                                json_count(estimate->memory), "disk_bytes", json_count(estimate->disk)),
                       error);
 }
 
@@ -62,10 +62,13 @@ static Status print_what_changed(const Manifest *manifest, const char *folder, E
 
 static void print_estimate(const Estimate *estimate) {
     puts("\nEstimated");
-    if (!isnan(estimate->seconds))
-        printf("  %-14s %s with %s on %s, %s in all; from a short measurement on this machine\n", "time",
-               format_duration(estimate->seconds).text, format_count(estimate->workers, "trainer").text,
-               estimate->device.text, format_duration(estimate->trainer_seconds).text);
+    if (!isnan(estimate->seconds)) {
+        printf("  %-14s %s with %s on %s", "time", format_duration(estimate->seconds).text,
+               format_count(estimate->workers, "trainer").text, estimate->device.text);
+        if (estimate->workers > 1)
+            printf(", %s in all", format_duration(estimate->trainer_seconds).text);
+        puts("; from a short measurement on this machine");
+    }
     printf("  %-14s %s for a trainer with the largest job\n", "memory", format_bytes(estimate->memory).text);
     printf("  %-14s %s more, and a copy of the data\n", "disk", format_bytes(estimate->disk).text);
 }

@@ -9,7 +9,6 @@
 #include "coordinator/lease.h"
 #include "coordinator/summary.h"
 
-#include <math.h>
 
 enum { DIVERGED_SHOWN = 10, FAILED_SHOWN = 100 };
 
@@ -56,7 +55,7 @@ static json_t *describe(const View *view) {
             json_array_append_new(failures,
                                   json_pack("{s:s, s:o}", "id", format_hash(view->manifest.jobs[row].id).text,
                                             "message", json_text(message_of(view, row))));
-    json_object_set_new(object, "steps_saved", json_integer((json_int_t)fmin(view->tally.steps_saved, 9e18)));
+    json_object_set_new(object, "steps_saved", json_count(view->tally.steps_saved));
     json_object_set_new(object, "models", json_integer(view->models));
     json_object_set_new(object, "run", describe_run(view));
     json_object_set_new(object, "failures", failures);

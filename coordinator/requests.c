@@ -48,6 +48,8 @@ static Status parse_condition(const char *option, Condition *condition, Error *e
     if (condition->column < 0)
         return BAD_INPUT(error, "unknown key '%s'; %s", name.text,
                          suggest((TextList){names, COLUMN_COUNT}, name.text).text);
+    if (equals[1] == '[')
+        return BAD_INPUT(error, "it takes one value; repeat the option for several");
     return parse_value(equals + 1, condition, error);
 }
 

@@ -31,6 +31,9 @@ typedef enum {
     KEY_COUNT,
 } Key;
 
+// A results file may be older than the keys after this one. Its jobs then have their defaults.
+enum { LAST_KEY_OF_EVERY_FILE = KEY_INIT };
+
 typedef enum { TASK_MULTI, TASK_SINGLE } TaskKind;
 enum { NO_INIT = -1, ALL_TARGETS = -1 };
 

@@ -106,6 +106,11 @@ static Status read_setting(Study *study, Key key, Error *error) {
     static const ArrayType types[] = {
         [VALUE_REAL] = ARRAY_REAL, [VALUE_INTEGER] = ARRAY_INTEGER, [VALUE_CHOICE] = ARRAY_TEXT};
     const KeyInfo *info = key_info(key);
+    if ((int)key > LAST_KEY_OF_EVERY_FILE && !results_find(study->results, "/jobs", info->name)) {
+        for (int row = 0; row < study->job_count; row++)
+            study->jobs[row].settings.of[key] = info->fallback;
+        return STATUS_OK;
+    }
     if (info->kind == VALUE_REFERENCE)
         return read_reference(study, key, error);
     const Array *column;

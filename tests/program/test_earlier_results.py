@@ -92,6 +92,7 @@ def test_a_stopped_rerun_says_how_to_go_on(lab, mishaps):
     [
         (("--rerun", "sead=1"), "did you mean 'seed'"),
         (("--rerun", "seed"), "expected KEY=VALUE"),
+        (("--rerun", "seed=[1,2]"), "repeat the option"),
         (("--reuse", "nowhere"), "not an output folder"),
     ],
 )
