@@ -112,6 +112,7 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     Matrices right = {b, b_type, transb == CUBLAS_OP_T, k, n, ldb, b_stride};
     Matrices result = {c, c_type, false, m, n, ldc, c_stride};
     bool tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
+    tf32 |= a_type == CUDA_R_32F && fake::setting("NVIDIA_TF32_OVERRIDE", 0.0) == 1;
     plant_fault(left, tf32);
     if (a_type != b_type || c_type != CUDA_R_32F || (tf32 && a_type != CUDA_R_32F))
         return CUBLAS_STATUS_NOT_SUPPORTED;

@@ -91,6 +91,15 @@ static Status data_stays_on_the_device(Error *error) {
     return require_pytorch_weights(0, error);
 }
 
+static Status the_environment_cannot_turn_on_tf32(Error *error) {
+    setenv("NVIDIA_TF32_OVERRIDE", "1", 1);
+    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
+    gpu->fast_path_count = 0; // the persistent kernel does not use cuBLAS
+    TRY(start_pack(gpu, error));
+    TRY(train(0, PYTORCH_STEPS, error));
+    return require_pytorch_weights(0, error);
+}
+
 static Status state_moves_to_the_cpu(Error *error) {
     enum { MEMBER = 1, PAUSE = 17 }; // it has momentum
     TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
@@ -211,6 +220,7 @@ int main(void) {
         {"a lack of GPUs is explained", a_lack_of_gpus_is_explained},
         {"small networks stay on chip", small_networks_stay_on_chip},
         {"data stays on the device", data_stays_on_the_device},
+        {"the environment cannot turn on tf32", the_environment_cannot_turn_on_tf32},
         {"state moves to the CPU", state_moves_to_the_cpu},
         {"running out of memory leaves the device usable", running_out_of_memory_leaves_the_device_usable},
         {"a fault is reported", a_fault_is_reported},

@@ -54,6 +54,9 @@ Status device_list_gpus(DeviceInfo *gpus, int capacity, int *count, Error *error
 }
 
 Status open_gpu(int index, Device *device, Error *error) {
+    // cuBLAS and cuDNN let these overrule the precision that a job asks for.
+    unsetenv("NVIDIA_TF32_OVERRIDE");
+    unsetenv("CUBLAS_EMULATE_SINGLE_PRECISION");
     const Plugin *plugin;
     TRY(load_plugin(&plugin, error));
     TRY_IN(plugin->open(index, &device->backend.context, &device->info, error), error, "GPU %d", index);
