@@ -59,7 +59,7 @@ bool start_cublas(Gpu &gpu) {
     // In this order, because setting the stream drops the workspace.
     return check(gpu, cublasCreate(&gpu.cublas), action) &&
            check(gpu, cublasSetStream(gpu.cublas, gpu.stream), action) &&
-           check(gpu, cudaMalloc(&gpu.cublas_workspace, CUBLAS_WORKSPACE_BYTES), action) &&
+           allocate_array(gpu, CUBLAS_WORKSPACE_BYTES, &gpu.cublas_workspace) &&
            check(gpu, cublasSetWorkspace(gpu.cublas, gpu.cublas_workspace, CUBLAS_WORKSPACE_BYTES), action);
 }
 
@@ -108,10 +108,8 @@ Status open_gpu(int index, void **context, DeviceInfo *info, Error *error) {
 }
 
 Status allocate(void *context, size_t bytes, void **memory, Error *error) {
-    Gpu &gpu = gpu_of(context);
-    if (gpu.status == STATUS_OK)
-        check(gpu, cudaMalloc(memory, bytes), "allocating device memory");
-    return report(gpu, error);
+    allocate_array(gpu_of(context), bytes, memory);
+    return report(gpu_of(context), error);
 }
 
 // A device that cannot free memory has already failed, or will say so at the next call.
@@ -168,33 +166,30 @@ void release_recording(void *, void *recording) {
     cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording));
 }
 
-constexpr Operations list_operations() {
-    Operations table = {};
-    table.allocate = allocate;
-    table.release = release;
-    table.clear = clear;
-    table.upload = upload;
-    table.download = download;
-    table.gather = gather;
-    table.scratch_bytes = scratch_bytes;
-    table.linear_forward = linear_forward;
-    table.linear_backward = linear_backward;
-    table.loss = loss;
-    table.update = update;
-    table.next_step = next_step;
-    table.add_errors = add_errors;
-    table.flag_non_finite = flag_non_finite;
-    table.images = &image_operations;
-    table.begin_recording = begin_recording;
-    table.end_recording = end_recording;
-    table.replay = replay;
-    table.release_recording = release_recording;
-    table.fits_on_chip = fits_on_chip;
-    table.train_on_chip = train_on_chip;
-    return table;
-}
-
-const Operations operations = list_operations();
+const Operations operations = {
+    .uses_host_memory = false,
+    .allocate = allocate,
+    .release = release,
+    .clear = clear,
+    .upload = upload,
+    .download = download,
+    .gather = gather,
+    .scratch_bytes = scratch_bytes,
+    .linear_forward = linear_forward,
+    .linear_backward = linear_backward,
+    .loss = loss,
+    .update = update,
+    .next_step = next_step,
+    .add_errors = add_errors,
+    .flag_non_finite = flag_non_finite,
+    .images = &image_operations,
+    .begin_recording = begin_recording,
+    .end_recording = end_recording,
+    .replay = replay,
+    .release_recording = release_recording,
+    .fits_on_chip = fits_on_chip,
+    .train_on_chip = train_on_chip,
+};
 
 } // namespace
 

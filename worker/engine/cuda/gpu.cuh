@@ -40,6 +40,11 @@ bool check(Gpu &gpu, cublasStatus_t result, const char *action);
 // Hands over the failure that has been noted, if any, and lets work be queued again.
 Status report(Gpu &gpu, Error *error);
 
+template <class T> bool allocate_array(Gpu &gpu, size_t bytes, T **array) {
+    return gpu.status == STATUS_OK &&
+           check(gpu, cudaMalloc(reinterpret_cast<void **>(array), bytes), "allocating device memory");
+}
+
 struct Grid {
     int members;
     size_t parts; // blocks a member; a kernel that may need more than MOST_PARTS strides by gridDim.y
@@ -75,6 +80,10 @@ __device__ inline size_t first_element() {
 
 __device__ inline size_t element_stride() {
     return static_cast<size_t>(gridDim.y) * THREADS;
+}
+
+__device__ inline uint16_t narrowed(float value) {
+    return static_cast<uint16_t>(bf16_bits(value) >> 16);
 }
 
 // Keeps the first step that is noted.

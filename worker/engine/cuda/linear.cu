@@ -45,7 +45,7 @@ __global__ void to_bf16_kernel(Tensor from, size_t count, uint16_t *to, size_t t
     uint16_t *__restrict__ rounded = to + blockIdx.x * to_stride;
 #pragma unroll 4
     for (size_t i = first_element(); i < count; i += element_stride())
-        rounded[i] = static_cast<uint16_t>(bf16_bits(values[i]) >> 16);
+        rounded[i] = narrowed(values[i]);
 }
 
 // One row-major matrix a member, as cuBLAS is given it.

@@ -18,10 +18,6 @@ struct alignas(8) Bf16Quad {
     uint16_t x, y, z, w;
 };
 
-__device__ uint16_t narrowed(float value) {
-    return static_cast<uint16_t>(bf16_bits(value) >> 16);
-}
-
 __device__ float widened(uint16_t half) {
     uint32_t bits = static_cast<uint32_t>(half) << 16;
     float value;

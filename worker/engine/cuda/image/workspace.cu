@@ -29,24 +29,20 @@ Status open_workspace(void *context, const ImagePlan *plan, void **opened, Error
     return report(gpu_of(context), error);
 }
 
-constexpr ImageOperations list_operations() {
-    ImageOperations table = {};
-    table.open = open_workspace;
-    table.close = close_workspace;
-    table.load = load_images;
-    table.convolve = convolve;
-    table.convolve_backward = convolve_backward;
-    table.normalize = normalize;
-    table.normalize_backward = normalize_backward;
-    table.max_pool = max_pool;
-    table.max_pool_backward = max_pool_backward;
-    table.mean_pool = mean_pool;
-    table.mean_pool_backward = mean_pool_backward;
-    return table;
-}
-
 } // namespace
 
-const ImageOperations image_operations = list_operations();
+const ImageOperations image_operations = {
+    .open = open_workspace,
+    .close = close_workspace,
+    .load = load_images,
+    .convolve = convolve,
+    .convolve_backward = convolve_backward,
+    .normalize = normalize,
+    .normalize_backward = normalize_backward,
+    .max_pool = max_pool,
+    .max_pool_backward = max_pool_backward,
+    .mean_pool = mean_pool,
+    .mean_pool_backward = mean_pool_backward,
+};
 
 } // namespace ufm

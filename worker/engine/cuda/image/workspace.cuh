@@ -47,10 +47,6 @@ inline Workspace &workspace_of(void *workspace) {
     return *static_cast<Workspace *>(workspace);
 }
 
-template <class T> bool allocate_array(Gpu &gpu, size_t bytes, T **array) {
-    return check(gpu, cudaMalloc(reinterpret_cast<void **>(array), bytes), "allocating device memory");
-}
-
 // Each file starts its part of a zeroed Workspace, noting any failure in the Gpu, and stops what it started.
 // image_operations.h says what the operations mean.
 
