@@ -1,5 +1,8 @@
 // Between them the cases have both losses, penalties and schedules, momentum and none, a short last batch,
 // resizing up and down and not at all, and a last layer for each of a GPU's two ways to compute one.
+//
+// From the usual start, another library's rounding flips a ReLU more often than not, and a second step
+// magnifies that. So only one case starts there, for one step, and the others' ReLUs are settled.
 #include "tests/engine/resnet/cases.h"
 
 #include "tests/engine/check.h"
@@ -7,24 +10,26 @@
 #include "worker/engine/resnet_check.h"
 
 static const struct {
-    int rows, batch_size, epochs;
+    int rows, batch_size, epochs, steps;
     ImageSize stored, resized;
     MemberSpec member;
 } settings[CASE_COUNT] = {
     {.rows = 5,
      .batch_size = 3,
      .epochs = 1,
+     .steps = 2,
      .stored = {33, 39},
      .resized = {33, 39},
      .member = {.outputs = 2,
                 .seed = 3,
                 .shuffle = true,
-                .learning_rate = 0.002f,
+                .learning_rate = 0.01f,
                 .momentum = 0.9f,
                 .weight_decay = 0.01f}},
     {.rows = 3,
      .batch_size = 3,
      .epochs = 2,
+     .steps = 2,
      .stored = {19, 47},
      .resized = {37, 27},
      .member = {.outputs = MOST_OUTPUTS,
@@ -34,6 +39,13 @@ static const struct {
                 .schedule = SCHEDULE_STEP,
                 .loss = LOSS_MEAN,
                 .penalty = PENALTY_FEATURES}},
+    {.rows = 4,
+     .batch_size = 4,
+     .epochs = 1,
+     .steps = 1,
+     .stored = {33, 39},
+     .resized = {33, 39},
+     .member = {.outputs = 1, .learning_rate = 0.01f}},
 };
 
 static void draw_data(int index, Case *problem) {
@@ -50,7 +62,7 @@ static void draw_data(int index, Case *problem) {
 }
 
 Status case_create(int index, Case *problem, Error *error) {
-    *problem = (Case){.member = settings[index].member};
+    *problem = (Case){.member = settings[index].member, .steps = settings[index].steps};
     problem->spec = (PackSpec){.architecture = RESNET18,
                                .rows = {settings[index].rows, settings[index].rows - 1},
                                .batch_size = settings[index].batch_size,
@@ -68,7 +80,7 @@ Status case_create(int index, Case *problem, Error *error) {
     problem->velocity = problem->state + problem->count;
     draw_data(index, problem);
     draw_initial_weights(&shape, index, problem->start);
-    if (problem->member.penalty == PENALTY_FEATURES)
+    if (index != CASE_USUAL_START)
         settle_relus(index, problem->start);
     return STATUS_OK;
 }

@@ -4,11 +4,13 @@
 
 #include "worker/engine/engine.h"
 
-enum { CASE_COUNT = 2, CASE_STEPS = 2, MOST_ROWS = 5, MOST_OUTPUTS = 11 };
+enum { CASE_MOMENTUM, CASE_RESIZING, CASE_USUAL_START, CASE_COUNT };
+enum { MOST_ROWS = 5, MOST_OUTPUTS = 11 };
 
 typedef struct {
     PackSpec spec; // the test rows are the training rows after the first
     MemberSpec member;
+    int steps;
     uint8_t *pixels;
     float targets[MOST_ROWS * MOST_OUTPUTS];
     size_t count;                    // of floats in a state

@@ -22,9 +22,9 @@ static void print_tensors(int outputs) {
     (void)fflush(stdout);
 }
 
-static void print_steps(const PackSpec *spec) {
+static void print_steps(const PackSpec *spec, int steps) {
     printf("\"steps\": [");
-    for (int step = 0; step < CASE_STEPS; step++) {
+    for (int step = 0; step < steps; step++) {
         StepRows rows = step_rows(spec, spec->members, step);
         printf("%s{\"rate\": %.9g, \"rows\": [", step ? ", " : "", sgd_at(spec, spec->members, step).rate);
         for (int i = 0; i < rows_of_step(spec, step); i++)
@@ -34,7 +34,7 @@ static void print_steps(const PackSpec *spec) {
     printf("], ");
 }
 
-static void print_settings(const PackSpec *spec) {
+static void print_settings(const PackSpec *spec, int steps) {
     const MemberSpec *member = spec->members;
     const Images *images = &spec->images;
     printf("{\"rows\": %d, \"outputs\": %d, \"stored\": [%d, %d], \"resized\": [%d, %d], ",
@@ -44,7 +44,7 @@ static void print_settings(const PackSpec *spec) {
            member->weight_decay, member->feature_decay);
     printf("\"mean_loss\": %d, \"feature_penalty\": %d, ", member->loss == LOSS_MEAN,
            member->penalty == PENALTY_FEATURES);
-    print_steps(spec);
+    print_steps(spec, steps);
     print_tensors(member->outputs);
 }
 
@@ -56,10 +56,10 @@ static Status dump_case(Device *device, int index, Case *problem, Pack **pack, E
     REQUIRE(index >= 0 && index < CASE_COUNT, error, "there is no case %d", index);
     TRY(case_create(index, problem, error));
     TRY(pack_create(device, &problem->spec, pack, error));
-    TRY(case_train(problem, *pack, 0, CASE_STEPS, error));
+    TRY(case_train(problem, *pack, 0, problem->steps, error));
     TRY(case_evaluate(problem, *pack, error));
     size_t rows = problem->spec.rows[SPLIT_TRAIN], outputs = problem->member.outputs;
-    print_settings(&problem->spec);
+    print_settings(&problem->spec, problem->steps);
     TRY(put(problem->pixels, 1, rows * image_bytes(problem->spec.images.stored), error));
     TRY(put(problem->targets, sizeof(float), rows * outputs, error));
     TRY(put(problem->start, sizeof(float), problem->count, error));

@@ -17,8 +17,8 @@ static const Reference references[CASE_COUNT][RESNET_TENSORS + 2] = {
 #include "tests/engine/resnet/references.inc"
 };
 
-// Shares of the length. From the usual start, a ReLU that rounding flips changes the gradients by a percent.
-static const double tolerances[CASE_COUNT] = {0.03, 0.003};
+// Shares of the length. From the usual start, a few ReLUs that rounding flips must fit.
+static const double tolerances[CASE_COUNT] = {0.01, 0.003, 0.15};
 
 typedef struct {
     Device *device;
@@ -66,7 +66,7 @@ static Status agrees_with_torchvision(Fixture *fixture, int index, Error *error)
     Case *problem = &fixture->cases[index];
     const Reference *reference = references[index];
     TRY(open_pack(fixture, &problem->spec, error));
-    TRY(case_train(problem, fixture->pack, 0, CASE_STEPS, error));
+    TRY(case_train(problem, fixture->pack, 0, problem->steps, error));
     TRY(case_evaluate(problem, fixture->pack, error));
     for (int i = 0; i < RESNET_TENSORS; i++, reference++) {
         ResnetTensor tensor = resnet_tensor(problem->member.outputs, i);
@@ -83,12 +83,12 @@ static Status agrees_with_torchvision(Fixture *fixture, int index, Error *error)
 }
 
 static Status momentum_and_a_short_batch(Fixture *fixture, Error *error) {
-    return agrees_with_torchvision(fixture, 0, error);
+    return agrees_with_torchvision(fixture, CASE_MOMENTUM, error);
 }
 
 // After that test.
 static Status resuming_gives_the_same_bits(Fixture *fixture, Error *error) {
-    Case *problem = &fixture->cases[0];
+    Case *problem = &fixture->cases[CASE_MOMENTUM];
     memcpy(fixture->kept, problem->state, problem->count * sizeof(float));
     TRY(case_train(problem, fixture->pack, 0, 1, error));
     TRY(open_pack(fixture, &problem->spec, error));
@@ -99,7 +99,7 @@ static Status resuming_gives_the_same_bits(Fixture *fixture, Error *error) {
 
 // Four batches in a row also make a GPU reuse both of its deliveries without the host's waiting.
 static Status evaluation_ignores_the_batch_size(Fixture *fixture, Error *error) {
-    Case *problem = &fixture->cases[0];
+    Case *problem = &fixture->cases[CASE_MOMENTUM];
     PackSpec spec = problem->spec;
     spec.batch_size = 1;
     TRY(open_pack(fixture, &spec, error));
@@ -110,7 +110,7 @@ static Status evaluation_ignores_the_batch_size(Fixture *fixture, Error *error) 
 
 // On the pack of that test. The stem's ReLU and pooling must not swallow a NaN.
 static Status divergence_is_reported(Fixture *fixture, Error *error) {
-    Case *problem = &fixture->cases[0];
+    Case *problem = &fixture->cases[CASE_MOMENTUM];
     int64_t diverged_at;
     problem->state[resnet_unit(0).weight_at] = NAN;
     TRY(pack_set_state(fixture->pack, 0, problem->state, NULL, error));
@@ -121,12 +121,12 @@ static Status divergence_is_reported(Fixture *fixture, Error *error) {
 
 static Status resizing_and_the_feature_penalty(Fixture *fixture, Error *error) {
     device_set_threads(fixture->device, 2);
-    return agrees_with_torchvision(fixture, 1, error);
+    return agrees_with_torchvision(fixture, CASE_RESIZING, error);
 }
 
 // After that test. On a GPU, creating the pack checks the backward pass too.
 static Status require_close_to_fp32(Fixture *fixture, Precision precision, double tolerance, Error *error) {
-    const Case *problem = &fixture->cases[1];
+    const Case *problem = &fixture->cases[CASE_RESIZING];
     PackSpec spec = problem->spec;
     spec.precision = precision;
     float features[RESNET_FEATURES];
@@ -148,8 +148,12 @@ static Status other_precisions_are_close(Fixture *fixture, Error *error) {
     return require_close_to_fp32(fixture, PRECISION_BF16, 0.02, error);
 }
 
+static Status relus_that_differ_from_pixel_to_pixel(Fixture *fixture, Error *error) {
+    return agrees_with_torchvision(fixture, CASE_USUAL_START, error);
+}
+
 static Status one_value_a_channel_is_refused(Fixture *fixture, Error *error) {
-    PackSpec spec = fixture->cases[0].spec;
+    PackSpec spec = fixture->cases[CASE_MOMENTUM].spec;
     spec.batch_size = spec.rows[SPLIT_TRAIN] - 1;
     spec.images.resized = (ImageSize){32, 32};
     CHECK(open_pack(fixture, &spec, error) == STATUS_BAD_INPUT, error);
@@ -159,7 +163,7 @@ static Status one_value_a_channel_is_refused(Fixture *fixture, Error *error) {
 
 // A normal distribution's fourth moment is three times its variance squared.
 static Status weights_are_drawn_like_torchvisions(Fixture *fixture, Error *error) {
-    const float *start = fixture->cases[0].start;
+    const float *start = fixture->cases[CASE_USUAL_START].start;
     for (int i = 0; i < RESNET_UNITS; i++) {
         ResnetUnit unit = resnet_unit(i);
         double squares = 0, fourths = 0, variance = 2.0 / (unit.outputs * unit.kernel * unit.kernel);
@@ -188,10 +192,11 @@ static Status run_in_order(Fixture *fixture, Error *error) {
                  NAMED(divergence_is_reported),
                  NAMED(resizing_and_the_feature_penalty),
                  NAMED(other_precisions_are_close),
+                 NAMED(relus_that_differ_from_pixel_to_pixel),
                  NAMED(one_value_a_channel_is_refused)};
     for (int i = 0; i < CASE_COUNT; i++)
         TRY(case_create(i, &fixture->cases[i], error));
-    fixture->kept = malloc(fixture->cases[0].count * sizeof(float));
+    fixture->kept = malloc(fixture->cases[CASE_MOMENTUM].count * sizeof(float));
     CHECK(fixture->kept, error);
     for (int i = 0; i < COUNT_OF(tests); i++) {
         TRY_IN(tests[i].run(fixture, error), error, "%s", tests[i].name);
