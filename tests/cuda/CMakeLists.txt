@@ -42,15 +42,22 @@ foreach(path plain graph persistent self-test)
     add_harness_test(${path} engine_conformance cuda ${path})
     add_gpu_test(${path} engine_conformance cuda ${path})
 endforeach()
+# As on compute capabilities 8.6 and 8.9, where the same networks get smaller tiles.
+add_harness_test(small-chip ${CMAKE_COMMAND} -E env FAKE_CUDA_SHARED_KIB=99 $<TARGET_FILE:engine_conformance>
+    cuda persistent)
 
-if(TARGET ufm_cudnn AND CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
-    add_executable(cuda_test_cudnn test_cudnn.c)
-    target_link_libraries(cuda_test_cudnn PRIVATE ufm_engine ufm_cudnn)
-    add_test(NAME cuda.cudnn COMMAND cuda_test_cudnn)
-else()
-    # Never built. It tells clang-tidy where to find a header.
-    add_library(cuda_test_cudnn OBJECT EXCLUDE_FROM_ALL test_cudnn.c)
-    target_include_directories(cuda_test_cudnn PRIVATE include)
-    add_test(NAME cuda.cudnn COMMAND sh -c "echo 'skip there is no cuDNN 9'; exit 77")
-    set_tests_properties(cuda.cudnn PROPERTIES SKIP_RETURN_CODE 77)
-endif()
+foreach(part graphs engines)
+    if(TARGET ufm_cudnn AND CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)
+        add_executable(cuda_test_cudnn_${part} test_cudnn_${part}.c)
+        target_link_libraries(cuda_test_cudnn_${part} PRIVATE ufm_engine ufm_cudnn)
+        add_test(NAME cuda.cudnn.${part} COMMAND cuda_test_cudnn_${part})
+    else()
+        # Never built. It tells clang-tidy where to find a header.
+        add_library(cuda_test_cudnn_${part} OBJECT EXCLUDE_FROM_ALL test_cudnn_${part}.c)
+        target_include_directories(cuda_test_cudnn_${part} PRIVATE include)
+        add_test(NAME cuda.cudnn.${part} COMMAND sh -c "echo 'skip there is no cuDNN 9'; exit 77")
+    endif()
+    set_tests_properties(cuda.cudnn.${part} PROPERTIES SKIP_RETURN_CODE 77)
+endforeach()
+# cuDNN tries to start cuBLAS, which leaks when it finds no device.
+set_tests_properties(cuda.cudnn.engines PROPERTIES ENVIRONMENT ASAN_OPTIONS=detect_leaks=0:protect_shadow_gap=0)

@@ -80,6 +80,10 @@ double fake::setting(const char *name, double otherwise) {
     return value ? strtod(value, nullptr) : otherwise;
 }
 
+size_t fake::shared_limit() {
+    return static_cast<size_t>(setting("FAKE_CUDA_SHARED_KIB", MOST_SHARED_BYTES >> 10)) << 10;
+}
+
 bool fake::device_may_fail() {
     return setting("FAKE_CUDA_FAIL_GPU", current_device) == current_device;
 }
@@ -144,7 +148,7 @@ cudaError_t cudaGetDeviceCount(int *count) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index) {
     int device = 0;
     cudaError_t result = find_device(index, &device);
-    *properties = {"Pretend GPU", {}, 9, 0, fake::MOST_SHARED_BYTES};
+    *properties = {"Pretend GPU", {}, 9, 0, fake::shared_limit()};
     memset(properties->uuid.bytes, 0xfa, sizeof properties->uuid.bytes);
     properties->uuid.bytes[15] = static_cast<char>(device);
     return result;

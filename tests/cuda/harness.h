@@ -18,6 +18,9 @@ constexpr size_t MOST_SHARED_BYTES = 227 << 10; // an H100's
 const char *setting(const char *name, const char *otherwise);
 double setting(const char *name, double otherwise);
 
+// The bytes that a block may ask for.
+size_t shared_limit();
+
 // Whether the current device is one on which FAKE_CUDA_FAIL_* act.
 bool device_may_fail();
 

@@ -102,7 +102,7 @@ bool fake::is_capturing(cudaStream_t stream) {
 }
 
 cudaError_t fake::allow_shared_memory(const void *kernel, int bytes) {
-    if (bytes < 0 || static_cast<size_t>(bytes) > MOST_SHARED_BYTES)
+    if (bytes < 0 || static_cast<size_t>(bytes) > shared_limit())
         return outcome(cudaErrorInvalidValue);
     shared_memory_allowed[kernel] = bytes;
     return outcome(cudaSuccess);

@@ -1,10 +1,12 @@
 // Runs a kernel's blocks one after another, with each thread on a stack of its own. A thread runs as far as
 // it can, to the next barrier, before any other moves, and blocks alternate between starting from the first
 // thread and from the last. So a missing barrier gives a wrong result every time, and not once in a while.
+// Some launches take the blocks in reverse, so a result that depends on their order does not repeat.
 #include "tests/cuda/harness.h"
 
 #include <cstdio>
 #include <cstring>
+#include <random>
 #include <sanitizer/asan_interface.h>
 #include <sys/mman.h>
 #include <ucontext.h>
@@ -109,11 +111,14 @@ void fake::run_grid(const cudaLaunchConfig_t &config, const std::function<void()
     ASAN_UNPOISON_MEMORY_REGION(shared_pool, usable_bytes);
     kernel_body = &body;
     gridDim = config.gridDim;
-    for (blockIdx.y = 0; blockIdx.y < gridDim.y; blockIdx.y++)
-        for (blockIdx.x = 0; blockIdx.x < gridDim.x; blockIdx.x++) {
-            memset(shared_pool, 0xff, usable_bytes);
-            bool backwards = blocks_run++ % 2;
-            while (run_phase(config.blockDim.x, backwards)) {
-            }
+    static std::minstd_rand coin; // alternating would give a kernel of an even step the same order each time
+    bool last_first = coin() % 2;
+    for (size_t i = 0, count = size_t{gridDim.x} * gridDim.y; i < count; i++) {
+        size_t block = last_first ? count - 1 - i : i;
+        blockIdx = dim3(block % gridDim.x, block / gridDim.x);
+        memset(shared_pool, 0xff, usable_bytes);
+        bool backwards = blocks_run++ % 2;
+        while (run_phase(config.blockDim.x, backwards)) {
         }
+    }
 }

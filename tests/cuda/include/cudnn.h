@@ -1,10 +1,12 @@
 // Stands in for NVIDIA's header of this name, with just the names that the back end uses. Their values are
-// not cuDNN's; the real plug-in and test_cudnn.c compile the same source against the real declarations.
+// not cuDNN's; the real plug-in and test_cudnn_*.c compile the same source against the real declarations.
 #ifndef UFM_TESTS_CUDNN_H
 #define UFM_TESTS_CUDNN_H
 
 #include <stddef.h>
 #include <stdint.h>
+
+#define CUDNN_VERSION 90800
 
 typedef enum {
     CUDNN_STATUS_SUCCESS,
@@ -38,6 +40,7 @@ typedef enum {
 
 typedef enum {
     CUDNN_TYPE_BACKEND_DESCRIPTOR,
+    CUDNN_TYPE_CHAR,
     CUDNN_TYPE_CONVOLUTION_MODE,
     CUDNN_TYPE_DATA_TYPE,
     CUDNN_TYPE_FLOAT,
@@ -50,6 +53,7 @@ typedef enum {
 
 typedef enum {
     CUDNN_BACKEND_CONVOLUTION_DESCRIPTOR,
+    CUDNN_BACKEND_DEVICEPROP_DESCRIPTOR,
     CUDNN_BACKEND_ENGINECFG_DESCRIPTOR,
     CUDNN_BACKEND_ENGINEHEUR_DESCRIPTOR,
     CUDNN_BACKEND_ENGINE_DESCRIPTOR,
@@ -70,11 +74,14 @@ typedef enum {
     CUDNN_ATTR_CONVOLUTION_POST_PADDINGS,
     CUDNN_ATTR_CONVOLUTION_PRE_PADDINGS,
     CUDNN_ATTR_CONVOLUTION_SPATIAL_DIMS,
+    CUDNN_ATTR_DEVICEPROP_JSON_REPRESENTATION,
     CUDNN_ATTR_ENGINECFG_ENGINE,
+    CUDNN_ATTR_ENGINEHEUR_DEVICEPROP,
     CUDNN_ATTR_ENGINEHEUR_MODE,
     CUDNN_ATTR_ENGINEHEUR_OPERATION_GRAPH,
     CUDNN_ATTR_ENGINEHEUR_RESULTS,
     CUDNN_ATTR_ENGINE_NUMERICAL_NOTE,
+    CUDNN_ATTR_EXECUTION_PLAN_DEVICEPROP,
     CUDNN_ATTR_EXECUTION_PLAN_ENGINE_CONFIG,
     CUDNN_ATTR_EXECUTION_PLAN_HANDLE,
     CUDNN_ATTR_EXECUTION_PLAN_WORKSPACE_SIZE,

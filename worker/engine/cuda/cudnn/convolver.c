@@ -59,7 +59,8 @@ static Status list_candidates(const Convolver *convolver, cudnnBackendHeurMode_t
                &list->count, list->configurations, error);
 }
 
-// On float32 arrays, tensor cores mean tf32.
+// On float32 arrays, tensor cores mean tf32. Under bf16 the stem's weight gradient for a batch of thousands
+// has no engine that adds its parts in float32, but the last resort.
 static bool is_ruled_out(cudnnBackendNumericalNote_t note, Precision precision) {
     return note == CUDNN_NUMERICAL_NOTE_NONDETERMINISTIC ||
            note == CUDNN_NUMERICAL_NOTE_DOWN_CONVERT_INPUTS ||
