@@ -48,8 +48,11 @@ configure() {
     fi
     mkdir -p "$folder"
     cmake -S . -B "$folder" "$@" >"$log" 2>&1 && return
-    sed -n '/^CMake Error/,/^Call Stack/{/^Call Stack/q;p}' "$log" >&2
-    apt_install build-essential "${libraries[@]}"
+    # CMake's advice matters only to those for whom the packages cannot be installed.
+    if ! (apt_install build-essential "${libraries[@]}"); then
+        sed -n '/^CMake Error/,/^Call Stack/{/^Call Stack/q;p}' "$log" >&2
+        exit 1
+    fi
     rm -f "$folder/CMakeCache.txt" # it remembers what was not found
     cmake -S . -B "$folder" "$@" >"$log" 2>&1 || die "CMake failed:"$'\n'"$(tail -n 20 "$log")"
 }
