@@ -9,7 +9,6 @@
 #include "coordinator/lease.h"
 #include "coordinator/summary.h"
 
-
 enum { DIVERGED_SHOWN = 10, FAILED_SHOWN = 100 };
 
 typedef struct {
