@@ -1,5 +1,6 @@
 """A rank that dies or falls silent ends the run, which can then be resumed."""
 
+import re
 import signal
 
 import pytest
@@ -18,7 +19,7 @@ from mishaps import (
     [
         (2, signal.SIGSTOP, "rank 2 on"),
         (0, signal.SIGSTOP, "the coordinator has been silent"),
-        (1, signal.SIGKILL, ""),
+        (1, signal.SIGKILL, r"rank 1 with PID .* signal 9"),
     ],
 )
 def test_a_silent_or_dead_rank_ends_the_run(lab, mishaps, rank, number, complaint):
@@ -27,7 +28,9 @@ def test_a_silent_or_dead_rank_ends_the_run(lab, mishaps, rank, number, complain
     run = lab.start("run", "sweep.yaml", "-o", "out", *options, ranks=3, env=mishaps.crawling())
     wait_for_checkpoints(lab.folder / "out", 2)
     send(mishaps.rank(rank), number)
-    assert complaint in lab.finish(run, 75 if number == signal.SIGSTOP else 128 + number).stderr
+    ended = lab.finish(run, 75 if number == signal.SIGSTOP else 128 + number)
+    assert re.search(complaint, ended.stderr), ended.stderr
+    assert lab.status()["pending"] == 2
     mishaps.assert_no_process_is_left()
     lab.run()
     assert_same_bits(lab.results(), unbroken(lab))
