@@ -2,8 +2,8 @@
 
 #include "cli/sweep_options.h"
 #include "common/message/signals.h"
+#include "coordinator/fit.h"
 #include "coordinator/ranks.h"
-#include "coordinator/slurm.h"
 #include "worker/pool.h"
 #include "worker/rank.h"
 
@@ -14,8 +14,10 @@ static Status coordinate(const Arguments *arguments, SweepOptions *options, Team
     Staff staff = {team, roster, pool_link(&pool), false};
     options->reading_deadline = options->run.started_at + options->run.time_limit;
     Status status = sweep_options_plan(arguments, options, &plan, error);
-    if (status == STATUS_OK)
+    if (status == STATUS_OK) {
+        fit_warn(&plan.manifest, roster);
         status = pool_open(roster, team->rank, &pool, error);
+    }
     if (status == STATUS_OK)
         status = run_sweep(&plan, &options->run, &staff, error);
     pool_close(&pool);
@@ -39,9 +41,7 @@ static Status run(const Arguments *arguments, Error *error) {
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
     Team team;
-    team_join(&team);
-    if (!team.launched)
-        TRY(slurm_check_lone_task(error));
+    TRY(team_join(&team, error));
     Roster roster;
     Status status = seats_assign(&team, options.seats, &roster, error);
     if (status == STATUS_OK && team.rank == 0)

@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 
 #include "cli/sweep_options.h"
-#include "common/base/command.h"
 #include "common/store/folder.h"
 #include "coordinator/books.h"
 #include "coordinator/images.h"
@@ -10,20 +9,19 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double SECONDS_FOR_SBATCH = 300;
-
 // The other options take effect once, here, and not again at each requeue.
 static const char *const PASSED_ON[] = {"--device",           "--workers",       "--time-limit",
                                         "--checkpoint-every", "--silence-limit", "--save-models",
                                         "--no-keep-state",    "--threads"};
 
-static Status compose(const Arguments *arguments, Plan *plan, const char *folder, Buffer *text,
-                      Error *error) {
+static Status compose(const Arguments *arguments, Plan *plan, const char *folder, SbatchOptions *sbatch,
+                      Buffer *text, Error *error) {
     const Manifest *manifest = &plan->manifest;
     if (plan->stored)
         TRY(sweep_parse(folder_path(folder, FOLDER_MANIFEST).text,
                         (Reader){manifest->text, strlen(manifest->text), false}, manifest->overrides,
                         &plan->sweep, error));
+    TRY(sbatch_read_options(&plan->sweep.slurm, arguments->rest, &plan->sweep.arena, sbatch, error));
     const char *words[2 * COUNT_OF(PASSED_ON)];
     int count = 0;
     for (int i = 0; i < COUNT_OF(PASSED_ON); i++) {
@@ -34,27 +32,12 @@ static Status compose(const Arguments *arguments, Plan *plan, const char *folder
     }
     FilePath program = path_absolute("/proc/self/exe"), absolute = path_absolute(folder);
     return script_write(
-        &(Script){
-            manifest->name, program.text, absolute.text, &plan->sweep.slurm, arguments->rest, {words, count}},
+        &(Script){manifest->name, program.text, absolute.text, &plan->sweep.slurm, sbatch, {words, count}},
         text, error);
 }
 
-static Status call_sbatch(const char *script, Error *error) {
-    const char *words[] = {"sbatch", "--parsable", script, NULL};
-    CommandResult result;
-    Status status = command_run(words, SECONDS_FOR_SBATCH, &result, error);
-    fputs(buffer_text(&result.errors), stderr);
-    const char *job = buffer_text(&result.output);
-    if (status == STATUS_OK && result.exit_status != 0)
-        status = FAIL(error, "sbatch refused it");
-    if (status == STATUS_OK)
-        printf("%.*s\n", (int)strcspn(job, ";\n"), job);
-    command_free(&result);
-    TRY_IN(status, error, "%s is written, but not submitted", script);
-    return STATUS_OK;
-}
-
-static Status store_and_submit(Plan *plan, const RunOptions *options, const Buffer *text, Error *error) {
+static Status store_and_submit(Plan *plan, const RunOptions *options, const SbatchOptions *sbatch,
+                               const Buffer *text, Error *error) {
     FilePath script = folder_path(path_absolute(options->folder).text, SCRIPT_NAME);
     Reader content = buffer_reader(text);
     Books books;
@@ -66,7 +49,15 @@ static Status store_and_submit(Plan *plan, const RunOptions *options, const Buff
     Tally tally = ledger_tally(&books.journal.ledger, &plan->manifest);
     books_close(&books);
     TRY(status);
-    TRY(call_sbatch(script.text, error));
+    ShortText job;
+    TRY_IN(sbatch_submit(sbatch, script.text, &job, error), error, "%s is written, but not submitted",
+           script.text);
+    if (!job.text[0]) {
+        tell_user("warning: sbatch took %s, but named no job; `squeue --me` shows if there is one",
+                  script.text);
+        return STATUS_OK;
+    }
+    puts(job.text);
     tell_user("submitted %s, with %s of %s to train; follow it with `ufmsweep status` on %s", script.text,
               format_count(tally.by_status[JOB_PENDING], "").text, format_count(tally.jobs, "job").text,
               options->folder);
@@ -78,9 +69,10 @@ static Status submit(const Arguments *arguments, Plan *plan, Buffer *text, Error
     TRY(sweep_options_read(arguments, &options, error));
     TRY(sweep_options_plan(arguments, &options, plan, error));
     TRY(requests_check(&options.run.requests, error));
-    TRY(compose(arguments, plan, options.run.folder, text, error));
+    SbatchOptions sbatch;
+    TRY(compose(arguments, plan, options.run.folder, &sbatch, text, error));
     if (!option_given(arguments, "--dry-run"))
-        return store_and_submit(plan, &options.run, text, error);
+        return store_and_submit(plan, &options.run, &sbatch, text, error);
     fputs(buffer_text(text), stdout);
     return STATUS_OK;
 }

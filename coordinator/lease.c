@@ -62,6 +62,10 @@ static Holder this_process(void) {
     return holder;
 }
 
+static bool is_same_process(const Holder *a, const Holder *b) {
+    return a->process == b->process && a->process_table == b->process_table;
+}
+
 static bool is_alive(const Holder *holder, const Holder *me) {
     bool same_host = strcmp(holder->host, me->host) == 0;
     bool hidden =
@@ -93,6 +97,7 @@ static void encode_holder(const Holder *holder, Buffer *out) {
     double reals[] = {holder->beat_at, progress->fraction, progress->steps_per_second,
                       progress->seconds_left};
     buffer_put(out, reals, sizeof reals);
+    buffer_put_text(out, holder->folder.text); // last, as readers pass over what follows their fields
     frame_end(out, start, FRAME_LEASE);
 }
 
@@ -127,6 +132,8 @@ static bool decode_holder(const char *path, Reader file, Holder *holder) {
                        &progress->seconds_left};
     for (int i = 0; i < COUNT_OF(reals); i++)
         *reals[i] = read_double(&in);
+    if (in.size > 0)
+        holder->folder = path_format("%s", read_text(&in));
     return !in.failed;
 }
 
@@ -170,6 +177,17 @@ static void remove_lease(const char *lease) {
     rmdir(lease);
 }
 
+// A lease was copied with its folder if its holder has that lease in another one. Paths and device numbers
+// cannot tell, since one folder can be mounted in several places.
+static bool is_copied(const char *folder, int number, const Holder *holder) {
+    FilePath original = lease_path(holder->folder.text, number);
+    struct stat here, there;
+    Holder stored;
+    return holder->folder.text[0] && stat(lease_path(folder, number).text, &here) == 0 &&
+           stat(original.text, &there) == 0 && here.st_ino != there.st_ino &&
+           read_holder(original.text, &stored) && is_same_process(&stored, holder);
+}
+
 // Looks at every lease but `own`. With `tidy`, removes those whose holders are dead, and unfinished ones.
 static bool find_other_holder(const char *folder, int own, bool tidy, Holder *holder, int *highest) {
     Arena arena = {0};
@@ -186,7 +204,8 @@ static bool find_other_holder(const char *folder, int own, bool tidy, Holder *ho
         if (!*end && number == own)
             continue;
         *highest = *end ? *highest : MAX(*highest, number);
-        found = !*end && read_holder(lease.text, holder) && is_alive(holder, &me);
+        found = !*end && read_holder(lease.text, holder) && !is_copied(folder, number, holder) &&
+                is_alive(holder, &me);
         if (tidy && !found)
             remove_lease(lease.text);
     }
@@ -225,6 +244,7 @@ static Status claim(Lease *lease, int number, Error *error) {
 
 Status lease_take(const char *folder, Lease *lease, Error *error) {
     *lease = (Lease){folder, 0, this_process()};
+    lease->holder.folder = path_absolute(folder);
     Holder other;
     int highest;
     bool held = find_other_holder(folder, 0, false, &other, &highest);
@@ -244,7 +264,7 @@ Status lease_take(const char *folder, Lease *lease, Error *error) {
 bool lease_is_held(const Lease *lease) {
     Holder stored;
     return lease->number && read_holder(lease_path(lease->folder, lease->number).text, &stored) &&
-           stored.process == lease->holder.process && stored.process_table == lease->holder.process_table;
+           is_same_process(&stored, &lease->holder);
 }
 
 Status lease_beat(Lease *lease, const Progress *progress, Error *error) {

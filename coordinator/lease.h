@@ -13,6 +13,7 @@ typedef struct {
     uint64_t process_start;      // tells the process from a later one with its number
     double beat_at;              // on the calendar
     Progress progress;
+    FilePath folder; // where it works, as it sees that; empty if the lease does not say
 } Holder;
 
 typedef struct {

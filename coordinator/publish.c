@@ -21,21 +21,25 @@ static size_t file_size_bound(const Results *results) {
     return size;
 }
 
-// A write that fails on some ranks only can hang the others inside HDF5, so the room is tried first.
-static bool has_room(const char *path, size_t size) {
+// A write that fails on some ranks only can hang the others inside HDF5, and ROMIO aborts them all if it is
+// refused a lock. So the room and a lock are tried first.
+static Status rehearse(const char *path, size_t size, Error *error) {
     int descriptor = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
-    bool room = descriptor >= 0 && posix_fallocate(descriptor, 0, (off_t)size) == 0;
+    Status status = STATUS_OK;
+    if (descriptor < 0 || posix_fallocate(descriptor, 0, (off_t)size) != 0)
+        status = FAIL(error, "there may be no room for %s", path);
+    else if (fcntl(descriptor, F_SETLK, &(struct flock){.l_type = F_WRLCK}) != 0)
+        status = FAIL_ERRNO(error, "cannot lock %s", path);
     if (descriptor >= 0)
         close(descriptor);
     unlink(path);
-    return room;
+    return status;
 }
 
 static Status write_with_team(const char *path, const Results *results, Team *team, double silence_limit,
                               Error *error) {
     size_t size = file_size_bound(results);
-    if (!has_room(path, size))
-        return FAIL(error, "there may be no room for %s", path);
+    TRY(rehearse(path, size, error));
     double seconds = silence_limit + (double)size / SLOWEST_BYTES_A_SECOND;
     TRY(ranks_order_all(team, (Message){ORDER_RESULTS, .amount = (int64_t)seconds + 1}, error));
     watchdog_set(seconds);

@@ -1,9 +1,10 @@
-// Every option goes into the script as a directive, so that a successor, submitted as that file alone, asks
-// for the same allocation. All that comes from the user is quoted, except the `setup` lines, which are shell.
+// Every option goes into the script as a directive too, so that the file alone asks for the same
+// allocation. All that comes from the user is quoted, except the `setup` lines, which are shell.
 #include "coordinator/script.h"
 
 #include "common/base/files.h"
 
+#include <ctype.h>
 #include <string.h>
 
 static bool is_plain(const char *text) {
@@ -11,7 +12,8 @@ static bool is_plain(const char *text) {
            !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%")];
 }
 
-void shell_quote(const char *text, Buffer *out) {
+// A word that a POSIX shell reads back as exactly this text.
+static void shell_quote(const char *text, Buffer *out) {
     const char *quote = is_plain(text) ? "" : "'";
     buffer_print(out, "%s", quote);
     for (; *text; text++)
@@ -39,44 +41,6 @@ static Status put_directive(const char *name, const char *value, Buffer *out, Er
     return STATUS_OK;
 }
 
-// `start` is how a long option's name starts, and `letters` are short options that mean as much.
-static bool asks_for(const Script *script, const char *start, const char *letters) {
-    for (int i = 0; i < script->slurm->option_count; i++) {
-        SlurmOption option = script->slurm->options[i];
-        FilePath joined = path_format("%s=%s", option.name, option.value ? option.value : "");
-        if (strncmp(joined.text, start, strlen(start)) == 0)
-            return true;
-    }
-    TextList words = script->sbatch_arguments;
-    for (int i = 0; i < words.count; i++) {
-        const char *word = words.items[i];
-        FilePath joined = path_format("%s=%s", word, i + 1 < words.count ? words.items[i + 1] : "");
-        if (word[0] == '-' && word[1] && strchr(letters, word[1]))
-            return true;
-        if (strncmp(word, "--", 2) == 0 && strncmp(joined.text + 2, start, strlen(start)) == 0)
-            return true;
-    }
-    return false;
-}
-
-static bool may_requeue(const Script *script) {
-    return !asks_for(script, "no-requeue", "");
-}
-
-static bool asks_for_gpus(const Script *script) {
-    return asks_for(script, "gpus", "G") || asks_for(script, "gres=gpu", "");
-}
-
-// Unless told otherwise, Slurm gives a job one core on each node, however many GPUs it has there.
-static Status put_cores_directive(const Script *script, Buffer *out, Error *error) {
-    if (asks_for(script, "ntasks", "n") || asks_for(script, "cpus-per", "c") ||
-        asks_for(script, "exclusive", "") || asks_for(script, "oversubscribe", "s"))
-        return STATUS_OK;
-    if (asks_for_gpus(script))
-        return put_directive("cpus-per-gpu", "2", out, error);
-    return asks_for(script, "gres", "") ? STATUS_OK : put_directive("exclusive", NULL, out, error);
-}
-
 static Status put_log_directive(const Script *script, Buffer *out, Error *error) {
     Buffer pattern = {0};
     for (const char *c = script->folder; *c; c++)
@@ -90,34 +54,44 @@ static Status put_log_directive(const Script *script, Buffer *out, Error *error)
     return status;
 }
 
-static Status put_argument_directives(const Script *script, Buffer *out, Error *error) {
-    for (int i = 0; i < script->sbatch_arguments.count; i++) {
-        const char *word = script->sbatch_arguments.items[i];
-        if (i == 0 && word[0] != '-')
-            return BAD_INPUT(error, "after --, expected an sbatch option, not '%s'", word);
-        bool last_on_line =
-            i + 1 == script->sbatch_arguments.count || script->sbatch_arguments.items[i + 1][0] == '-';
-        buffer_print(out, word[0] == '-' ? "#SBATCH " : " ");
-        TRY(put_directive_word(word, out, error));
-        buffer_print(out, "%s", last_on_line ? "\n" : "");
-    }
+// The option's name stays outside the quotes, for the reader's sake.
+static Status put_option_directive(const char *word, Buffer *out, Error *error) {
+    int name = (int)strspn(word, "-abcdefghijklmnopqrstuvwxyz");
+    name = word[1] == '-' && word[name] == '=' ? name + 1 : 0;
+    name = isalpha((unsigned char)word[1]) && word[2] ? 2 : name;
+    buffer_print(out, "#SBATCH %.*s", name, word);
+    TRY(put_directive_word(word + name, out, error));
+    buffer_print(out, "\n");
     return STATUS_OK;
 }
 
 static Status put_directives(const Script *script, Buffer *out, Error *error) {
-    if (asks_for(script, "gpus-per-task", ""))
-        return BAD_INPUT(error, "gpus-per-task would leave GPUs idle, as one task drives all of a node's; "
-                                "ask for gpus-per-node or gpus");
+    const SbatchOptions *sbatch = script->sbatch;
     TRY(put_directive("job-name", script->name, out, error));
     TRY(put_log_directive(script, out, error));
     TRY(put_directive("open-mode", "append", out, error));
-    if (may_requeue(script))
+    if (sbatch->may_requeue)
         TRY(put_directive("requeue", NULL, out, error));
-    TRY(put_cores_directive(script, out, error));
-    for (int i = 0; i < script->slurm->option_count; i++)
-        TRY(put_directive(script->slurm->options[i].name, script->slurm->options[i].value, out, error));
-    return put_argument_directives(script, out, error);
+    if (sbatch->cores_option)
+        TRY(put_option_directive(sbatch->cores_option, out, error));
+    for (int i = 0; i < sbatch->words.count; i++)
+        TRY(put_option_directive(sbatch->words.items[i], out, error));
+    return STATUS_OK;
 }
+
+// The scripts in slurm/ have these lines too.
+static const char CLEAN_ENVIRONMENT[] =
+    "# Slurm's commands take options from variables, which a profile or an enclosing job may have left.\n"
+    "unset SLURM_{EXACT,EXCLUSIVE,OVERLAP,HINT,THREADS,THREADS_PER_CORE,DISTRIBUTION,HOSTFILE,CLUSTERS} \\\n"
+    "    SLURM_{GPUS,GRES,STEP_GRES,GPU_BIND,TIMELIMIT} SRUN_{CPUS_PER_TASK,EXPORT_ENV} PMI{,X}_RANK \\\n"
+    "    \"${!SLURM_MEM_@}\" \"${!SLURM_CPU_BIND@}\" \"${!SLURM_CPUS_PER_@}\" \"${!SLURM_GPUS_PER_@}\" \\\n"
+    "    \"${!SLURM_NTASKS_PER_@}\" \"${!SLURM_TRES_@}\" \"${!OMPI_COMM_WORLD_@}\" \"${!SQUEUE_@}\"\n"
+    "export SLURM_EXPORT_ENV=ALL # what is set up here reaches the ranks\n"
+    "\n"
+    "# One task of an array has the array's own number, which stands for its siblings too.\n"
+    "job=$SLURM_JOB_ID\n"
+    "[[ $job != \"${SLURM_ARRAY_JOB_ID-}\" ]] || job+=_$SLURM_ARRAY_TASK_ID\n"
+    "\n";
 
 static const char BEFORE_LAUNCH[] =
     "nodes=$SLURM_JOB_NUM_NODES\n"
@@ -128,8 +102,7 @@ static const char BEFORE_LAUNCH[] =
     "before=$(progress)\n"
     "\n"
     "# Rank 0 coordinates. Beside it, one rank on each node starts a trainer on every GPU there, or else\n"
-    "# on every core. The run reads the job's time limit, and saves its work and stops before it.\n"
-    "unset SLURM_{NTASKS_PER_{NODE,GPU},{CPUS,GPUS,TRES}_PER_TASK,{GPU,TRES}_BIND}\n";
+    "# on every core. The run reads the job's time limit, and saves its work and stops before it.\n";
 
 // Both launchers would put the extra rank where there is a spare core, and so could leave rank 0 alone with
 // the first node's devices. srun is given the nodes rank by rank, and mpirun two slots on each.
@@ -161,12 +134,13 @@ static const char AFTER_LAUNCH[] =
     "elif [[ $(progress) == \"$before\" ]]; then\n"
     "    echo 'ufmsweep: this allocation saved no work, so no other is asked for' >&2\n"
     "    exit $((status ? status : 1))\n"
-    "elif [[ $(squeue --noheader --jobs \"$SLURM_JOB_ID\" --format %T) =~ COMPLETING|CANCELLED ]]; then\n"
+    "elif [[ $(squeue --noheader --jobs \"$job\" --format %T) =~ COMPLETING|CANCELLED ]]; then\n"
     "    exit $status\n"
     "fi\n"
-    "if ! $may_requeue || ! scontrol requeue \"$SLURM_JOB_ID\"; then\n"
+    "if ! $may_requeue || ! scontrol requeue \"$job\"; then\n"
     "    echo 'ufmsweep: submitting a successor, in place of a requeue' >&2\n"
-    "    sbatch --dependency=\"afterany:$SLURM_JOB_ID\" \"$folder/" SCRIPT_NAME "\"\n"
+    "    unset SBATCH_{ARRAY_INX,WAIT} SLURM_RESTART_COUNT\n"
+    "    sbatch \"${options[@]}\" --dependency=\"afterany:$job\" \"$folder/" SCRIPT_NAME "\"\n"
     "fi\n";
 
 static void put_assignment(const char *name, const char *value, Buffer *out) {
@@ -175,15 +149,19 @@ static void put_assignment(const char *name, const char *value, Buffer *out) {
     buffer_print(out, "\n");
 }
 
-static void put_launch(const Script *script, Buffer *out) {
-    buffer_print(out, "%s%s    \"$ufmsweep\" run \"$folder\"", BEFORE_LAUNCH,
-                 strcmp(script->slurm->launcher, "mpirun") == 0 ? MPIRUN : SRUN);
-    if (asks_for_gpus(script) && text_find(script->run_arguments, "--device") < 0)
-        buffer_print(out, " --device cuda"); // or GPUs that cannot be used would idle, while the cores train
-    for (int i = 0; i < script->run_arguments.count; i++) {
+static void put_words(TextList words, Buffer *out) {
+    for (int i = 0; i < words.count; i++) {
         buffer_print(out, " ");
-        shell_quote(script->run_arguments.items[i], out);
+        shell_quote(words.items[i], out);
     }
+}
+
+static void put_launch(const Script *script, Buffer *out) {
+    buffer_print(out, "\n%s%s%s    \"$ufmsweep\" run \"$folder\"", CLEAN_ENVIRONMENT, BEFORE_LAUNCH,
+                 strcmp(script->slurm->launcher, "mpirun") == 0 ? MPIRUN : SRUN);
+    if (script->sbatch->gpus && text_find(script->run_arguments, "--device") < 0)
+        buffer_print(out, " --device cuda"); // or GPUs that cannot be used would idle, while the cores train
+    put_words(script->run_arguments, out);
     buffer_print(out, " &\n%s", AFTER_LAUNCH);
 }
 
@@ -198,9 +176,12 @@ Status script_write(const Script *script, Buffer *out, Error *error) {
     buffer_print(out, "\nset +e\n");
     put_assignment("ufmsweep", script->program, out);
     put_assignment("folder", script->folder, out);
-    put_assignment("may_requeue", may_requeue(script) ? "true" : "false", out);
+    put_assignment("may_requeue", script->sbatch->may_requeue ? "true" : "false", out);
     put_assignment("save_models", text_find(script->run_arguments, "--save-models") >= 0 ? "true" : "false",
                    out);
+    buffer_print(out, "# shellcheck disable=SC2054,SC2191 # commas and = are the options' own\noptions=(");
+    put_words(script->sbatch->words, out);
+    buffer_print(out, " )\n");
     put_launch(script, out);
     return out->failed ? NO_MEMORY(error) : STATUS_OK;
 }

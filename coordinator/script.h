@@ -2,7 +2,7 @@
 #ifndef UFM_COORDINATOR_SCRIPT_H
 #define UFM_COORDINATOR_SCRIPT_H
 
-#include "common/sweep/sweep.h"
+#include "coordinator/sbatch.h"
 
 #define SCRIPT_NAME "job.sbatch"
 
@@ -10,13 +10,10 @@ typedef struct {
     const char *name;
     const char *program, *folder; // absolute
     const SlurmSection *slurm;
-    TextList sbatch_arguments; // from the command line; they win over the sweep file's
+    const SbatchOptions *sbatch;
     TextList run_arguments;
 } Script;
 
 Status script_write(const Script *script, Buffer *out, Error *error);
-
-// A word that a POSIX shell reads back as exactly this text.
-void shell_quote(const char *text, Buffer *out);
 
 #endif

@@ -2,8 +2,6 @@
 #ifndef UFM_COORDINATOR_SLURM_H
 #define UFM_COORDINATOR_SLURM_H
 
-#include "common/base/error.h"
-
 #include <stdbool.h>
 
 // The value of one of Slurm's environment variables, or "".
@@ -12,11 +10,8 @@ const char *slurm_variable(const char *name);
 // Seconds until this process's job reaches its time limit; infinite outside a job, or if Slurm does not say.
 double slurm_seconds_left(void);
 
-// True only if Slurm answers that the job is no longer running. Several clusters may share a file system, and
-// this one cannot answer for another's job.
+// True only if Slurm answers that the job is no longer running; silence is no answer. Several clusters may
+// share a file system, and this one cannot answer for another's job.
 bool slurm_job_has_ended(const char *cluster, const char *job);
-
-// Refuses to be one of several tasks that srun started without MPI, each of which would run the sweep alone.
-Status slurm_check_lone_task(Error *error);
 
 #endif

@@ -6,8 +6,10 @@
 #include "common/base/map.h"
 #include "common/job/hash.h"
 #include "worker/engine/engine.h"
+#include "worker/quota.h"
 
 #include <limits.h>
+#include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
@@ -19,6 +21,8 @@ typedef struct {
     uint64_t ids[CPU_SETSIZE];
     int count;
     Error why_no_gpu;
+    int cores; // beside GPUs too
+    double memory;
 } Sight;
 
 static int granted_count(const Claim *claim) {
@@ -86,13 +90,17 @@ static void look_for_cores(Sight *sight) {
             CPU_SET(core, &cores);
     }
     const char *allocated = getenv("SLURM_CPUS_ON_NODE"); // not every site confines a job to its cores
-    long most = allocated ? strtol(allocated, NULL, 10) : CPU_SETSIZE;
+    Quota quota = quota_read("/proc/self/cgroup", "/sys/fs/cgroup");
+    double most = fmin(allocated ? strtod(allocated, NULL) : CPU_SETSIZE, ceil(quota.cores));
     for (int core = 0; core < CPU_SETSIZE && sight->count < MAX(most, 1); core++)
         if (CPU_ISSET(core, &cores))
             sight->ids[sight->count++] = (uint64_t)core;
+    sight->cores = sight->count;
+    sight->memory = quota.memory;
 }
 
 static void look_around(DeviceChoice choice, Sight *sight) {
+    look_for_cores(sight);
     error_write(&sight->why_no_gpu, "--device cpu");
     if (choice != USE_CPU &&
         device_list_gpus(sight->gpus, MAX_GPUS, &sight->count, &sight->why_no_gpu) == STATUS_OK) {
@@ -101,9 +109,7 @@ static void look_around(DeviceChoice choice, Sight *sight) {
             sight->ids[i] = hash_bytes(0, sight->gpus[i].uuid, strlen(sight->gpus[i].uuid));
         return;
     }
-    sight->count = 0;
-    if (choice != USE_CUDA)
-        look_for_cores(sight);
+    sight->count = choice == USE_CUDA ? 0 : sight->cores;
     if (choice != USE_CPU)
         error_add_context(&sight->why_no_gpu, "no usable GPU");
 }
@@ -140,17 +146,15 @@ static Status claim_share(const Team *team, const Sight *sight, Arena *arena, co
 }
 
 // A seat that is not usable carries the reason in place of its device.
-static void encode_seat(const Team *team, bool usable, int turn, const Sight *sight, int index,
-                        const char *device, Buffer *out) {
+static void encode_seat(Seat seat, bool usable, Buffer *out) {
     char host[256] = "";
     gethostname(host, sizeof host - 1);
-    buffer_put_count(out, usable);
-    buffer_put_count(out, (uint64_t)team->rank);
-    buffer_put_count(out, (uint64_t)turn);
-    buffer_put_count(out, sight->kind);
-    buffer_put_count(out, (uint64_t)index);
+    int counts[] = {usable, seat.rank, seat.turn, (int)seat.kind, seat.gpu, seat.cores, seat.lacks_cores};
+    for (int i = 0; i < COUNT_OF(counts); i++)
+        buffer_put_count(out, (uint64_t)counts[i]);
+    buffer_put_double(out, seat.memory);
     buffer_put_text(out, host);
-    buffer_put_text(out, device);
+    buffer_put_text(out, seat.device);
 }
 
 static void encode_seats(const Team *team, const Sight *sight, const bool *granted, SeatRequest request,
@@ -159,15 +163,21 @@ static void encode_seats(const Team *team, const Sight *sight, const bool *grant
     for (int i = 0; i < sight->count; i++)
         if (granted[i])
             share[count++] = i;
+    Error device = sight->why_no_gpu;
+    Seat seat = {team->rank, .kind = sight->kind, .device = device.text, .cores = sight->cores,
+                 .memory = sight->memory};
     if (count == 0)
-        encode_seat(team, false, 0, sight, 0, sight->why_no_gpu.text, out);
-    int fitting = sight->kind == DEVICE_CPU ? MAX(count / MAX(request.threads, 1), 1) : count;
-    for (int turn = 0; count > 0 && turn < (request.workers ? request.workers : fitting); turn++) {
-        int index = share[turn % count];
-        Error device = sight->why_no_gpu;
+        encode_seat(seat, false, out);
+    int threads = sight->kind == DEVICE_CPU ? MAX(request.threads, 1) : 1;
+    int trainers = request.workers ? request.workers : MAX(count / threads, 1);
+    seat.lacks_cores =
+        (long)trainers * threads > sight->cores && sight->cores < sysconf(_SC_NPROCESSORS_ONLN);
+    for (; count > 0 && seat.turn < trainers; seat.turn++) {
+        seat.gpu = share[seat.turn % count];
         if (sight->kind == DEVICE_CUDA)
-            error_write(&device, "GPU %d (%s, %s)", index, sight->gpus[index].name, sight->gpus[index].uuid);
-        encode_seat(team, true, turn, sight, index, device.text, out);
+            error_write(&device, "GPU %d (%s, %s)", seat.gpu, sight->gpus[seat.gpu].name,
+                        sight->gpus[seat.gpu].uuid);
+        encode_seat(seat, true, out);
     }
 }
 
@@ -179,6 +189,9 @@ static Status decode_roster(Reader in, Roster *roster, Error *error) {
         seat.turn = read_int(&in, INT_MAX);
         seat.kind = (DeviceKind)read_int(&in, DEVICE_CUDA);
         seat.gpu = read_int(&in, INT_MAX);
+        seat.cores = read_int(&in, INT_MAX);
+        seat.lacks_cores = read_int(&in, 1);
+        seat.memory = read_double(&in);
         seat.host = read_text(&in);
         seat.device = read_text(&in);
         roster->seats = arena_grow(&roster->arena, roster->seats, (size_t)roster->count, sizeof seat);
@@ -201,7 +214,7 @@ Status seats_assign(const Team *team, SeatRequest request, Roster *roster, Error
     const bool *granted = NULL;
     Buffer mine = {0}, all = {0};
     if (claim_share(team, &sight, &roster->arena, &granted, error) != STATUS_OK)
-        encode_seat(team, false, 0, &sight, 0, error->text, &mine);
+        encode_seat((Seat){team->rank, .device = error->text}, false, &mine);
     else if (working)
         encode_seats(team, &sight, granted, request, &mine);
     team_share(team, false, buffer_reader(&mine), &all);

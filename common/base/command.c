@@ -8,17 +8,38 @@
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static int spawn(const char *const *arguments, int output, int errors, pid_t *process) {
+static char **environment_without(const char *const *withheld) {
+    size_t count = 0, kept = 0;
+    while (environ[count])
+        count++;
+    char **variables = (char **)calloc(count + 1, sizeof *variables);
+    for (size_t i = 0; variables && i < count; i++) {
+        const char *const *start = withheld;
+        while (*start && strncmp(environ[i], *start, strlen(*start)) != 0)
+            start++;
+        if (!*start)
+            variables[kept++] = environ[i];
+    }
+    return variables;
+}
+
+static int spawn(const char *const *withheld, const char *const *arguments, int output, int errors,
+                 pid_t *process) {
+    char **variables = environment_without(withheld);
+    if (!variables)
+        return ENOMEM;
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
     posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, output, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
-    int failure = posix_spawnp(process, arguments[0], &actions, NULL, (char *const *)arguments, environ);
+    int failure = posix_spawnp(process, arguments[0], &actions, NULL, (char *const *)arguments, variables);
+    free((void *)variables);
     posix_spawn_file_actions_destroy(&actions);
     return failure;
 }
@@ -56,11 +77,16 @@ static Status await(const char *name, pid_t process, int output, int errors, dou
 }
 
 Status command_run(const char *const *arguments, double seconds, CommandResult *result, Error *error) {
+    return command_run_without((const char *[]){NULL}, arguments, seconds, result, error);
+}
+
+Status command_run_without(const char *const *withheld, const char *const *arguments, double seconds,
+                           CommandResult *result, Error *error) {
     *result = (CommandResult){0};
     int output[2] = {-1, -1}, errors[2] = {-1, -1};
     pid_t process = 0;
     bool piped = pipe2(output, O_CLOEXEC) == 0 && pipe2(errors, O_CLOEXEC) == 0;
-    int failure = piped ? spawn(arguments, output[1], errors[1], &process) : errno;
+    int failure = piped ? spawn(withheld, arguments, output[1], errors[1], &process) : errno;
     close(output[1]);
     close(errors[1]);
     Status status = failure ? FAIL(error, "cannot run %s: %s", arguments[0], strerror(failure))

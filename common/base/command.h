@@ -12,6 +12,10 @@ typedef struct {
 // `arguments` ends with NULL, and the first is looked for on the PATH. It fails if the program cannot be
 // started, or is still running after `seconds`. Free the result in any case.
 Status command_run(const char *const *arguments, double seconds, CommandResult *result, Error *error);
+
+// The same, less the variables whose "NAME=value" starts with one of `withheld`, which ends with NULL.
+Status command_run_without(const char *const *withheld, const char *const *arguments, double seconds,
+                           CommandResult *result, Error *error);
 void command_free(CommandResult *result);
 
 #endif

@@ -5,6 +5,8 @@
 #include "common/base/arena.h"
 #include "common/base/training.h"
 
+#include <stdbool.h>
+
 typedef struct {
     int rank;
     int turn; // its place among its rank's seats
@@ -12,6 +14,9 @@ typedef struct {
     int gpu; // among those that its rank sees
     const char *host;
     const char *device; // "GPU 0 (NVIDIA H100, GPU-…)", or why it is a CPU
+    int cores;          // that its rank may use
+    bool lacks_cores;   // they are too few for the rank's trainers, though the machine has more
+    double memory;      // the limit on its rank, in bytes; infinite if there is none
 } Seat;
 
 // In the order of the ranks; a seat's position is its worker number.

@@ -18,26 +18,48 @@ typedef struct Parcel {
     Buffer bytes;
 } Parcel;
 
-static const char *launcher_rank(void) {
-    static const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK"};
-    for (int i = 0; i < COUNT_OF(names); i++)
-        if (getenv(names[i]))
-            return getenv(names[i]);
-    return NULL;
+// What the launcher says of this process.
+typedef struct {
+    bool present;
+    int rank, size; // the size is 0 if it does not say
+} Launch;
+
+static int number_in(const char *variable) {
+    const char *value = getenv(variable);
+    return value ? (int)strtol(value, NULL, 10) : 0;
+}
+
+// PMIx has no variable for the size. Slurm's counts only if Slurm is the launcher, and not just around it.
+static Launch find_launch(void) {
+    if (getenv("OMPI_COMM_WORLD_RANK"))
+        return (Launch){true, number_in("OMPI_COMM_WORLD_RANK"), number_in("OMPI_COMM_WORLD_SIZE")};
+    const char *space = getenv("PMIX_NAMESPACE");
+    bool by_slurm = space && strncmp(space, "slurm.", strlen("slurm.")) == 0;
+    if (getenv("PMIX_RANK"))
+        return (Launch){true, number_in("PMIX_RANK"), by_slurm ? number_in("SLURM_STEP_NUM_TASKS") : 0};
+    return (Launch){getenv("PMI_RANK") != NULL, number_in("PMI_RANK"), number_in("PMI_SIZE")};
 }
 
 int team_launcher_rank(void) {
-    const char *rank = launcher_rank();
-    return rank ? (int)strtol(rank, NULL, 10) : 0;
+    return find_launch().rank;
 }
 
-void team_join(Team *team) {
-    *team = (Team){.size = 1, .launched = launcher_rank() != NULL};
-    if (!team->launched)
-        return;
-    MPI_Init(NULL, NULL);
-    MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &team->size);
+// A task can start MPI only once, and the task may be a shell, so a lone one never does.
+Status team_join(Team *team, Error *error) {
+    Launch launch = find_launch();
+    *team = (Team){.size = 1, .uses_mpi = launch.present && launch.size != 1};
+    if (team->uses_mpi) {
+        MPI_Init(NULL, NULL);
+        MPI_Comm_rank(MPI_COMM_WORLD, &team->rank);
+        MPI_Comm_size(MPI_COMM_WORLD, &team->size);
+    }
+    bool one_of_several = launch.present ? launch.size > 1 || launch.rank > 0 : number_in("SLURM_PROCID") > 0;
+    if (team->size > 1 || !one_of_several)
+        return STATUS_OK;
+    team_leave(team);
+    return BAD_INPUT(error,
+                     "several tasks were started without MPI between them; give srun --mpi=pmix, or use "
+                     "the mpirun of the MPI that `ufmsweep doctor` names");
 }
 
 static void free_delivered(Team *team) {
@@ -66,7 +88,7 @@ static void discard_arrivals(Team *team) {
 
 // A large parcel is delivered only once it is received, so every rank goes on receiving until all have none.
 void team_leave(Team *team) {
-    if (!team->launched)
+    if (!team->uses_mpi)
         return;
     while (team->in_flight)
         discard_arrivals(team);

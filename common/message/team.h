@@ -1,4 +1,4 @@
-// The MPI ranks of a run. Without a launcher the team is this process, and MPI is never started.
+// The MPI ranks of a run. Without other ranks the team is this process, and MPI is never started.
 // MPI's blocking calls spin, so between the short collective phases messages are posted and polled for.
 #ifndef UFM_MESSAGE_TEAM_H
 #define UFM_MESSAGE_TEAM_H
@@ -7,7 +7,7 @@
 
 typedef struct {
     int rank, size;
-    bool launched;
+    bool uses_mpi;
     struct Parcel *in_flight;
     double last_traffic;
 } Team;
@@ -15,8 +15,8 @@ typedef struct {
 // The rank that the launcher gave this process, without starting MPI; 0 if there is no launcher.
 int team_launcher_rank(void);
 
-// Collective.
-void team_join(Team *team);
+// Collective. Refuses to be one of several tasks with no MPI between them, each of which would run alone.
+Status team_join(Team *team, Error *error);
 void team_leave(Team *team);
 
 // Ends every rank at once.

@@ -20,6 +20,13 @@ PRETEND_GPUS = {
     "UFMSWEEP_CUDA_PLUGIN": str(BUILD / "tests/cuda/libufmsweep-fake-cuda.so"),
     "FAKE_CUDA_GPUS": str(GPUS_A_NODE),
 }
+# What an enclosing allocation leaves behind, each of which is an option to srun.
+LEFT_OVER = {
+    "SLURM_MEM_PER_NODE": "900000",
+    "SLURM_MEM_PER_CPU": "900",
+    "SLURM_EXACT": "1",
+    "SLURM_GPUS": "9",
+}
 SMALL_JOBS = {"seed": [0, 1, 2, 3], "epochs": 1, "architecture": "4x1"}  # a pretend GPU is slow
 
 

@@ -54,6 +54,25 @@ def test_rank_0_writes_alone_where_mpi_io_fails(lab):
     assert_same_bits(lab.results(), lab.results("plain"))
 
 
+def test_rank_0_writes_alone_where_romio_would_be_refused_a_lock(lab, mishaps):
+    lab.sweep(seed=[0, 1, 2])
+    result = lab.run(ranks=3, env=mishaps.env() | {"OMPI_MCA_io": "^ompio", "FAULT_NO_LOCKS": "1"})
+    assert "cannot lock" in result.stderr and writers(lab, "out") == 1
+    assert list(lab.results()["jobs/status"]) == ["done"] * 3
+
+
+@pytest.mark.parametrize(
+    "task",
+    [{"PMI_RANK": "0", "PMI_SIZE": "3", "SLURM_PROCID": "0"}, {"SLURM_PROCID": "1"}],
+    ids=["pmi2", "none"],
+)
+def test_tasks_without_mpi_between_them_are_told_to_use_pmix(lab, task):
+    lab.sweep()
+    alone = {"OMPI_MCA_ess_singleton_isolated": "1", "ASAN_OPTIONS": "detect_leaks=0"}
+    assert "--mpi=pmix" in lab.run(env=task | alone, expect=2).stderr
+    assert not (lab.folder / "out").exists()
+
+
 def test_trainers_that_cannot_start_end_the_run_with_the_reason(lab):
     lab.sweep()
     result = lab.run(ranks=2, expect=1, env={"UFMSWEEP_KERNELS": "avx1024"})

@@ -50,7 +50,10 @@ def test_a_holder_on_another_node_blocks_its_folder_only_while_its_job_runs(lab,
     lab.sweep(**LONG_JOBS)
     job = slurm.submit(lab, *EVERY_STEP, env=mishaps.crawling() | {"FAULT_HOST": "node7"})
     wait_for_checkpoints(lab.folder / "out")
-    assert f"on node7 (Slurm job {job})" in lab.run(env=slurm.env, expect=2).stderr
+    assert (
+        f"on node7 (Slurm job {job})"
+        in lab.run(env=slurm.env | {"SQUEUE_PARTITION": "other"}, expect=2).stderr
+    )
 
     holder = (lab.folder / "out/lease/1/holder").read_bytes()
     slurm.call("scancel", job)

@@ -1,6 +1,6 @@
 """The batch scripts in slurm/ work by themselves."""
 
-from cluster import GPUS_A_NODE, PRETEND_GPUS, SMALL_JOBS, gpus_with_trainers, log_of, wait_for_log
+from cluster import GPUS_A_NODE, LEFT_OVER, PRETEND_GPUS, SMALL_JOBS, gpus_with_trainers, log_of, wait_for_log
 from harness import PROGRAM, ROOT, assert_same_bits
 from mishaps import EVERY_STEP, LONG_JOBS, unbroken, wait_for_checkpoints
 
@@ -25,7 +25,13 @@ def test_the_cpu_script_runs_and_requeues(lab, mishaps, slurm):
 
 def test_the_gpu_script_runs(lab, mishaps, slurm):
     lab.sweep(**SMALL_JOBS)
-    job = sbatch(slurm, lab, "gpu.sbatch", f"--gpus-per-node={GPUS_A_NODE}", env=mishaps.env() | PRETEND_GPUS)
+    job = sbatch(
+        slurm,
+        lab,
+        "gpu.sbatch",
+        f"--gpus-per-node={GPUS_A_NODE}",
+        env=mishaps.env() | PRETEND_GPUS | LEFT_OVER,
+    )
     assert slurm.outcome(job) == ("COMPLETED", 0)
     assert gpus_with_trainers(log_of(lab.folder, job)) == [(r, g) for r in "12" for g in "01"]
     assert lab.status()["done"] == 4
