@@ -27,6 +27,26 @@ static RowCost resnet_row_cost(const Shape *shape, ImageSize size) {
     return (RowCost){2 * pass.multiply_adds + OVERHEAD_AN_ACTIVATION * activations, 1.5 * activations};
 }
 
+// Products of the targets are taken in float64 and in a fixed order. These are for one multiply-add of each
+// kind.
+enum { COST_OF_ORDERED_SUM = 20, COST_OF_ERROR_MAP = 60, COST_OF_SPECTRA = 80, COST_OF_WHITENING = 240 };
+
+// Their covariance, its decompositions and the transform, which outweigh training if there are very many.
+static double target_work(const Job *job, const DatasetInfo *dataset) {
+    double n = job_outputs(job, dataset), rows = dataset->rows[SPLIT_TRAIN];
+    double work = COST_OF_ORDERED_SUM * rows * n * n / 2 + COST_OF_SPECTRA * n * n * n;
+    if (job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_WHITEN)
+        work +=
+            COST_OF_ORDERED_SUM * (rows + dataset->rows[SPLIT_TEST]) * n * n + COST_OF_WHITENING * n * n * n;
+    return work;
+}
+
+// Undoing the preprocessing of a row's errors.
+static double error_map_work(const Job *job, const DatasetInfo *dataset) {
+    double n = job_outputs(job, dataset);
+    return job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_NONE ? 0 : COST_OF_ERROR_MAP * n * n;
+}
+
 JobCost job_cost(const Job *job, JobContext context) {
     const DatasetInfo *dataset = context.dataset;
     Shape shape = {*context.architecture, dataset->input_names.count, dataset->target_names.count};
@@ -38,9 +58,9 @@ JobCost job_cost(const Job *job, JobContext context) {
     double batch = job_batch_size(job, dataset), width = shape_feature_count(&shape);
     return (JobCost){
         .step = 3 * row.work * rows / ceil(rows / batch) + 10 * parameters + OVERHEAD_A_STEP,
-        .evaluation = row.work * all_rows,
-        .finish =
-            OVERHEAD_A_JOB + 200 * parameters + rows * (row.work + 6 * width * width) + 10 * pow(width, 3),
+        .evaluation = (row.work + error_map_work(job, dataset)) * all_rows,
+        .finish = OVERHEAD_A_JOB + 200 * parameters + rows * (row.work + 6 * width * width) +
+                  10 * pow(width, 3) + target_work(job, dataset),
         .parameters = parameters,
         .memory = sizeof(float) * (4 * parameters + batch * row.floats + all_rows * shape.outputs),
     };

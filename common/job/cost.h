@@ -5,11 +5,12 @@
 
 #include "common/job/job.h"
 
-// The same for every job of a pack: each is counted with all of its dataset's targets.
+// A network is counted with all of its dataset's targets, so `step` and the sizes are the same for a whole
+// pack.
 typedef struct {
     double step;       // an average step
     double evaluation; // a pass over the training and test rows
-    double finish;     // setting up, the collapse measures and saving
+    double finish;     // setting up its targets, the collapse measures and saving
     double parameters;
     double memory; // bytes while it trains
 } JobCost;

@@ -1,6 +1,7 @@
 // Both projections are read off one matrix: the mean of ‖Ph̃‖² is the trace of P times the moment of h̃.
 #include "common/ufm/collapse.h"
 
+#include "common/base/limits.h"
 #include "common/base/macros.h"
 #include "common/ufm/linear.h"
 
@@ -98,12 +99,14 @@ static void row_basis(const float *weight, int n, int width, const double *value
 
 // The cosine between WWᵀ and Σ^(1/2) − sI has one stationary point in s = √γ, so three values are compared.
 static double distance_from_solution(const double *gram, const double *values, const double *vectors, int n) {
+    double along[MAX_TARGETS]; // of WWᵀ, along each of the vectors
     double gram_norm = 0, gram_trace = 0, overlap = 0, trace = 0, root_trace = 0;
     for (int i = 0; i < n * n; i++)
         gram_norm = hypot(gram_norm, gram[i]);
     for (int i = 0; i < n; i++) {
         gram_trace += gram[i * n + i];
-        overlap += sqrt(values[i]) * quadratic_form(gram, n, vectors + i * n);
+        along[i] = quadratic_form(gram, n, vectors + i * n);
+        overlap += sqrt(values[i]) * along[i];
         trace += values[i];
         root_trace += sqrt(values[i]);
     }
@@ -114,7 +117,7 @@ static double distance_from_solution(const double *gram, const double *values, c
         double product = 0, norm = 0;
         for (int i = 0; i < n; i++) {
             double shifted = sqrt(values[i]) - shifts[k];
-            product += shifted * quadratic_form(gram, n, vectors + i * n);
+            product += shifted * along[i];
             norm = hypot(norm, shifted);
         }
         least = fmin(least, 2 - 2 * product / (norm * gram_norm));

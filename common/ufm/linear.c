@@ -2,14 +2,30 @@
 #include "common/ufm/linear.h"
 
 #include "common/base/arena.h"
+#include "common/base/macros.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
+#include <sys/mman.h>
 
 void linear_use_one_thread(void) {
     openblas_set_num_threads(1);
+}
+
+Status linear_reserve_memory(Error *error) {
+    enum { MEGABYTES = 129 }; // its BUFFER_SIZE on x86-64, which is the largest, and a page
+    void *room = mmap(NULL, MEGABYTES << 20, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (room == MAP_FAILED) {
+        error_write(error,
+                    "out of memory: OpenBLAS needs %d MiB of address space; raise `ulimit -v` or `ulimit -d`",
+                    MEGABYTES);
+        return STATUS_NO_MEMORY;
+    }
+    munmap(room, MEGABYTES << 20);
+    add_outer_products(&(double){0}, 1, 1, &(double){0});
+    return STATUS_OK;
 }
 
 const char *linear_library(void) {
@@ -65,18 +81,36 @@ void matrix_power(const double *values, const double *vectors, int n, double pow
         const double *vector = vectors + i * n;
         double weight = pow(values[i], power);
         for (int row = 0; row < n; row++)
-            for (int column = 0; column < n; column++)
+            for (int column = row; column < n; column++)
                 result[row * n + column] += weight * (vector[row] * vector[column]);
     }
+    for (int row = 0; row < n; row++)
+        for (int column = 0; column < row; column++)
+            result[row * n + column] = result[column * n + row];
+}
+
+void add_weighted_rows(const double *restrict weights, const double *restrict rows, int count, int pitch,
+                       int n, double *restrict sum) {
+    int i = 0;
+    for (; i + 4 <= count; i += 4) {
+        const double *a = rows + i * pitch, *b = a + pitch, *c = b + pitch, *d = c + pitch, *w = weights + i;
+        for (int j = 0; j < n; j++)
+            sum[j] = sum[j] + w[0] * a[j] + w[1] * b[j] + w[2] * c[j] + w[3] * d[j];
+    }
+    for (; i < count; i++)
+        for (int j = 0; j < n; j++)
+            sum[j] += weights[i] * rows[i * pitch + j];
 }
 
 double quadratic_form(const double *matrix, int n, const double *vector) {
-    double sum = 0;
-    for (int row = 0; row < n; row++) {
-        double product = 0;
-        for (int column = 0; column < n; column++)
-            product += matrix[row * n + column] * vector[column];
-        sum += vector[row] * product;
+    enum { BLOCK = 1024 };
+    double sum = 0, products[BLOCK];
+    for (int first = 0; first < n; first += BLOCK) {
+        int count = MIN(BLOCK, n - first);
+        memset(products, 0, sizeof(double) * count);
+        add_weighted_rows(vector, matrix + first, n, n, count, products);
+        for (int i = 0; i < count; i++)
+            sum += vector[first + i] * products[i];
     }
     return sum;
 }

@@ -7,6 +7,9 @@
 // Keeps BLAS on the calling thread: cores belong to trainers, and bits must not depend on their number.
 void linear_use_one_thread(void);
 
+// Has OpenBLAS take its buffer now, or says that there is no room: left to itself, it would try for ever.
+Status linear_reserve_memory(Error *error);
+
 // OpenBLAS's version and the kernel that it chose.
 const char *linear_library(void);
 
@@ -22,7 +25,11 @@ Status graded_eigenpairs(const double *matrix, int n, double *values, double *ve
 // result [n][n] = Σ_i values[i]^power × vectors[i] vectors[i]ᵀ
 void matrix_power(const double *values, const double *vectors, int n, double power, double *result);
 
-// vᵀ M v
+// Adds Σ_i weights[i] × rows[i] to sum [n], for `count` rows that lie `pitch` apart. Unlike BLAS it adds in
+// the order of i, so the bits depend on neither the processor nor n.
+void add_weighted_rows(const double *weights, const double *rows, int count, int pitch, int n, double *sum);
+
+// vᵀ M v, for a symmetric M.
 double quadratic_form(const double *matrix, int n, const double *vector);
 
 // Adds rowsᵀ rows, for rows [count][n], to the upper triangle of sum [n][n].

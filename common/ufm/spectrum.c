@@ -5,7 +5,10 @@
 #include "common/ufm/linear.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
+
+enum { ROWS_AT_ONCE = 32 };
 
 static Status allocate(int n, Arena *arena, Spectrum *spectrum, Error *error) {
     double *memory = ARENA_NEW(arena, double, 4 * n + 2 * n * n);
@@ -54,26 +57,41 @@ static Status decompose(Spectrum *spectrum, Error *error) {
     return decompose_covariance(spectrum, error);
 }
 
-// Plain loops, so that a column's figures have the same bits whatever columns stand beside it.
-static void measure(Columns targets, double *mean, double *covariance) {
+// Adds to the upper triangle. `deviations` has room for the rows.
+static void add_scatter(Columns block, const double *mean, double *deviations, double *scatter) {
+    int n = block.count;
+    for (size_t row = 0; row < (size_t)block.rows; row++)
+        for (int i = 0; i < n; i++)
+            deviations[row * n + i] = block.first[row * block.stride + i] - mean[i];
+    for (int i = 0; i < n; i++) {
+        double column[ROWS_AT_ONCE];
+        for (int row = 0; row < block.rows; row++)
+            column[row] = deviations[row * n + i];
+        add_weighted_rows(column, deviations + i, block.rows, n, n - i, scatter + i * n + i);
+    }
+}
+
+// Not by BLAS, so that a column's figures have the same bits whatever columns stand beside it.
+static Status measure(Columns targets, double *mean, double *covariance, Error *error) {
     int n = targets.count;
+    double *deviations = malloc(sizeof(double) * ROWS_AT_ONCE * n);
+    if (!deviations)
+        return NO_MEMORY(error);
     for (size_t row = 0; row < (size_t)targets.rows; row++)
         for (int i = 0; i < n; i++)
             mean[i] += targets.first[row * targets.stride + i];
     for (int i = 0; i < n; i++)
         mean[i] /= targets.rows;
-    for (size_t row = 0; row < (size_t)targets.rows; row++) {
-        const float *y = targets.first + row * targets.stride;
-        for (int i = 0; i < n; i++)
-            for (int j = i; j < n; j++)
-                covariance[i * n + j] += (y[i] - mean[i]) * (y[j] - mean[j]);
-    }
+    for (int first = 0; first < targets.rows; first += ROWS_AT_ONCE)
+        add_scatter(columns_from_row(targets, first, ROWS_AT_ONCE), mean, deviations, covariance);
+    free(deviations);
+    return STATUS_OK;
 }
 
 Status spectrum_of_columns(Columns targets, double scale, Arena *arena, Spectrum *spectrum, Error *error) {
     int n = targets.count;
     TRY(allocate(n, arena, spectrum, error));
-    measure(targets, spectrum->mean, spectrum->covariance);
+    TRY(measure(targets, spectrum->mean, spectrum->covariance, error));
     for (int i = 0; i < n; i++) {
         spectrum->mean[i] *= scale;
         for (int j = i; j < n; j++) {

@@ -11,6 +11,13 @@ typedef struct {
     int rows, count, stride;
 } Columns;
 
+// Up to `most` rows, from `first` on.
+static inline Columns columns_from_row(Columns all, int first, int most) {
+    int left = all.rows - first;
+    return (Columns){all.first + (size_t)first * all.stride, left < most ? left : most, all.count,
+                     all.stride};
+}
+
 // Eigenvalues descend. A constant target has zeros in the correlation matrix, on its diagonal too.
 typedef struct {
     int n;

@@ -2,6 +2,8 @@
 #include "common/ufm/transform.h"
 
 #include "common/base/buffer.h"
+#include "common/base/limits.h"
+#include "common/base/macros.h"
 #include "common/ufm/linear.h"
 
 #include <math.h>
@@ -81,7 +83,12 @@ Status target_transform_fit(const Spectrum *spectrum, Preprocessing preprocessin
     double *memory = ARENA_NEW(arena, double, n + 3 * n * n);
     if (!memory)
         return NO_MEMORY(error);
-    *transform = (TargetTransform){n, memory, memory + n, memory + n + n * n, memory + n + 2 * n * n};
+    *transform = (TargetTransform){n,
+                                   memory,
+                                   memory + n,
+                                   memory + n + n * n,
+                                   memory + n + 2 * n * n,
+                                   preprocessing != PREPROCESSING_WHITEN};
     if (preprocessing != PREPROCESSING_NONE)
         memcpy(transform->mean, spectrum->mean, sizeof(double) * n);
     if (preprocessing == PREPROCESSING_WHITEN)
@@ -90,17 +97,39 @@ Status target_transform_fit(const Spectrum *spectrum, Preprocessing preprocessin
     return STATUS_OK;
 }
 
-void target_transform_apply(const TargetTransform *transform, Columns targets, double scale, float *trained) {
+enum { ROWS_AT_ONCE = 8, TERMS_AT_ONCE = 16 };
+
+// The rows share each stretch of the matrix while it is in the cache.
+static void multiply_rows(const TargetTransform *transform, const double *centred, int rows, double *sums) {
     int n = transform->n;
-    for (size_t row = 0; row < (size_t)targets.rows; row++) {
-        const float *y = targets.first + row * targets.stride;
+    for (int first = 0; first < n; first += TERMS_AT_ONCE)
+        for (int row = 0; row < rows; row++)
+            add_weighted_rows(centred + row * n + first, transform->forward + first * n,
+                              MIN(TERMS_AT_ONCE, n - first), n, n, sums + row * n);
+}
+
+static void apply_to_block(const TargetTransform *transform, Columns block, double scale, float *trained) {
+    double centred[ROWS_AT_ONCE * MAX_TARGETS], sums[ROWS_AT_ONCE * MAX_TARGETS];
+    int n = transform->n;
+    for (int row = 0; row < block.rows; row++) {
         for (int i = 0; i < n; i++) {
-            double sum = 0;
-            for (int j = 0; j < n; j++)
-                sum += transform->forward[i * n + j] * (scale * y[j] - transform->mean[j]);
-            trained[row * n + i] = (float)sum;
+            centred[row * n + i] = scale * block.first[row * block.stride + i] - transform->mean[i];
+            sums[row * n + i] = 0;
+            if (transform->diagonal)
+                sums[row * n + i] += transform->forward[i * n + i] * centred[row * n + i];
         }
     }
+    if (!transform->diagonal)
+        multiply_rows(transform, centred, block.rows, sums);
+    for (int row = 0; row < block.rows; row++)
+        for (int i = 0; i < n; i++)
+            trained[row * n + i] = (float)sums[row * n + i];
+}
+
+void target_transform_apply(const TargetTransform *transform, Columns targets, double scale, float *trained) {
+    for (int first = 0; first < targets.rows; first += ROWS_AT_ONCE)
+        apply_to_block(transform, columns_from_row(targets, first, ROWS_AT_ONCE), scale,
+                       trained + (size_t)first * transform->n);
 }
 
 static void measure_inputs(Columns inputs, double *mean, double *variance) {

@@ -6,11 +6,12 @@
 #include "common/base/training.h"
 #include "common/ufm/spectrum.h"
 
-// A network trains on forward × (y − mean). The matrices are [n][n].
+// A network trains on forward × (y − mean). The matrices are [n][n], and symmetric.
 typedef struct {
     int n;
     double *mean, *forward, *inverse;
     double *trained_covariance; // of what it trains on
+    bool diagonal;
 } TargetTransform;
 
 // Refuses constant targets and, for whitening, dependent ones, by their names.
