@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/blas_threads.h"
 #include "common/base/version.h"
 #include "common/message/signals.h"
 #include "common/message/team.h"
@@ -62,6 +63,8 @@ static Status run_command(const char *name, TextList words, Error *error) {
     bool first_rank = team_launcher_rank() == 0;
     if (status == STATUS_OK && arguments.help && first_rank)
         command_print_help(command);
+    if (status == STATUS_OK && !arguments.help && first_rank)
+        status = linear_reserve_memory(error);
     if (status == STATUS_OK && !arguments.help && (first_rank || command == &RUN_COMMAND))
         status = command->run(&arguments, error);
     arena_free(&arguments.arena);
@@ -69,20 +72,23 @@ static Status run_command(const char *name, TextList words, Error *error) {
 }
 
 int main(int argc, char **argv) {
+    restore_cores();
     if (argc < 2) {
         print_overview(stderr);
         return EXIT_BAD_INPUT;
     }
     const char *name = argv[1];
+    Error error;
     linear_use_one_thread();
     if (strcmp(name, TRAINER_COMMAND) == 0 && argc > 2) {
         int gpu = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 0;
+        if (linear_reserve_memory(&error) != STATUS_OK)
+            return report_status(STATUS_NO_MEMORY, &error);
         return trainer_serve(STDIN_FILENO, strcmp(argv[2], "cuda") == 0 ? DEVICE_CUDA : DEVICE_CPU, gpu) !=
                STATUS_OK;
     }
     results_library_start();
     Status status = STATUS_OK;
-    Error error;
     if (strcmp(name, "--version") == 0)
         printf("ufmsweep %s (%s)\n", PROGRAM_VERSION, PROGRAM_COMMIT);
     else if (strcmp(name, "help") == 0 && argc > 2)

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/macros.h"
+#include "common/message/signals.h"
 #include "coordinator/books.h"
 
 #include <math.h>
@@ -9,6 +10,8 @@
 
 #define CACHE_NAME "ufmsweep-cache"
 #define DEFAULT_PARENT "results"
+
+static const double LEAST_READING_SECONDS = 1;
 
 static const Option OPTIONS[] = {
     {"--output", "DIR", "the output folder; by default results/<name>", "-o"},
@@ -73,7 +76,11 @@ Status sweep_options_plan(const Arguments *arguments, SweepOptions *options, Pla
     CacheChoice cache = {named ? path_format("%s", named)
                                : default_cache(path_is_folder(source) ? source : output),
                          named != NULL, options->reading_deadline};
-    TRY(plan_make(source, option_values(arguments, "--set"), &cache, plan, error));
+    if (!path_is_folder(source))
+        watchdog_guard_reading(fmax(options->reading_deadline - clock_now(), LEAST_READING_SECONDS));
+    Status status = plan_make(source, option_values(arguments, "--set"), &cache, plan, error);
+    watchdog_set(0);
+    TRY(status);
     if (plan->stored && output && strcmp(path_absolute(output).text, path_absolute(source).text) != 0)
         return BAD_INPUT(
             error,

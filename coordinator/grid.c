@@ -7,11 +7,13 @@
 
 typedef struct {
     const Sweep *sweep;
-    PointVisitor visit;
+    PointVisitor visit; // NULL while the points are only counted
     void *context;
     Map seen;
     bool matched[MAX_RULES];
-    int visited, repeated;
+    int last_multiplier; // the last rule that sets several values, or -1
+    double visited;
+    int repeated;
 } Expansion;
 
 static bool axis_has(const Axis *axis, double value) {
@@ -19,6 +21,13 @@ static bool axis_has(const Axis *axis, double value) {
         if (axis->values[i] == value)
             return true;
     return false;
+}
+
+static double combinations(const Axes *axes) {
+    double count = 1;
+    for (int i = 0; i < axes->count; i++)
+        count *= axes->axes[i].count;
+    return count;
 }
 
 static double value_of(const Settings *point, Key key) {
@@ -60,15 +69,18 @@ static Status apply_rules(Expansion *expansion, const Settings *point, int first
     int index = first_rule;
     while (index < sweep->rule_count && !rule_matches(&sweep->rules[index], point))
         index++;
-    if (index < sweep->rule_count) {
+    if (index == sweep->rule_count && expansion->visit)
+        return emit(expansion, *point, error);
+    const Rule *rule = index < sweep->rule_count ? &sweep->rules[index] : NULL;
+    if (rule)
         expansion->matched[index] = true;
-        if (!sweep->rules[index].skip)
-            return expand_axes(expansion, &sweep->rules[index].set, *point, index + 1, error);
-    }
-    if (++expansion->visited > MAX_JOBS)
-        return BAD_INPUT(error, "%s: its rules make more than %s", sweep->grid_where,
-                         format_count(MAX_JOBS, "point").text);
-    return index < sweep->rule_count ? STATUS_OK : emit(expansion, *point, error);
+    if (rule && !rule->skip && (expansion->visit || index < expansion->last_multiplier))
+        return expand_axes(expansion, &rule->set, *point, index + 1, error);
+    expansion->visited += rule ? combinations(&rule->set) : 1;
+    return expansion->visited <= MAX_JOBS
+               ? STATUS_OK
+               : BAD_INPUT(error, "%s: its rules make more than %s", sweep->grid_where,
+                           format_count(MAX_JOBS, "point").text);
 }
 
 static Status expand_axes(Expansion *expansion, const Axes *axes, Settings point, int next_rule,
@@ -85,14 +97,37 @@ static Status expand_axes(Expansion *expansion, const Axes *axes, Settings point
     return STATUS_OK;
 }
 
-Status grid_expand(const Sweep *sweep, PointVisitor visit, void *context, Error *error) {
-    double points = 1;
-    for (int i = 0; i < sweep->grid.count; i++)
-        points *= sweep->grid.axes[i].count;
-    if (points > MAX_JOBS)
+// Counting stores nothing, so a grid that is too large is refused before it has taken time and memory.
+static Status check_size(const Sweep *sweep, Error *error) {
+    double most = combinations(&sweep->grid);
+    if (most > MAX_JOBS)
         return BAD_INPUT(error, "%s: it has %s, and a sweep has at most %s; split it into several",
-                         sweep->grid_where, format_count(points, "point").text,
+                         sweep->grid_where, format_count(most, "point").text,
                          format_count(MAX_JOBS, "job").text);
+    Expansion counting = {sweep, .last_multiplier = -1};
+    for (int i = 0; i < sweep->rule_count; i++) {
+        double factor = combinations(&sweep->rules[i].set);
+        counting.last_multiplier = factor > 1 ? i : counting.last_multiplier;
+        most *= factor;
+    }
+    return most > MAX_JOBS ? expand_axes(&counting, &sweep->grid, settings_defaults(), 0, error) : STATUS_OK;
+}
+
+// Whether --set has taken out of the grid every value that the rule asks of some key.
+static bool is_ruled_out_by_option(const Sweep *sweep, const Rule *rule) {
+    for (const Axis *wanted = rule->when.axes; wanted < rule->when.axes + rule->when.count; wanted++) {
+        const Axis *given = axes_find(&sweep->grid, wanted->key);
+        bool ruled_out = given && given->from_option;
+        for (int i = 0; ruled_out && i < wanted->count; i++)
+            ruled_out = !axis_has(given, wanted->values[i]);
+        if (ruled_out)
+            return true;
+    }
+    return false;
+}
+
+Status grid_expand(const Sweep *sweep, PointVisitor visit, void *context, Error *error) {
+    TRY(check_size(sweep, error));
     Expansion expansion = {sweep, visit, context, .visited = 0};
     Status status = expand_axes(&expansion, &sweep->grid, settings_defaults(), 0, error);
     size_t distinct = expansion.seen.count;
@@ -102,7 +137,7 @@ Status grid_expand(const Sweep *sweep, PointVisitor visit, void *context, Error 
         return BAD_INPUT(error, "%s: the rules skip every point, so there is nothing to run",
                          sweep->grid_where);
     for (int i = 0; i < sweep->rule_count; i++)
-        if (!expansion.matched[i])
+        if (!expansion.matched[i] && !is_ruled_out_by_option(sweep, &sweep->rules[i]))
             tell_user("warning: %s: this rule matches no point of the grid", sweep->rules[i].where);
     if (expansion.repeated)
         tell_user("note: %s came out the same as an earlier one; duplicates are merged",

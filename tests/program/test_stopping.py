@@ -2,6 +2,7 @@
 
 import os
 import random
+import select
 import signal
 import time
 
@@ -77,13 +78,49 @@ def test_a_time_limit_stops_the_run_with_no_signal(lab, mishaps):
     assert "the time limit is near" in assert_stopped_cleanly(lab, mishaps, run)
 
 
-def test_a_time_limit_does_not_wait_for_a_hung_trainer(lab, mishaps):
+def start_with_a_hung_trainer(lab, mishaps, *words):
     lab.sweep(**LONG_JOBS)
     faults = mishaps.crawling(calls="sync *.checkpoint", action="hang", first=1)
-    run = lab.start(
-        *RUN, "--workers", 1, *EVERY_STEP, "--time-limit", "4s", "--silence-limit", "1h", env=faults
-    )
-    assert_stopped_cleanly(lab, mishaps, run)
+    run = lab.start(*RUN, "--workers", 1, *EVERY_STEP, "--silence-limit", "1h", *words, env=faults)
+    wait_until(lambda: mishaps.calls() or run.poll() is not None, "the trainer to hang")
+    assert mishaps.calls(), "the run ended before its trainer hung"
+    return run
+
+
+def test_a_time_limit_does_not_wait_for_a_hung_trainer(lab, mishaps):
+    run = start_with_a_hung_trainer(lab, mishaps, "--time-limit", "6s")
+    assert "the time limit is near" in assert_stopped_cleanly(lab, mishaps, run)
+    assert len(mishaps.calls()) == 1 and not saved_steps(lab.folder / "out"), "it hung to the end"
+
+
+def test_a_second_ctrl_c_does_not_wait_for_a_hung_trainer(lab, mishaps):
+    run = start_with_a_hung_trainer(lab, mishaps)
+    run.send_signal(signal.SIGINT)
+    time.sleep(1.5)
+    assert run.poll() is None
+    run.send_signal(signal.SIGINT)
+    assert "stopped without waiting" in lab.finish(run, 75).stderr
+    mishaps.assert_no_process_is_left()
+    lab.run()
+    assert_same_bits(lab.results(), unbroken(lab))
+
+
+@pytest.mark.parametrize(
+    ("pipe", "number"), [("sweep.yaml", signal.SIGTERM), ("table.csv", signal.SIGINT), ("table.csv", None)]
+)
+def test_a_stop_does_not_wait_for_a_silent_pipe(lab, pipe, number):
+    lab.sweep()
+    (lab.folder / pipe).unlink()
+    os.mkfifo(lab.folder / pipe)
+    ends = os.open(lab.folder / pipe, os.O_RDWR)
+    os.write(ends, b"x0")
+    run = lab.start(*RUN, *(() if number else ("--time-limit", "1s")))
+    if number:
+        wait_until(lambda: not select.select([ends], [], [], 0)[0], "the run to read")
+        run.send_signal(number)
+    assert "stopped while reading" in lab.finish(run, 75).stderr
+    os.close(ends)
+    assert not (lab.folder / "out").exists()
 
 
 def test_work_is_saved_before_a_long_pass_over_the_rows(lab, mishaps):
@@ -112,8 +149,9 @@ def test_50_signals_at_random_moments(lab, mishaps):
         run = lab.start(*RUN, "--workers", 2, *EVERY_STEP, env=mishaps.crawling())
         wait_until((out / "lease").exists, "the run to start")
         time.sleep(chance.uniform(0, 0.4))
-        for _ in range(5):  # the later ones come while it saves
-            os.killpg(run.pid, chance.choice(STOP_SIGNALS))
+        signals = [signal.SIGINT, *chance.choices(STOP_SIGNALS[:-1], k=4)]  # a second Ctrl-C would not wait
+        for number in chance.sample(signals, 5):  # the later ones come while it saves
+            os.killpg(run.pid, number)
             time.sleep(chance.uniform(0, 0.04))
         assert_stopped_cleanly(lab, mishaps, run)
     lab.run()
