@@ -39,6 +39,12 @@ static double range_value(const Range *range, int index) {
     return range->kind == LOGSPACE ? pow(10, value) : value;
 }
 
+// As in NumPy, rounding can let the stop in. It stays in, so that such a sweep keeps its jobs.
+static bool includes_its_stop(const Range *range) {
+    return range->kind == ARANGE && range->count > 1 &&
+           fabs(range_value(range, (int)range->count - 1) - range->stop) < 1e-6 * fabs(range->step);
+}
+
 Status read_range(const Node *node, const char *context, Arena *arena, double **numbers, int *count,
                   Error *error) {
     TextList names = {RANGE_NAMES, RANGE_KIND_COUNT};
@@ -56,6 +62,11 @@ Status read_range(const Node *node, const char *context, Arena *arena, double **
     if (range.kind == GEOMSPACE && !(range.start > 0 && range.stop > 0))
         return BAD_NODE(error, node, context, "geomspace needs ends above 0; for exponents, use logspace");
     *count = (int)range.count;
+    if (includes_its_stop(&range))
+        tell_user("warning: %s: %s: by rounding, as in NumPy, this arange includes its stop; "
+                  "{linspace: [%.12g, %.12g, %d]} leaves it out, and {linspace: [%.12g, %.12g, %d]} keeps it",
+                  node_place(node).text, context, range.start, range.stop - range.step, *count - 1,
+                  range.start, range.stop, *count);
     *numbers = ARENA_NEW(arena, double, *count);
     if (!*numbers)
         return NO_MEMORY(error);

@@ -50,35 +50,42 @@ static double jitter(Window curve) {
     return quantile(excess, 0.5);
 }
 
+// The share of the epochs that ran at the full learning rate.
+static double full_rate_share(const StudyJob *job) {
+    return job->settings.of[KEY_SCHEDULE] == SCHEDULE_STEP ? 0.5 : 1;
+}
+
 // A flat curve at the variance is the optimum under strong decay, and else only a slow start.
 static bool is_on_first_plateau(const StudyJob *job, double variance) {
     const double *of = job->settings.of;
-    double decay_time = job->steps * of[KEY_LEARNING_RATE] * of[KEY_WEIGHT_DECAY] / (1 - of[KEY_MOMENTUM]);
+    double steps = job->steps * full_rate_share(job);
+    double decay_time = steps * of[KEY_LEARNING_RATE] * of[KEY_WEIGHT_DECAY] / (1 - of[KEY_MOMENTUM]);
     return job->measures[MEASURE_TRAIN] > UNTRAINED_SHARE * variance && decay_time < LEAST_DECAY_TIME;
 }
 
+// Compares the curve over (from, middle] with that over (middle, to], which are shares of the epochs.
 // A slow start is flat too, so near the variance the change must be small beside what has been learnt.
-static double tolerated_change(const StudyJob *job, double variance) {
+static const char *trend(const StudyJob *job, double variance, double from, double middle, double to) {
+    Window earlier = window_of(job, from, middle), later = window_of(job, middle, to);
     double learnt = log(variance / job->measures[MEASURE_TRAIN]);
-    return log(TOLERATED_FACTOR) * fmax(0.1, fmin(learnt, 1)) + 2 * jitter(window_of(job, 0.25, 1));
-}
-
-const char *convergence_doubt(const StudyJob *job, double variance) {
-    Window earlier = window_of(job, 0.25, 0.5), later = window_of(job, 0.5, 1);
-    if (job->settings.of[KEY_EPOCHS] < LEAST_EPOCHS || job->steps < LEAST_STEPS || earlier.count < 2 ||
-        later.count < 2)
-        return "too short";
-    if (is_on_first_plateau(job, variance))
-        return "has learnt nothing yet";
-    // The step schedule cuts the rate at half time, which makes the error drop once by design.
-    if (job->settings.of[KEY_SCHEDULE] == SCHEDULE_STEP) {
-        earlier = window_of(job, 0.5, 0.75);
-        later = window_of(job, 0.75, 1);
-    }
-    double tolerance = tolerated_change(job, variance);
+    double tolerance =
+        log(TOLERATED_FACTOR) * fmax(0.1, fmin(learnt, 1)) + 2 * jitter(window_of(job, to / 4, to));
     double lowest = quantile(later, 0) - quantile(earlier, 0);
     double median = quantile(later, 0.5) - quantile(earlier, 0.5);
     if (fabs(lowest) <= tolerance && fabs(median) <= tolerance)
         return "";
     return lowest < -tolerance || median < -tolerance ? "still falling" : "still rising";
+}
+
+// Any curve is flat once the rate has been cut, so it must have settled before that. The cut then makes the
+// error drop once by design, and it must settle again.
+const char *convergence_doubt(const StudyJob *job, double variance) {
+    double share = full_rate_share(job);
+    if (share * job->settings.of[KEY_EPOCHS] < LEAST_EPOCHS || share * job->steps < LEAST_STEPS ||
+        window_of(job, share / 4, share / 2).count < 2 || window_of(job, share / 2, share).count < 2)
+        return "too short";
+    if (is_on_first_plateau(job, variance))
+        return "has learnt nothing yet";
+    const char *doubt = trend(job, variance, share / 4, share / 2, share);
+    return *doubt || share == 1 ? doubt : trend(job, variance, share, (share + 1) / 2, 1);
 }

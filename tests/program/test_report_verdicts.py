@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from harness import ROOT
 from report_harness import Editor, Page, read_csv, report, train, train_both_hypotheses
 from saved_models import write_bare_model
 
@@ -139,11 +140,33 @@ def test_convergence_is_read_from_the_shape_of_the_curve(lab, editor):
     assert (found[ids[8]], found[ids[0]]) == ("", "too short")
 
 
-def test_the_step_schedule_is_judged_after_its_first_cut(lab, editor):
-    editor.set("curves/train_mse", np.where(editor.columns["curves/epoch"] > 100, 0.01, 0.02))
-    assert cell(lab, 1)["converged"] == "0"
+def test_the_step_schedule_must_have_settled_before_its_first_cut_and_after(lab, editor):
+    epoch = editor.columns["curves/epoch"]
+
+    def converged(curve):
+        editor.set("curves/train_mse", curve)
+        return cell(lab, 1)["converged"]
+
+    drops_at_the_cut = np.where(epoch > 100, 0.01, 0.02)
+    assert converged(drops_at_the_cut) == "0"
     editor.set("jobs/schedule", "step")
-    assert cell(lab, 1)["converged"] == "3"
+    assert converged(drops_at_the_cut) == "0", "only 300 steps ran at the full rate"
+    editor.set("jobs/steps", 1200)
+    assert converged(drops_at_the_cut) == "3"
+    assert converged(1 / (1 + np.minimum(epoch, 100))) == "0", "it is flat only because the rate fell"
+    assert converged(np.where(epoch > 150, 0.01, 0.02)) == "0"
+
+
+def test_hopper_has_not_converged_when_the_step_schedule_stops_it(lab):
+    lab.write(
+        "sweep.yaml",
+        f"datasets: {{hopper: {{path: {ROOT}/data/hopper.h5, train_rows: 2000, test_rows: 10}}}}\n"
+        "grid: {architecture: 32x2, weight_decay: 1e-4, schedule: step, epochs: [100, 200]}\n",
+    )
+    lab.run()
+    report(lab, "out")
+    reasons = [row["reason"] for row in read_csv(lab.folder / "out/report/convergence.csv")]
+    assert reasons == ["too short", "still falling"]
 
 
 def test_the_best_setting_avoids_one_that_diverged(lab, editor):
