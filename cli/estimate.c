@@ -125,7 +125,8 @@ Status estimate_backlog(const Manifest *manifest, const Ledger *ledger, const Sw
     *estimate = (Estimate){0};
     Scheduler queue = {0};
     Kinds kinds = {0};
-    Status status = backlog_queue(manifest, ledger, NULL, &queue, error);
+    Status status =
+        backlog_queue(manifest, ledger, options->run.save_models ? options->run.folder : NULL, &queue, error);
     for (int i = 0; i < queue.count; i++) {
         const Job *job = &manifest->jobs[queue.heap[i].row];
         add_to_kind(&kinds, job, manifest_context(manifest, job), &queue.heap[i]);

@@ -4,24 +4,36 @@
 #include "cli/json.h"
 #include "common/store/folder.h"
 #include "coordinator/advice.h"
+#include "coordinator/models.h"
+#include "coordinator/summary.h"
 
 #include <math.h>
+
+typedef struct {
+    const Manifest *manifest;
+    const Journal *journal;
+    Tally tally;
+    Outlook outlook;
+    Estimate estimate;
+} Forecast;
 
 static int finished(const Tally *tally) {
     return tally->by_status[JOB_DONE] + tally->by_status[JOB_DIVERGED];
 }
 
-static Status print_json(const Manifest *manifest, const char *folder, const Tally *tally,
-                         const Estimate *estimate, Error *error) {
-    return json_print(json_pack("{s:o, s:o, s:i, s:i, s:i, s:i, s:i, s:{s:o, s:o, s:i, s:o, s:o, s:o}}",
-                                "name", json_text(manifest->name), "folder", json_text(folder), "jobs",
-                                tally->jobs, "done", finished(tally), "todo", tally->by_status[JOB_PENDING],
-                                "failed", tally->by_status[JOB_FAILED], "outdated", tally->outdated,
-                                "estimate", "seconds", json_figure(estimate->seconds), "trainer_seconds",
-                                json_figure(estimate->trainer_seconds), "workers", estimate->workers,
-                                "device", json_text(estimate->device.text), "memory_bytes",
-                                json_count(estimate->memory), "disk_bytes", json_count(estimate->disk)),
-                      error);
+static Status print_json(const Forecast *forecast, Error *error) {
+    const Tally *tally = &forecast->tally;
+    const Estimate *estimate = &forecast->estimate;
+    return json_print(
+        json_pack("{s:o, s:o, s:i, s:i, s:i, s:i, s:i, s:i, s:i, s:{s:o, s:o, s:i, s:o, s:o, s:o}}", "name",
+                  json_text(forecast->manifest->name), "folder", json_text(forecast->journal->folder), "jobs",
+                  tally->jobs, "done", finished(tally), "todo", forecast->outlook.to_train, "failed",
+                  tally->by_status[JOB_FAILED], "outdated", tally->outdated, "from_state",
+                  forecast->outlook.from_state, "models", forecast->outlook.models, "estimate", "seconds",
+                  json_figure(estimate->seconds), "trainer_seconds", json_figure(estimate->trainer_seconds),
+                  "workers", estimate->workers, "device", json_text(estimate->device.text), "memory_bytes",
+                  json_count(estimate->memory), "disk_bytes", json_count(estimate->disk)),
+        error);
 }
 
 static FilePath describe_inputs(const DatasetInfo *dataset) {
@@ -73,11 +85,16 @@ static void print_estimate(const Estimate *estimate) {
     printf("  %-14s %s more, and a copy of the data\n", "disk", format_bytes(estimate->disk).text);
 }
 
-static Status print_text(const Manifest *manifest, const char *folder, const Tally *tally,
-                         const Estimate *estimate, Error *error) {
-    printf("%s: %s in %s, %s done and %s to do\n", manifest->name, format_count(tally->jobs, "job").text,
-           folder, format_count(finished(tally), "").text,
-           format_count(tally->by_status[JOB_PENDING], "").text);
+static Status print_text(const Forecast *forecast, Error *error) {
+    const Manifest *manifest = forecast->manifest;
+    const char *folder = forecast->journal->folder;
+    const Tally *tally = &forecast->tally;
+    Buffer details = {0};
+    summary_describe_outlook(&forecast->outlook, &forecast->journal->ledger, &details);
+    printf("%s: %s in %s, %s done and %s to do%s\n", manifest->name, format_count(tally->jobs, "job").text,
+           folder, format_count(finished(tally), "").text, format_count(forecast->outlook.to_train, "").text,
+           buffer_text(&details));
+    buffer_free(&details);
     if (tally->by_status[JOB_FAILED])
         printf("%s failed, and will wait for --retry-failed.\n",
                format_count(tally->by_status[JOB_FAILED], "job").text);
@@ -88,9 +105,19 @@ static Status print_text(const Manifest *manifest, const char *folder, const Tal
     TRY(print_axes(manifest, stdout, error));
     print_datasets(manifest);
     TRY(print_what_changed(manifest, folder, error));
-    if (tally->by_status[JOB_PENDING])
-        print_estimate(estimate);
+    if (forecast->outlook.to_train > 0)
+        print_estimate(&forecast->estimate);
     return STATUS_OK;
+}
+
+static Status look_ahead(Forecast *forecast, bool save_models, Error *error) {
+    Map models = {0};
+    Status status =
+        save_models ? models_find_sound(forecast->manifest, forecast->journal, &models, error) : STATUS_OK;
+    forecast->outlook =
+        backlog_outlook(forecast->manifest, &forecast->journal->ledger, save_models ? &models : NULL);
+    map_free(&models);
+    return status;
 }
 
 static Status show_plan(const Arguments *arguments, Plan *plan, Journal *journal, Error *error) {
@@ -100,11 +127,10 @@ static Status show_plan(const Arguments *arguments, Plan *plan, Journal *journal
     TRY(requests_check(&options.run.requests, error));
     TRY(journal_open(options.run.folder, false, journal, error));
     TRY(requests_apply(&options.run.requests, &plan->manifest, journal, error));
-    Tally tally = ledger_tally(&journal->ledger, &plan->manifest);
-    Estimate estimate;
-    TRY(estimate_backlog(&plan->manifest, &journal->ledger, &options, &estimate, error));
-    return (option_given(arguments, "--json") ? print_json : print_text)(&plan->manifest, options.run.folder,
-                                                                         &tally, &estimate, error);
+    Forecast forecast = {&plan->manifest, journal, .tally = ledger_tally(&journal->ledger, &plan->manifest)};
+    TRY(look_ahead(&forecast, options.run.save_models, error));
+    TRY(estimate_backlog(&plan->manifest, &journal->ledger, &options, &forecast.estimate, error));
+    return (option_given(arguments, "--json") ? print_json : print_text)(&forecast, error);
 }
 
 static Status run(const Arguments *arguments, Error *error) {

@@ -4,10 +4,11 @@
 #include "common/base/clock.h"
 #include "common/job/hash.h"
 #include "common/store/folder.h"
-#include "coordinator/backlog.h"
-#include "coordinator/journal.h"
-#include "coordinator/lease.h"
+#include "coordinator/fuller.h"
+#include "coordinator/models.h"
 #include "coordinator/summary.h"
+
+#include <string.h>
 
 enum { DIVERGED_SHOWN = 10, FAILED_SHOWN = 100 };
 
@@ -106,14 +107,25 @@ static void print_text(const View *view) {
     print_reasons(view, JOB_DIVERGED, DIVERGED_SHOWN);
 }
 
+static Status count_models(View *view, Error *error) {
+    Map sound = {0};
+    Status status = models_find_sound(&view->manifest, &view->journal, &sound, error);
+    view->models = models_count(&view->manifest, &view->journal.ledger, &sound);
+    map_free(&sound);
+    return status;
+}
+
 static Status show(const Arguments *arguments, View *view, Error *error) {
     const char *folder = arguments->operands[0];
     TRY(folder_load_manifest(folder, &view->manifest, error));
     view->running = lease_find_holder(folder, &view->holder);
     TRY(journal_open(folder, false, &view->journal, error));
     view->tally = ledger_tally(&view->journal.ledger, &view->manifest);
-    TRY(backlog_count_models(&view->manifest, &view->journal.ledger, folder, &view->models, error));
-    if (option_given(arguments, "--get"))
+    TRY(fuller_warn(&view->journal, &view->manifest, error));
+    const char *field = option_text(arguments, "--get");
+    if (field ? strcmp(field, "models") == 0 : option_given(arguments, "--json")) // it reads them all
+        TRY(count_models(view, error));
+    if (field)
         return print_field(view, arguments, error);
     if (option_given(arguments, "--json"))
         return json_print(describe(view), error);

@@ -4,4 +4,5 @@ add_library(ufm_coordinator STATIC
 target_link_libraries(ufm_coordinator
     PUBLIC ufm_message ufm_model ufm_results ufm_sweep
     PRIVATE ufm_data ufm_version)
+target_sources(ufm_coordinator PRIVATE fuller.c models.c)
 add_subdirectory(report)

@@ -2,7 +2,7 @@
 
 #include "common/job/cost.h"
 #include "common/job/hash.h"
-#include "common/store/folder.h"
+#include "coordinator/models.h"
 
 const Record *backlog_start(const Manifest *manifest, const Ledger *ledger, int row) {
     const Job *job = &manifest->jobs[row];
@@ -38,35 +38,26 @@ TaskJob backlog_task_job(const Manifest *manifest, const Ledger *ledger, int row
     return job;
 }
 
-// By one listing, since a cluster's file system is slow to answer for each job.
-static Status list_models(const char *folder, Map *ids, Error *error) {
-    Arena arena = {0};
-    TextList names;
-    Status status = folder_list(folder_path(folder, FOLDER_MODELS).text, &arena, &names, error);
-    for (int i = 0; status == STATUS_OK && i < names.count; i++) {
-        uint64_t id;
-        if (parse_hash(names.items[i], MODEL_ENDING, &id))
-            status = map_put(ids, id, 0, error);
-    }
-    arena_free(&arena);
-    return status;
-}
-
-Status backlog_count_models(const Manifest *manifest, const Ledger *ledger, const char *folder, int *count,
-                            Error *error) {
-    Map models = {0};
-    Status status = list_models(folder, &models, error);
-    *count = 0;
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
-        *count += map_get(&models, job->id) != MAP_ABSENT && ledger_find(ledger, job->id)->status == JOB_DONE;
-    map_free(&models);
-    return status;
-}
-
 // `models` is NULL unless they are wanted.
 static bool is_wanted(const Job *job, const Ledger *ledger, const Map *models) {
     JobStatus status = ledger_find(ledger, job->id)->status;
     return status == JOB_PENDING || (models && status == JOB_DONE && map_get(models, job->id) == MAP_ABSENT);
+}
+
+Outlook backlog_outlook(const Manifest *manifest, const Ledger *ledger, const Map *models) {
+    Outlook outlook = {0};
+    for (int row = 0; row < manifest->job_count; row++) {
+        if (!is_wanted(&manifest->jobs[row], ledger, models))
+            continue;
+        const Record *record = ledger_find(ledger, manifest->jobs[row].id);
+        outlook.models += record->status == JOB_DONE;
+        if (record->status == JOB_DONE && record->state.final)
+            continue;
+        outlook.to_train++;
+        outlook.for_models += record->status == JOB_DONE;
+        outlook.from_state += backlog_start(manifest, ledger, row) != NULL;
+    }
+    return outlook;
 }
 
 static Status queue_rows(const Manifest *manifest, const Ledger *ledger, const Map *models, Map *row_counts,
@@ -92,7 +83,7 @@ static Status queue_rows(const Manifest *manifest, const Ledger *ledger, const M
 Status backlog_queue(const Manifest *manifest, const Ledger *ledger, const char *models_in,
                      Scheduler *scheduler, Error *error) {
     Map models = {0}, row_counts = {0};
-    Status status = models_in ? list_models(models_in, &models, error) : STATUS_OK;
+    Status status = models_in ? models_list(models_in, &models, error) : STATUS_OK;
     if (status == STATUS_OK)
         status = queue_rows(manifest, ledger, models_in ? &models : NULL, &row_counts, scheduler, error);
     map_free(&models);

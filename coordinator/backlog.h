@@ -10,9 +10,15 @@
 Status backlog_queue(const Manifest *manifest, const Ledger *ledger, const char *models_in,
                      Scheduler *scheduler, Error *error);
 
-// Of the manifest's rows that are done, those whose model is in the output folder.
-Status backlog_count_models(const Manifest *manifest, const Ledger *ledger, const char *folder, int *count,
-                            Error *error);
+// What a run would do, in rows.
+typedef struct {
+    int to_train;
+    int from_state, for_models; // of those: that go on from a saved state, and that are done but lack a model
+    int models;                 // to write for done jobs, from their states or by training
+} Outlook;
+
+// `models` has the ids that need none, and is NULL unless models are wanted.
+Outlook backlog_outlook(const Manifest *manifest, const Ledger *ledger, const Map *models);
 
 // Sets a unit's key and costs from the furthest state that it can now start from.
 void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit);

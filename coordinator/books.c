@@ -4,7 +4,7 @@
 #include "common/job/hash.h"
 #include "common/results/file.h"
 #include "common/store/folder.h"
-#include "coordinator/publish.h"
+#include "coordinator/fuller.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -61,7 +61,7 @@ Status books_open(const char *folder, Plan *plan, const Requests *requests, Book
     TRY(requests_check(requests, error));
     TRY(lease_take(folder, &books->lease, error));
     TRY(journal_open(folder, true, &books->journal, error));
-    TRY(publish_keep_unrecorded(books, error));
+    TRY(fuller_keep(&books->journal, error));
     TRY(plan_store(plan, folder, error));
     TRY(requests_apply(requests, &plan->manifest, &books->journal, error));
     books_tidy(books);

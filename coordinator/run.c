@@ -4,6 +4,7 @@
 #include "coordinator/backlog.h"
 #include "coordinator/dispatch.h"
 #include "coordinator/images.h"
+#include "coordinator/models.h"
 #include "coordinator/publish.h"
 #include "coordinator/ranks.h"
 #include "coordinator/slurm.h"
@@ -51,12 +52,21 @@ static void tell_of_seats(const Roster *roster) {
         tell_user("and more: %s in all", format_count(roster->count, "trainer").text);
 }
 
-static void tell_of_start(const Manifest *manifest, const Books *books, const Roster *roster) {
-    Tally tally = ledger_tally(&books->journal.ledger, manifest);
-    tell_user("%s: %s, %s to train, in %s", manifest->name, format_count(tally.jobs, "job").text,
-              format_count(tally.by_status[JOB_PENDING], "").text, books->folder);
-    if (tally.by_status[JOB_PENDING] > 0)
+static Status tell_of_start(const Manifest *manifest, const Books *books, bool save_models,
+                            const Roster *roster, Error *error) {
+    Map models = {0};
+    Status status = save_models ? models_list(books->folder, &models, error) : STATUS_OK;
+    Outlook outlook = backlog_outlook(manifest, &books->journal.ledger, save_models ? &models : NULL);
+    map_free(&models);
+    TRY(status);
+    Buffer details = {0};
+    summary_describe_outlook(&outlook, &books->journal.ledger, &details);
+    tell_user("%s: %s, %s to train%s, in %s", manifest->name, format_count(manifest->job_count, "job").text,
+              format_count(outlook.to_train, "").text, buffer_text(&details), books->folder);
+    buffer_free(&details);
+    if (outlook.to_train > 0)
         tell_of_seats(roster);
+    return STATUS_OK;
 }
 
 static Status train(const Manifest *manifest, Books *books, const RunOptions *options, Staff *staff,
@@ -82,8 +92,11 @@ static Status train(const Manifest *manifest, Books *books, const RunOptions *op
 
 // A done job stays done when its trainer is lost over its model, so only the missing file shows that.
 static Status check_models(const Manifest *manifest, const Books *books, int done, Error *error) {
-    int models;
-    TRY(backlog_count_models(manifest, &books->journal.ledger, books->folder, &models, error));
+    Map ids = {0};
+    Status status = models_list(books->folder, &ids, error);
+    int models = models_count(manifest, &books->journal.ledger, &ids);
+    map_free(&ids);
+    TRY(status);
     if (models == done)
         return STATUS_OK;
     return FAIL(error, "%s could not be written; the same command tries again",
@@ -116,7 +129,7 @@ static Status sum_up(const Manifest *manifest, const Books *books, const RunOpti
 // The results are written after a failure too, since what was recorded before it still holds.
 static Status run_in_books(const Manifest *manifest, Books *books, const RunOptions *options, Staff *staff,
                            Error *error) {
-    tell_of_start(manifest, books, staff->roster);
+    TRY(tell_of_start(manifest, books, options->save_models, staff->roster, error));
     DispatchResult result = {0};
     Status status = train(manifest, books, options, staff, &result, error);
     if (status == STATUS_OK && !result.stopped_early && !options->keep_state)
@@ -136,6 +149,8 @@ static Status run_in_books(const Manifest *manifest, Books *books, const RunOpti
 Status run_sweep(Plan *plan, const RunOptions *options, Staff *staff, Error *error) {
     Books books;
     Status status = books_open(options->folder, plan, &options->requests, &books, error);
+    if (status == STATUS_OK && options->save_models)
+        status = models_drop_damaged(&plan->manifest, &books, error);
     if (status == STATUS_OK)
         status = images_provide(plan, &books, options->save_models, error);
     if (status == STATUS_OK)

@@ -2,7 +2,7 @@
 #ifndef UFM_COORDINATOR_SUMMARY_H
 #define UFM_COORDINATOR_SUMMARY_H
 
-#include "coordinator/ledger.h"
+#include "coordinator/backlog.h"
 
 #include <stdio.h>
 
@@ -12,5 +12,8 @@ Status summary_print(const Manifest *manifest, const Ledger *ledger, FILE *out, 
 
 // "40 jobs: 38 done, 1 diverged, 1 pending"
 void summary_describe_tally(const Tally *tally, Buffer *text);
+
+// " (from the start), 3 models to write", to follow the number of jobs to train.
+void summary_describe_outlook(const Outlook *outlook, const Ledger *ledger, Buffer *text);
 
 #endif

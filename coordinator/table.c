@@ -8,7 +8,7 @@
 #include "common/results/file.h"
 #include "common/store/folder.h"
 #include "common/ufm/linear.h"
-#include "coordinator/journal.h"
+#include "coordinator/fuller.h"
 
 #include <math.h>
 #include <string.h>
@@ -267,6 +267,7 @@ Status table_build(const Manifest *manifest, const Ledger *ledger, Results *resu
 }
 
 Status table_load(const char *folder_or_file, Results *results, Error *error) {
+    TRY(folder_refuse_sweep_file(folder_or_file, error));
     if (!path_is_folder(folder_or_file))
         return results_read(folder_or_file, false, results, error);
     FilePath file = folder_path(folder_or_file, FOLDER_RESULTS);
@@ -278,6 +279,8 @@ Status table_load(const char *folder_or_file, Results *results, Error *error) {
     Status status = folder_load_manifest(folder_or_file, &manifest, error);
     if (status == STATUS_OK)
         status = journal_open(folder_or_file, false, &journal, error);
+    if (status == STATUS_OK)
+        status = fuller_warn(&journal, &manifest, error);
     if (status == STATUS_OK)
         status = table_build(&manifest, &journal.ledger, results, error);
     journal_close(&journal);

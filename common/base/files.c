@@ -133,6 +133,14 @@ FilePath path_temporary(const char *path) {
     return path_format("%s.%d" TEMPORARY_ENDING, path, (int)getpid());
 }
 
+bool path_is_temporary_of(const char *candidate, const char *path) {
+    size_t size = strlen(path);
+    if (strncmp(candidate, path, size) != 0 || candidate[size] != '.')
+        return false;
+    size_t digits = strspn(candidate + size + 1, "0123456789");
+    return digits > 0 && strcmp(candidate + size + 1 + digits, TEMPORARY_ENDING) == 0;
+}
+
 Status file_publish(const char *temporary, const char *path, Error *error) {
     TRY(file_sync(temporary, error));
     if (rename(temporary, path) != 0)

@@ -43,6 +43,9 @@ Status file_sync(const char *path, Error *error);
 #define TEMPORARY_ENDING ".partial"
 FilePath path_temporary(const char *path);
 
+// Whether some process's path_temporary of `path` is `candidate`.
+bool path_is_temporary_of(const char *candidate, const char *path);
+
 // Syncs `temporary` and renames it to `path`, durably.
 Status file_publish(const char *temporary, const char *path, Error *error);
 

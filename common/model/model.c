@@ -247,6 +247,9 @@ static Status check_version(const TensorFile *file, Error *error) {
 }
 
 static Status read_model(Reader bytes, Arena *arena, Model *model, Error *error) {
+    if (bytes.size == 0 || safetensors_check_seal(bytes) == SEAL_BROKEN)
+        return BAD_INPUT(error, "it is damaged or cut short; if ufmsweep saved it, `ufmsweep run DIR "
+                                "--save-models` on its output folder writes it again");
     TensorFile file;
     TRY(safetensors_parse(bytes, arena, &file, error));
     TRY(check_version(&file, error));
@@ -264,4 +267,28 @@ Status model_load(const char *path, Arena *arena, Model *model, Error *error) {
     file_unmap(&mapping);
     TRY_IN(status, error, "%s", path);
     return STATUS_OK;
+}
+
+// Without a seal, as an earlier version wrote them, only damage that spoils the structure shows.
+static bool is_damaged(Reader bytes, Arena *arena) {
+    Seal seal = safetensors_check_seal(bytes);
+    if (seal != SEAL_ABSENT)
+        return seal == SEAL_BROKEN;
+    Error ignored;
+    TensorFile file;
+    Status status = safetensors_parse(bytes, arena, &file, &ignored);
+    if (status != STATUS_OK || check_version(&file, &ignored) != STATUS_OK)
+        return status == STATUS_BAD_INPUT;
+    return read_model(bytes, arena, &(Model){0}, &ignored) == STATUS_BAD_INPUT;
+}
+
+bool model_is_damaged(const char *path) {
+    Mapping mapping;
+    Error ignored;
+    Arena arena = {0};
+    bool damaged =
+        file_map(path, &mapping, &ignored) == STATUS_OK && is_damaged(mapping_reader(&mapping), &arena);
+    arena_free(&arena);
+    file_unmap(&mapping);
+    return damaged;
 }

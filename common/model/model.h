@@ -28,4 +28,7 @@ Status model_save(const char *path, const Model *model, Error *error);
 // A ResNet whose last layer is missing, or wider than any job's, has no outputs.
 Status model_load(const char *path, Arena *arena, Model *model, Error *error);
 
+// False for a file that cannot be read or is of a newer format, since it may be sound.
+bool model_is_damaged(const char *path);
+
 #endif

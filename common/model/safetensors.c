@@ -2,12 +2,19 @@
 
 #include "common/base/files.h"
 #include "common/base/half.h"
+#include "common/job/hash.h"
 
 #include <jansson.h>
 #include <stdlib.h>
 #include <string.h>
 
 #define METADATA_KEY "__metadata__"
+
+// Our files start with these very bytes, and the digest that follows covers the rest. The safetensors library
+// writes no spaces, so a model that the user has saved anew, with our metadata, does not count as damaged.
+#define SEAL_START "{\"" METADATA_KEY "\": {\"digest\": \""
+
+enum { DIGEST_AT = sizeof(uint64_t) + sizeof SEAL_START - 1, DIGEST_DIGITS = 16 };
 
 enum { MAX_HEADER_SIZE = 100000000 }; // the format's own limit
 
@@ -127,6 +134,18 @@ static Status parse_header(json_t *header, Reader data, Arena *arena, TensorFile
     return parse_metadata(json_object_get(header, METADATA_KEY), arena, file, error);
 }
 
+static ShortText seal_of(Reader file) {
+    size_t rest = DIGEST_AT + DIGEST_DIGITS;
+    return format_hash(hash_bytes(hash_bytes(0, file.bytes, DIGEST_AT), file.bytes + rest, file.size - rest));
+}
+
+Seal safetensors_check_seal(Reader file) {
+    if (file.size < DIGEST_AT + DIGEST_DIGITS ||
+        memcmp(file.bytes + sizeof(uint64_t), SEAL_START, strlen(SEAL_START)) != 0)
+        return SEAL_ABSENT;
+    return memcmp(file.bytes + DIGEST_AT, seal_of(file).text, DIGEST_DIGITS) == 0 ? SEAL_INTACT : SEAL_BROKEN;
+}
+
 Status safetensors_parse(Reader bytes, Arena *arena, TensorFile *file, Error *error) {
     uint64_t size = read_u64(&bytes);
     const char *text = size <= MAX_HEADER_SIZE ? read_bytes(&bytes, size) : NULL;
@@ -164,19 +183,29 @@ static char *print_header(const TensorFile *file) {
     return text;
 }
 
+// The digest, still blank, is spliced in before the first entry of the metadata.
+static void put_header(const char *json, bool sealed, Buffer *out) {
+    FilePath start = path_format(SEAL_START "%0*d\",", DIGEST_DIGITS, 0);
+    const char *head = sealed ? start.text : "",
+               *rest = json + (sealed ? strlen("{\"" METADATA_KEY "\":{") : 0);
+    size_t padded = (strlen(head) + strlen(rest) + 7) / 8 * 8; // so that the tensors are aligned
+    buffer_put_u64(out, padded);
+    buffer_print(out, "%s%-*s", head, (int)(padded - strlen(head)), rest);
+}
+
 Status safetensors_write(const char *path, const TensorFile *file, Error *error) {
     char *header = print_header(file);
     if (!header)
         return NO_MEMORY(error);
-    size_t padded = (strlen(header) + 7) / 8 * 8; // so that the tensors are aligned
     Buffer out = {0};
-    buffer_put_u64(&out, padded);
-    buffer_print(&out, "%-*s", (int)padded, header);
+    put_header(header, file->metadata_count > 0, &out);
     free(header);
     for (int i = 0; i < file->tensor_count; i++)
         buffer_put(&out, file->tensors[i].data,
                    tensor_item_count(&file->tensors[i]) * TYPE_SIZES[file->tensors[i].type]);
     Reader content = buffer_reader(&out);
+    if (file->metadata_count > 0 && !out.failed)
+        memcpy(out.bytes + DIGEST_AT, seal_of(content).text, DIGEST_DIGITS);
     Status status = file_replace(path, &content, 1, error);
     buffer_free(&out);
     return status;

@@ -28,7 +28,12 @@ typedef struct {
 
 // The tensors' data points into `bytes`; all else lives in the arena.
 Status safetensors_parse(Reader bytes, Arena *arena, TensorFile *file, Error *error);
+
+// A file with metadata is sealed: it gets a first entry, `digest`, that covers all of its other bytes.
 Status safetensors_write(const char *path, const TensorFile *file, Error *error);
+
+typedef enum { SEAL_ABSENT, SEAL_INTACT, SEAL_BROKEN } Seal;
+Seal safetensors_check_seal(Reader file);
 
 // Each is NULL if there is none.
 const Tensor *tensor_find(const TensorFile *file, const char *name);

@@ -7,10 +7,28 @@
 #include <math.h>
 #include <string.h>
 
+// The stretch of the arrays that holds the columns, so that a row need not pass those of every dataset.
+typedef struct {
+    const Array *first, *end;
+} Stretch;
+
+static bool is_column(const Array *array) {
+    return array->role == ROLE_DATA && strcmp(array->group, "/jobs") == 0;
+}
+
+static Stretch find_columns(const Results *results) {
+    Stretch columns = {results->arrays, results->arrays + results->count};
+    while (columns.first < columns.end && !is_column(columns.first))
+        columns.first++;
+    while (columns.first < columns.end && !is_column(columns.end - 1))
+        columns.end--;
+    return columns;
+}
+
 // The column after `column`, or the first one after NULL; NULL at the end.
-static const Array *next_column(const Results *results, const Array *column) {
-    for (column = column ? column + 1 : results->arrays; column < results->arrays + results->count; column++)
-        if (column->role == ROLE_DATA && strcmp(column->group, "/jobs") == 0)
+static const Array *next_column(Stretch columns, const Array *column) {
+    for (column = column ? column + 1 : columns.first; column < columns.end; column++)
+        if (is_column(column))
             return column;
     return NULL;
 }
@@ -40,9 +58,9 @@ static void put_number(const Array *column, size_t index, FILE *out) {
         fputs(format_exact(array_number(column, index)).text, out);
 }
 
-static void put_csv_header(const Results *results, FILE *out) {
+static void put_csv_header(Stretch columns, FILE *out) {
     const char *separator = "";
-    for (const Array *column = NULL; (column = next_column(results, column));) {
+    for (const Array *column = NULL; (column = next_column(columns, column));) {
         for (size_t i = 0; i < column->shape[1]; i++, separator = ",") {
             fputs(separator, out);
             csv_put_text(column->rank == 2 ? path_format("%s_%zu", column->name, i).text : column->name, out);
@@ -52,10 +70,11 @@ static void put_csv_header(const Results *results, FILE *out) {
 }
 
 void export_csv(const Results *results, FILE *out) {
-    put_csv_header(results, out);
+    Stretch columns = find_columns(results);
+    put_csv_header(columns, out);
     for (size_t row = 0, rows = job_count(results); row < rows; row++) {
         const char *separator = "";
-        for (const Array *column = NULL; (column = next_column(results, column));) {
+        for (const Array *column = NULL; (column = next_column(columns, column));) {
             for (size_t i = row * column->shape[1]; i < (row + 1) * column->shape[1]; i++, separator = ",") {
                 fputs(separator, out);
                 if (column->type == ARRAY_TEXT)
@@ -94,10 +113,11 @@ static Status put_json_cell(const Array *column, size_t row, FILE *out, Error *e
 }
 
 Status export_json(const Results *results, FILE *out, Error *error) {
+    Stretch columns = find_columns(results);
     fputs("[", out);
     for (size_t row = 0, rows = job_count(results); row < rows; row++) {
         const char *separator = row ? ",\n{" : "\n{";
-        for (const Array *column = NULL; (column = next_column(results, column)); separator = ", ") {
+        for (const Array *column = NULL; (column = next_column(columns, column)); separator = ", ") {
             fputs(separator, out);
             TRY(put_json_text(column->name, out, error));
             TRY(put_json_cell(column, row, out, error));

@@ -23,6 +23,10 @@ Status results_verify(const char *path, const Results *results, Error *error);
 // With `attributes_only` it reads just the root's attributes.
 Status results_read(const char *path, bool attributes_only, Results *results, Error *error);
 
+// Reads just /jobs/id and /jobs/status, as far as they are there: of a damaged file, they may be wrong. False
+// unless both are columns of one length. The caller frees the results in any case.
+bool results_read_statuses(const char *path, Results *results);
+
 // Whether what results_read has left of a refused file shows a newer format.
 bool results_are_newer(const Results *results);
 

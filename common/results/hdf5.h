@@ -7,6 +7,9 @@
 
 #include <hdf5.h>
 
+// An array's attribute that holds its array_digest. HDF5 checks its own structures, but not the values.
+#define DIGEST_ATTRIBUTE "xxh3"
+
 // A file access list with locking off, since many cluster file systems have no locks.
 hid_t hdf5_access_list(void);
 

@@ -15,6 +15,7 @@ typedef struct {
     Results *results;
     const char *group;
     int depth;
+    Error *mismatch; // filled if an array does not have its digest
 } Visit;
 
 // False for what results.h5 never holds: other classes of type, variable-length text, more than two axes.
@@ -35,7 +36,25 @@ static bool describe(hid_t type, hid_t space, Array *array) {
     return H5Tis_variable_str(type) == 0 && array->item_size < MAX_TEXT_SIZE;
 }
 
-static herr_t read_object(hid_t object, Array array, Results *results) {
+// An array without a digest passes: an earlier version, or the user, has written it.
+static herr_t check_digest(hid_t dataset, const Array *array, Error *mismatch) {
+    htri_t exists = H5Aexists(dataset, DIGEST_ATTRIBUTE);
+    if (exists <= 0)
+        return exists;
+    int64_t digest = 0;
+    hid_t attribute = H5Aopen(dataset, DIGEST_ATTRIBUTE, H5P_DEFAULT), space = H5Aget_space(attribute);
+    bool same = H5Sget_simple_extent_npoints(space) == 1 &&
+                H5Aread(attribute, H5T_NATIVE_INT64, &digest) >= 0 && (uint64_t)digest == array_digest(array);
+    hdf5_close(space);
+    hdf5_close(attribute);
+    if (!same)
+        error_write(mismatch, " (if you have edited %s, delete its attribute " DIGEST_ATTRIBUTE ")",
+                    array_path(array).text);
+    return same ? 0 : -1;
+}
+
+static herr_t read_object(hid_t object, Array array, const Visit *visit) {
+    Results *results = visit->results;
     bool is_attribute = array.role == ROLE_ATTRIBUTE;
     hid_t stored = is_attribute ? H5Aget_type(object) : H5Dget_type(object);
     hid_t space = is_attribute ? H5Aget_space(object) : H5Dget_space(object);
@@ -50,6 +69,8 @@ static herr_t read_object(hid_t object, Array array, Results *results) {
                                   : H5Dread(object, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, data);
         else
             status = -1;
+        if (status >= 0 && !is_attribute)
+            status = check_digest(object, &results->arrays[results->count - 1], visit->mismatch);
         hdf5_close(type);
     }
     hdf5_close(space);
@@ -61,14 +82,15 @@ static herr_t visit_attribute(hid_t group, const char *name, const H5A_info_t *i
     (void)info;
     const Visit *visit = context;
     hid_t attribute = H5Aopen(group, name, H5P_DEFAULT);
-    herr_t status = read_object(
-        attribute, (Array){.group = visit->group, .name = name, .role = ROLE_ATTRIBUTE}, visit->results);
+    herr_t status =
+        read_object(attribute, (Array){.group = visit->group, .name = name, .role = ROLE_ATTRIBUTE}, visit);
     hdf5_close(attribute);
     return status;
 }
 
+// For any but the native order HDF5 builds a table, and it aborts in freeing one that damage left unfinished.
 static herr_t read_attributes(hid_t group, Visit *visit) {
-    return H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_INC, NULL, visit_attribute, visit);
+    return H5Aiterate2(group, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_attribute, visit);
 }
 
 static herr_t read_members(hid_t group, Visit *visit);
@@ -81,10 +103,10 @@ static herr_t visit_link(hid_t group, const char *name, const H5L_info_t *info, 
     hid_t object = H5Oopen(group, name, H5P_DEFAULT);
     herr_t status = object < 0 ? -1 : 0;
     if (H5Iget_type(object) == H5I_DATASET) {
-        status = read_object(object, array, visit->results);
+        status = read_object(object, array, visit);
     } else if (H5Iget_type(object) == H5I_GROUP && visit->depth < MAX_GROUP_DEPTH) {
         FilePath path = array_path(&array);
-        Visit inner = {visit->results, path.text, visit->depth + 1};
+        Visit inner = {visit->results, path.text, visit->depth + 1, visit->mismatch};
         status = read_attributes(object, &inner) < 0 ? -1 : read_members(object, &inner);
     }
     hdf5_close(object);
@@ -96,7 +118,7 @@ static herr_t read_members(hid_t group, Visit *visit) {
     hid_t properties = H5Gget_create_plist(group);
     H5Pget_link_creation_order(properties, &order);
     hdf5_close(properties);
-    return H5Literate(group, order ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_INC, NULL, visit_link,
+    return H5Literate(group, order ? H5_INDEX_CRT_ORDER : H5_INDEX_NAME, H5_ITER_NATIVE, NULL, visit_link,
                       visit);
 }
 
@@ -128,9 +150,10 @@ bool results_are_newer(const Results *results) {
 static Status read_root(hid_t root, bool attributes_only, Results *results, Error *error) {
     static const char *const damaged =
         "it is damaged; `ufmsweep run` on its folder writes it again, with no training";
-    Visit visit = {results, "/", 0};
+    Error mismatch = {""};
+    Visit visit = {results, "/", 0, &mismatch};
     if (root < 0 || read_attributes(root, &visit) < 0)
-        return BAD_INPUT(error, "it is not an HDF5 file, or %s", damaged);
+        return BAD_INPUT(error, "%s", damaged);
     if (!(format_version(results) >= 1))
         return BAD_INPUT(error, "it is not a results file of ufmsweep: it has no format_version");
     if (results_are_newer(results))
@@ -138,7 +161,8 @@ static Status read_root(hid_t root, bool attributes_only, Results *results, Erro
                          format_version(results), RESULTS_VERSION);
     if (attributes_only)
         return STATUS_OK;
-    return read_members(root, &visit) < 0 ? BAD_INPUT(error, "%s", damaged) : check_jobs(results, error);
+    return read_members(root, &visit) < 0 ? BAD_INPUT(error, "%s%s", damaged, mismatch.text)
+                                          : check_jobs(results, error);
 }
 
 static hid_t open_file(const char *path) {
@@ -152,12 +176,31 @@ Status results_read(const char *path, bool attributes_only, Results *results, Er
         error_write_errno(error, "cannot open %s", path);
         return STATUS_BAD_INPUT;
     }
+    if (H5Fis_hdf5(path) == 0)
+        return BAD_INPUT(error,
+                         "%s is not an HDF5 file, or its start is damaged; give an output folder, or the "
+                         "results.h5 that `ufmsweep run` writes there",
+                         path);
     hid_t file = open_file(path), root = H5Gopen2(file, "/", H5P_DEFAULT);
     Status status = read_root(root, attributes_only, results, error);
     hdf5_close(root);
     hdf5_close(file);
     TRY_IN(status, error, "%s", path);
     return STATUS_OK;
+}
+
+bool results_read_statuses(const char *path, Results *results) {
+    static const char *const columns[] = {"id", "status"};
+    Error ignored;
+    Visit visit = {results, "/jobs", 1, &ignored};
+    hid_t file = open_file(path), group = H5Gopen2(file, visit.group, H5P_DEFAULT);
+    for (int i = 0; i < COUNT_OF(columns) && group >= 0; i++)
+        visit_link(group, columns[i], &(H5L_info_t){.type = H5L_TYPE_HARD}, &visit);
+    hdf5_close(group);
+    hdf5_close(file);
+    return results->count == COUNT_OF(columns) &&
+           results->arrays[0].shape[0] == results->arrays[1].shape[0] && results->arrays[0].shape[1] == 1 &&
+           results->arrays[1].shape[1] == 1;
 }
 
 static bool holds_array(hid_t file, const Array *array) {

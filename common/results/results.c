@@ -1,7 +1,13 @@
 #include "common/results/results.h"
 
+#include "common/job/hash.h"
+
 #include <math.h>
 #include <string.h>
+
+static uint64_t place_key(const char *group, const char *name) {
+    return hash_bytes(hash_bytes(0, group, strlen(group)), name, strlen(name));
+}
 
 void *results_add(Results *results, Array array) {
     Arena *arena = &results->arena;
@@ -16,20 +22,32 @@ void *results_add(Results *results, Array array) {
     if (!arrays || !array.group || !array.name || !array.data)
         return NULL;
     results->arrays = arrays;
+    Error ignored;
+    if (!results_find(results, array.group, array.name) &&
+        map_put(&results->places, place_key(array.group, array.name), results->count, &ignored) != STATUS_OK)
+        return NULL;
     arrays[results->count++] = array;
     return array.data;
 }
 
 const Array *results_find(const Results *results, const char *group, const char *name) {
-    for (int i = 0; i < results->count; i++)
-        if (strcmp(results->arrays[i].name, name) == 0 && strcmp(results->arrays[i].group, group) == 0)
-            return &results->arrays[i];
-    return NULL;
+    int place = map_get(&results->places, place_key(group, name));
+    return place == MAP_ABSENT ? NULL : &results->arrays[place];
 }
 
 void results_free(Results *results) {
     arena_free(&results->arena);
+    map_free(&results->places);
     *results = (Results){0};
+}
+
+uint64_t array_digest(const Array *array) {
+    if (array->type != ARRAY_TEXT)
+        return hash_bytes(0, array->data, array_size(array));
+    uint64_t digest = 0;
+    for (size_t i = 0; i < array->shape[0] * array->shape[1]; i++)
+        digest = hash_bytes(digest, array_text(array, i), strlen(array_text(array, i)) + 1);
+    return digest;
 }
 
 const char *array_text(const Array *array, size_t index) {

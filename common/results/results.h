@@ -4,6 +4,7 @@
 #define UFM_RESULTS_RESULTS_H
 
 #include "common/base/arena.h"
+#include "common/base/map.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -21,6 +22,7 @@ typedef struct {
     int rank;          // 0, 1 or 2
     size_t shape[2];   // 1 beyond the rank
     int dimensions[2]; // positions in the results of each axis's ROLE_DIMENSION array; for writing only
+    uint64_t digest;   // of the data; set by the writer, for ranks that have only a share of it
     void *data;
 } Array;
 
@@ -29,6 +31,7 @@ typedef struct {
     Arena arena;
     Array *arrays;
     int count;
+    Map places; // by a hash of group and name
 } Results;
 
 // Copies the description and gives it zeroed data. Returns the data, or NULL when memory runs out.
@@ -41,6 +44,9 @@ void results_free(Results *results);
 static inline size_t array_size(const Array *array) {
     return array->item_size * array->shape[0] * array->shape[1];
 }
+
+// Of the values alone, so that it does not depend on how far texts are padded.
+uint64_t array_digest(const Array *array);
 
 // `index` counts items in row-major order. array_number also serves integers, and is NaN for text.
 const char *array_text(const Array *array, size_t index);

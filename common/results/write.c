@@ -58,16 +58,26 @@ static hid_t make_space(int rank, size_t rows, size_t columns) {
     return rank ? H5Screate_simple(rank, shape, NULL) : H5Screate(H5S_SCALAR);
 }
 
-static bool write_attribute(const Writer *writer, const Array *array) {
-    hid_t type = hdf5_item_type(array), space = make_space(0, 1, 1),
-          group = H5Gopen2(writer->file, array->group, H5P_DEFAULT);
-    hid_t attribute = H5Acreate2(group, array->name, type, space, H5P_DEFAULT, H5P_DEFAULT);
+static bool attach(hid_t object, const Array *array) {
+    hid_t type = hdf5_item_type(array), space = make_space(0, 1, 1);
+    hid_t attribute = H5Acreate2(object, array->name, type, space, H5P_DEFAULT, H5P_DEFAULT);
     bool worked = H5Awrite(attribute, type, array->data) >= 0;
     worked &= hdf5_close(attribute);
-    hdf5_close(group);
     hdf5_close(space);
     hdf5_close(type);
     return worked;
+}
+
+static bool write_attribute(const Writer *writer, const Array *array) {
+    hid_t group = H5Gopen2(writer->file, array->group, H5P_DEFAULT);
+    bool worked = attach(group, array);
+    hdf5_close(group);
+    return worked;
+}
+
+static bool attach_digest(const Array *array, hid_t dataset) {
+    uint64_t digest = array->data ? array_digest(array) : array->digest;
+    return attach(dataset, &(Array){.name = DIGEST_ATTRIBUTE, .type = ARRAY_INTEGER, .data = &digest});
 }
 
 static bool name_dimensions(const Writer *writer, const Results *results, const Array *array, hid_t dataset) {
@@ -130,7 +140,8 @@ static bool write_dataset(const Writer *writer, const Results *results, const Ar
     H5Pset_obj_track_times(properties, false);
     hid_t dataset =
         H5Dcreate2(writer->file, array_path(array).text, type, space, H5P_DEFAULT, properties, H5P_DEFAULT);
-    bool worked = all_agree(writer, dataset >= 0 && name_dimensions(writer, results, array, dataset));
+    bool worked = all_agree(writer, dataset >= 0 && attach_digest(array, dataset) &&
+                                        name_dimensions(writer, results, array, dataset));
     if (worked)
         worked = writer->together ? scatter_and_write(writer, array, dataset)
                                   : write_rows(writer, array, dataset, array->data);
@@ -185,7 +196,11 @@ Status results_write_alone(const char *path, const Results *results, Error *erro
 static void encode_outline(const char *path, const Results *results, Buffer *out) {
     buffer_put_text(out, path);
     buffer_put_count(out, (uint64_t)results->count);
-    buffer_put(out, results->arrays, sizeof(Array) * results->count);
+    for (int i = 0; i < results->count; i++) {
+        Array array = results->arrays[i];
+        array.digest = array_digest(&array);
+        buffer_put(out, &array, sizeof array);
+    }
     for (const Array *array = results->arrays; array < results->arrays + results->count; array++) {
         buffer_put_text(out, array->group);
         buffer_put_text(out, array->name);

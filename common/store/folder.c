@@ -3,6 +3,9 @@
 #include "common/job/hash.h"
 #include "common/store/frame.h"
 
+#include <fnmatch.h>
+#include <string.h>
+
 FilePath folder_path(const char *folder, const char *part) {
     return path_format("%s%s%s", folder, text_ends_with(folder, "/") ? "" : "/", part);
 }
@@ -17,6 +20,29 @@ FilePath folder_init_path(const char *folder, uint64_t digest) {
 
 FilePath folder_model_path(const char *folder, uint64_t id) {
     return path_format("%s/" FOLDER_MODELS "/%s" MODEL_ENDING, folder, format_hash(id).text);
+}
+
+FilePath folder_free_results_path(const char *folder) {
+    FilePath path;
+    int number = 1;
+    do
+        path = folder_path(folder, path_format("results-%d.h5", number++).text);
+    while (path_exists(path.text));
+    return path;
+}
+
+bool folder_is_results_name(const char *name) {
+    return strcmp(name, FOLDER_RESULTS) == 0 || fnmatch("results-[1-9]*.h5", name, 0) == 0;
+}
+
+Status folder_refuse_sweep_file(const char *path, Error *error) {
+    if (path_is_folder(path) || !(text_ends_with(path, ".yaml") || text_ends_with(path, ".yml")))
+        return STATUS_OK;
+    return BAD_INPUT(
+        error,
+        "%s is a sweep file; give its output folder, which is results/NAME unless -o named another. "
+        "`ufmsweep plan %s` shows it, and `ufmsweep run %s` fills it",
+        path, path, path);
 }
 
 bool folder_has_manifest(const char *folder) {
@@ -67,6 +93,7 @@ static Status decode_manifest(Reader file, Manifest *manifest, Error *error) {
 }
 
 Status folder_load_manifest(const char *folder, Manifest *manifest, Error *error) {
+    TRY(folder_refuse_sweep_file(folder, error));
     if (!path_is_folder(folder))
         return path_exists(folder) ? BAD_INPUT(error, "%s is a file; give an output folder", folder)
                                    : BAD_INPUT(error, "there is no folder %s", folder);

@@ -19,6 +19,15 @@ FilePath folder_samples_path(const char *folder, uint64_t digest);
 FilePath folder_init_path(const char *folder, uint64_t digest);
 FilePath folder_model_path(const char *folder, uint64_t id);
 
+// The first of results-1.h5, results-2.h5, … that does not exist yet.
+FilePath folder_free_results_path(const char *folder);
+
+// One of those, or results.h5.
+bool folder_is_results_name(const char *name);
+
+// For a path that should name a sweep's output, and names the sweep itself.
+Status folder_refuse_sweep_file(const char *path, Error *error);
+
 bool folder_has_manifest(const char *folder);
 Status folder_save_manifest(const char *folder, const Manifest *manifest, Error *error);
 

@@ -52,6 +52,18 @@ static bool is_continuation(char byte) {
     return (byte & 0xc0) == 0x80;
 }
 
+// Gnuplot's SVG terminal passes on "&#" as an entity, and "]]>", which XML forbids.
+static bool would_form_markup(const char *text) {
+    return strncmp(text, "&#", 2) == 0 || strncmp(text, "]>", 2) == 0;
+}
+
+// Of a character that XML has no place for, the number of bytes; else 0.
+static size_t unprintable_size(const char *text) {
+    if (strncmp(text, "\xef\xbf\xbe", 3) == 0 || strncmp(text, "\xef\xbf\xbf", 3) == 0)
+        return 3;
+    return (unsigned char)*text < ' ';
+}
+
 // Writes at most `width` characters of `size` bytes, for a string that is drawn `noenhanced`.
 static void put_line(Buffer *script, const char *text, size_t size, int width) {
     for (size_t i = 0; i < size; i++) {
@@ -59,8 +71,10 @@ static void put_line(Buffer *script, const char *text, size_t size, int width) {
             buffer_print(script, "…");
             return;
         }
-        put_escaped(script, (unsigned char)text[i] < ' ' ? '?' : (unsigned char)text[i]);
-        if (text[i] == '&' && text[i + 1] == '#') // the SVG terminal would pass it on as an entity
+        size_t unprintable = unprintable_size(text + i);
+        put_escaped(script, unprintable ? '?' : (unsigned char)text[i]);
+        i += unprintable ? unprintable - 1 : 0;
+        if (would_form_markup(text + i))
             buffer_print(script, "\u200b");
     }
 }

@@ -1,6 +1,7 @@
 #include "coordinator/report/output.h"
 
 #include "common/job/hash.h"
+#include "common/store/folder.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -9,16 +10,23 @@
 enum { MAX_FILE_SIZE = 1 << 30, DIGEST_LENGTH = 16 };
 
 FilePath output_path(const Output *output, const char *name) {
-    return path_format("%s/%s", output->folder.text, name);
+    return folder_path(output->folder.text, name);
 }
 
 static ShortText digest(const Buffer *content) {
     return format_hash(hash_bytes(0, buffer_text(content), content->size));
 }
 
-static Status remove_if_unchanged(const Output *output, const char *line, Error *error) {
+static void remove_temporaries(const Output *output, TextList present, const char *name) {
+    for (int i = 0; i < present.count; i++)
+        if (path_is_temporary_of(present.items[i], name))
+            unlink(output_path(output, present.items[i]).text);
+}
+
+static Status remove_if_unchanged(const Output *output, TextList present, const char *line, Error *error) {
     if (strlen(line) <= DIGEST_LENGTH + 1 || strchr(line, '/'))
         return STATUS_OK;
+    remove_temporaries(output, present, line + DIGEST_LENGTH + 1);
     FilePath path = output_path(output, line + DIGEST_LENGTH + 1);
     Buffer content = {0};
     bool unchanged = file_read(path.text, MAX_FILE_SIZE, &content, error) == STATUS_OK &&
@@ -27,17 +35,29 @@ static Status remove_if_unchanged(const Output *output, const char *line, Error 
     return unchanged && unlink(path.text) != 0 ? FAIL_ERRNO(error, "cannot remove %s", path.text) : STATUS_OK;
 }
 
+static Status remove_last_report(const Output *output, TextList present, Error *error) {
+    remove_temporaries(output, present, LISTING_NAME);
+    if (text_find(present, LISTING_NAME) < 0)
+        return STATUS_OK;
+    Buffer listing = {0};
+    Status status = file_read(output_path(output, LISTING_NAME).text, MAX_FILE_SIZE, &listing, error);
+    for (char *rest = listing.bytes; rest && status == STATUS_OK;)
+        status = remove_if_unchanged(output, present, strsep(&rest, "\n"), error);
+    buffer_free(&listing);
+    return status;
+}
+
 Status output_open(const char *folder, Output *output, Error *error) {
     *output = (Output){.folder = path_format("%s", folder)};
     TRY(folder_make(folder, error));
-    FilePath path = output_path(output, LISTING_NAME);
-    if (!path_exists(path.text))
-        return STATUS_OK;
-    Buffer listing = {0};
-    Status status = file_read(path.text, MAX_FILE_SIZE, &listing, error);
-    for (char *rest = listing.bytes; rest && status == STATUS_OK;)
-        status = remove_if_unchanged(output, strsep(&rest, "\n"), error);
-    buffer_free(&listing);
+    if (access(folder, W_OK) != 0)
+        return FAIL_ERRNO(error, "cannot write in %s", folder);
+    Arena arena = {0};
+    TextList present;
+    Status status = folder_list(folder, &arena, &present, error);
+    if (status == STATUS_OK)
+        status = remove_last_report(output, present, error);
+    arena_free(&arena);
     return status;
 }
 

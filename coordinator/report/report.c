@@ -1,5 +1,6 @@
 #include "coordinator/report/report.h"
 
+#include "common/store/folder.h"
 #include "coordinator/report/gnuplot.h"
 #include "coordinator/report/page.h"
 #include "coordinator/report/tables.h"
@@ -60,11 +61,15 @@ static Status write_page(const Analysis *analysis, Output *output, Error *error)
     return gallery.drawing_status;
 }
 
-static Status write_files(const Analysis *analysis, const char *source, Error *error) {
-    FilePath home = path_is_folder(source) ? path_format("%s", source) : path_parent(source);
-    FilePath folder = path_format("%s%sreport", home.text, text_ends_with(home.text, "/") ? "" : "/");
+static FilePath default_folder(const char *source) {
+    return folder_path(path_is_folder(source) ? source : path_parent(source).text, "report");
+}
+
+static Status write_files(const Analysis *analysis, const char *folder, Error *error) {
     Output output;
-    Status status = output_open(folder.text, &output, error);
+    Status status = output_open(folder, &output, error);
+    if (status == STATUS_FAILURE)
+        error_write(error, "%s; -o FOLDER writes the report elsewhere", error->text);
     if (status == STATUS_OK)
         status = write_csv_files(analysis, &output, error);
     if (status == STATUS_OK)
@@ -73,7 +78,7 @@ static Status write_files(const Analysis *analysis, const char *source, Error *e
     return status;
 }
 
-Status report_write(const char *folder_or_file, FILE *out, Error *error) {
+Status report_write(const char *folder_or_file, const char *destination, FILE *out, Error *error) {
     Results results = {0};
     Analysis analysis = {0};
     Status status = table_load(folder_or_file, &results, error);
@@ -82,7 +87,8 @@ Status report_write(const char *folder_or_file, FILE *out, Error *error) {
     if (status == STATUS_OK)
         status = print_verdicts(&analysis, out, error);
     if (status == STATUS_OK)
-        status = write_files(&analysis, folder_or_file, error);
+        status =
+            write_files(&analysis, destination ? destination : default_folder(folder_or_file).text, error);
     arena_free(&analysis.study.arena);
     results_free(&results);
     return status;

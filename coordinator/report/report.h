@@ -10,7 +10,8 @@
 
 #include <stdio.h>
 
-// Writes report/ beside the results file, and the verdicts to `out`.
-Status report_write(const char *folder_or_file, FILE *out, Error *error);
+// Writes the verdicts to `out`, and the files to `destination` or, if that is NULL, to report/ beside the
+// results.
+Status report_write(const char *folder_or_file, const char *destination, FILE *out, Error *error);
 
 #endif

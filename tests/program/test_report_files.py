@@ -105,7 +105,7 @@ def test_a_second_report_removes_its_own_stale_files_only(lab, editor):
 
 
 @needs_gnuplot
-@pytest.mark.parametrize("name", ["`touch ran`'\"1@x_1^{2}\\", "<script>&#x1;=é\n..#$1"])
+@pytest.mark.parametrize("name", ["`touch ran`'\"1@x_1^{2}\\", "<script>&#x1;=é\n..#$1", "a]]>b\uffff"])
 def test_names_stay_text(lab, editor, name):
     with editor.file() as file:
         file.copy("datasets/table", f"datasets/{name}")
@@ -120,10 +120,30 @@ def test_names_stay_text(lab, editor, name):
     assert not list(lab.folder.rglob("ran"))
     assert all(re.fullmatch(r"[a-z0-9-]+\.[a-z]+", path.name) for path in (folder / "report").iterdir())
     drawn = [text.replace("\u200b", "") for text in svg_texts(folder / "report/multi-task.svg")]
-    assert name.replace("\n", "?") in drawn
+    assert re.sub("[\n\uffff]", "?", name) in drawn
     page = Page(folder / "report/index.html")
     assert name in page.texts and "script" not in dict(page.tags)
     assert f"'={name}" in {row["architecture"] for row in read_csv(folder / "report/verdicts.csv")}
+
+
+def test_the_report_can_be_written_elsewhere(lab, editor):
+    lab.write("report", "in the way\n")
+    assert "-o FOLDER writes the report elsewhere" in report(lab, expect=1).stderr
+    assert "is not a folder" in lab.call("report", "results.h5", "-o", "report", expect=2).stderr
+    lab.write("else/where/notes.txt", "mine\n")
+    told = lab.call("report", "results.h5", "-o", "else/where/", env={"PATH": "none"}).stderr
+    assert "the report is else/where/index.html" in told
+    assert {"index.html", "verdicts.csv", "notes.txt"} <= {p.name for p in lab.folder.glob("else/where/*")}
+
+
+@pytest.mark.parametrize("name", ["written.txt", "convergence.csv"])
+def test_what_a_killed_report_left_is_tidied(lab, editor, mishaps, name):
+    mine = lab.folder / lab.write("report/download.7.partial", "")
+    faults = mishaps.env(calls=f"sync *report/{name}.*", action="die", first=1)
+    lab.call("report", "results.h5", env=faults, expect=-9)
+    assert len(list(lab.folder.glob("report/*.partial"))) == 2
+    report(lab)
+    assert list(lab.folder.glob("report/*.partial")) == [mine]
 
 
 @needs_gnuplot
