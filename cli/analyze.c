@@ -3,8 +3,8 @@
 #include "cli/analyze.h"
 
 #include "cli/commands.h"
+#include "cli/data_options.h"
 #include "common/base/limits.h"
-#include "common/data/dataset.h"
 #include "common/ufm/prediction.h"
 
 #include <math.h>
@@ -29,21 +29,17 @@ static double largest_deviation(const Samples *samples, const double *mean) {
 
 static Status read_data(const Arguments *arguments, int rows, Arena *arena, Analysis *analysis,
                         Error *error) {
-    DatasetSpec spec = {.path = arguments->operands[0],
-                        .train_rows = rows,
-                        .shuffle_seed = NOT_GIVEN,
-                        .drop_bad_rows = option_given(arguments, "--drop-bad-rows"),
-                        .targets_only = true,
-                        .bad_row_remedy = "give --drop-bad-rows"};
-    for (int key = 0; key < DATASET_KEY_COUNT; key++)
-        spec.where[key] = "DATA";
-    spec.where[DATASET_TARGETS] = "--targets";
-    spec.where[DATASET_TRAIN_ROWS] = "--train-rows";
+    DatasetSpec spec;
+    TRY(data_spec_read(arguments, arguments->operands[0], &spec, error));
+    spec.train_rows = rows;
+    spec.drop_bad_rows = option_given(arguments, "--drop-bad-rows");
+    spec.targets_only = true;
+    spec.bad_row_remedy = "give --drop-bad-rows";
     TRY(option_list(arguments, "--targets", arena, &spec.targets, error));
     Dataset dataset;
     TRY(dataset_load(&spec, arena, &dataset, error));
-    if (*dataset.left_out)
-        tell_user("%s", dataset.left_out);
+    tell_of_data(&dataset);
+    analysis->reading = dataset.reading;
 
     const Samples *samples = &dataset.samples;
     Columns targets = {samples->targets[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], samples->target_count,
@@ -71,7 +67,9 @@ static Status read_targets(const Arguments *arguments, Arena *arena, Analysis *a
                          "whole table");
     analysis->assumptions.rows = rows == NOT_GIVEN ? NAN : (double)rows;
     analysis->assumptions.largest_error = NAN;
-    TRY_IN(covariance_load(covariance, arena, &analysis->spectrum, &analysis->names, error), error,
+    TableOptions options;
+    TRY(table_options_read(arguments, &options, error));
+    TRY_IN(covariance_load(covariance, &options, arena, &analysis->spectrum, &analysis->names, error), error,
            "--covariance");
     return STATUS_OK;
 }
@@ -135,7 +133,7 @@ static Prediction predict_at(const Analysis *analysis, double weight_decay) {
 }
 
 static Status analyze(const Arguments *arguments, Arena *arena, Error *error) {
-    Analysis analysis = {0};
+    Analysis analysis = {.reading = ""};
     TRY(read_decays(arguments, arena, &analysis, error));
     TRY(read_targets(arguments, arena, &analysis, error));
     TRY(read_assumptions(arguments, &analysis.assumptions, error));
@@ -175,4 +173,5 @@ const Command ANALYZE_COMMAND = {
     0,
     1,
     {OPTIONS, COUNT_OF(OPTIONS)},
+    .takes_table_options = true,
     .run = run};

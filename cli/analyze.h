@@ -2,6 +2,7 @@
 #ifndef UFM_CLI_ANALYZE_H
 #define UFM_CLI_ANALYZE_H
 
+#include "common/data/table/options.h"
 #include "common/ufm/bounds.h"
 #include "common/ufm/comparison.h"
 
@@ -23,6 +24,7 @@ typedef struct {
 typedef struct {
     Spectrum spectrum;
     TextList names;
+    const char *reading;          // how the table was read; or ""
     bool has_mean;                // a covariance alone gives none
     BoundAssumptions assumptions; // NaN for what is not known
     PreprocessingOutlook whiten, normalize;
@@ -31,7 +33,8 @@ typedef struct {
 } Analysis;
 
 // A square text table, read in float64 so that a singular matrix stays singular.
-Status covariance_load(const char *path, Arena *arena, Spectrum *spectrum, TextList *names, Error *error);
+Status covariance_load(const char *path, const TableOptions *options, Arena *arena, Spectrum *spectrum,
+                       TextList *names, Error *error);
 
 void analysis_print_text(const Analysis *analysis);
 void analysis_print_advice(const Analysis *analysis);

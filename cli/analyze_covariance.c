@@ -2,11 +2,11 @@
 // one that no data could have. The tolerance lets through a matrix that was printed with six digits.
 #include "cli/analyze.h"
 
+#include "common/base/encoding.h"
 #include "common/base/files.h"
 #include "common/base/limits.h"
-#include "common/data/table/encoding.h"
 #include "common/data/table/layout.h"
-#include "common/data/table/number.h"
+#include "common/data/table/marks.h"
 
 #include <math.h>
 
@@ -21,7 +21,8 @@ static int count_rows(Scanner scanner) {
     return rows;
 }
 
-static Status read_row(Reader text, const Layout *layout, Scanner *scanner, double *values, Error *error) {
+static Status read_row(Reader text, const Layout *layout, const MarkRule *rule, Scanner *scanner,
+                       double *values, Error *error) {
     long long line = line_number(text.bytes, scanner->at);
     int n = layout->names.count, column = 0;
     bool more = true;
@@ -32,7 +33,10 @@ static Status read_row(Reader text, const Layout *layout, Scanner *scanner, doub
             return BAD_INPUT(error, "line %lld has more than %s", line, format_count(n, "number").text);
         if (column == n || place != layout->places[column])
             continue;
-        if (cell_number(cell, &values[column]) == SPELLING_NONE || !isfinite(values[column]))
+        Spelling spelling = cell_number(cell, &values[column]);
+        if (rule->roles[spelling] == MARK_THOUSANDS)
+            values[column] = round(values[column] * 1000);
+        if (spelling == SPELLING_NONE || rule->roles[spelling] == MARK_FOREIGN || !isfinite(values[column]))
             return BAD_INPUT(error, "line %lld, column '%s': it is not a finite number", line,
                              layout->names.items[column]);
         column++;
@@ -83,10 +87,16 @@ static Status check_definite(const Spectrum *spectrum, Error *error) {
     return BAD_INPUT(error, "it is not positive semi-definite: its correlations have a negative eigenvalue");
 }
 
-static Status parse_covariance(Reader text, Arena *arena, Spectrum *spectrum, TextList *names, Error *error) {
+static Status parse_covariance(Reader text, const TableOptions *options, Arena *arena, Spectrum *spectrum,
+                               TextList *names, Error *error) {
     Layout layout;
-    if (layout_detect(text, arena, &layout, error) != STATUS_OK)
+    if (layout_detect(text, options, arena, &layout, error) != STATUS_OK)
         return STATUS_BAD_INPUT;
+    if (layout.has_row_names) {
+        layout.names = (TextList){layout.names.items + 1, layout.names.count - 1};
+        layout.places++;
+    }
+    MarkRule rule = options->decimal ? mark_rule_given(options->decimal) : (MarkRule){0};
     int n = layout.names.count, rows = count_rows(layout.body);
     if (rows != n || n > MAX_TARGETS)
         return BAD_INPUT(error, "it has %s and %s, and must be square, with at most %d",
@@ -96,7 +106,7 @@ static Status parse_covariance(Reader text, Arena *arena, Spectrum *spectrum, Te
         return NO_MEMORY(error);
     Scanner scanner = layout.body;
     for (int row = 0; row < n && scan_to_row(&scanner); row++)
-        TRY(read_row(text, &layout, &scanner, matrix + row * n, error));
+        TRY(read_row(text, &layout, &rule, &scanner, matrix + row * n, error));
     *names = layout.names;
     TRY(check_variances(matrix, *names, error));
     TRY(symmetrize(matrix, *names, error));
@@ -104,23 +114,24 @@ static Status parse_covariance(Reader text, Arena *arena, Spectrum *spectrum, Te
     return check_definite(spectrum, error);
 }
 
-static Status load(const char *path, Buffer *bytes, Buffer *converted, Arena *arena, Spectrum *spectrum,
-                   TextList *names, Error *error) {
+static Status load(const char *path, const TableOptions *options, Buffer *bytes, DecodedText *decoded,
+                   Arena *arena, Spectrum *spectrum, TextList *names, Error *error) {
     if (file_read(path, LARGEST_FILE, bytes, error) != STATUS_OK)
         return STATUS_BAD_INPUT;
-    if (bytes->size == 0 || !looks_like_text(buffer_reader(bytes)))
+    if (bytes->size == 0 || (!options->encoding && !looks_like_text(buffer_reader(bytes))))
         return BAD_INPUT(error, "%s is %s; write the matrix as a text table, such as CSV", path,
                          bytes->size ? "not text" : "empty");
-    Reader text = decode_text(buffer_reader(bytes), converted);
-    TRY_IN(text.failed ? NO_MEMORY(error) : parse_covariance(text, arena, spectrum, names, error), error,
-           "%s", path);
+    TRY_IN(decode_text(buffer_reader(bytes), options->encoding, decoded, error), error, "%s", path);
+    TRY_IN(parse_covariance(decoded->text, options, arena, spectrum, names, error), error, "%s", path);
     return STATUS_OK;
 }
 
-Status covariance_load(const char *path, Arena *arena, Spectrum *spectrum, TextList *names, Error *error) {
-    Buffer bytes = {0}, converted = {0};
-    Status status = load(path, &bytes, &converted, arena, spectrum, names, error);
-    buffer_free(&converted);
+Status covariance_load(const char *path, const TableOptions *options, Arena *arena, Spectrum *spectrum,
+                       TextList *names, Error *error) {
+    Buffer bytes = {0};
+    DecodedText decoded = {0};
+    Status status = load(path, options, &bytes, &decoded, arena, spectrum, names, error);
+    buffer_free(&decoded.storage);
     buffer_free(&bytes);
     return status;
 }

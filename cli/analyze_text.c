@@ -84,6 +84,8 @@ static void print_bounds(const Analysis *analysis) {
 }
 
 void analysis_print_text(const Analysis *analysis) {
+    if (*analysis->reading)
+        printf("Read %s\n\n", analysis->reading);
     print_targets(analysis);
     print_spectrum(&analysis->spectrum);
     print_predictions(analysis);

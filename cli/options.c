@@ -1,5 +1,6 @@
 #include "cli/options.h"
 
+#include "cli/data_options.h"
 #include "cli/sweep_options.h"
 
 #include <math.h>
@@ -9,6 +10,8 @@
 static void list_options(const Command *command, Arguments *arguments) {
     for (int i = 0; i < command->options.count; i++)
         arguments->options[arguments->option_count++] = &command->options.options[i];
+    for (int i = 0; command->takes_table_options && i < TABLE_OPTIONS.count; i++)
+        arguments->options[arguments->option_count++] = &TABLE_OPTIONS.options[i];
     for (int i = 0; command->takes_sweep_options && i < SWEEP_OPTIONS.count; i++)
         arguments->options[arguments->option_count++] = &SWEEP_OPTIONS.options[i];
 }

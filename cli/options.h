@@ -5,7 +5,7 @@
 #include "common/base/arena.h"
 #include "common/base/text.h"
 
-enum { MAX_OPTIONS = 24, MAX_OPERANDS = 2 };
+enum { MAX_OPTIONS = 48, MAX_OPERANDS = 2 };
 
 typedef struct {
     const char *name;  // "--time-limit"
@@ -35,7 +35,7 @@ typedef struct {
     const char *name, *usage, *summary;
     int least_operands, most_operands;
     OptionList options;
-    bool takes_sweep_options, takes_rest;
+    bool takes_sweep_options, takes_table_options, takes_rest;
     Status (*run)(const Arguments *arguments, Error *error);
 } Command;
 

@@ -2,7 +2,7 @@
 // Rows go through in batches, and each is printed as it comes.
 #include "cli/commands.h"
 
-#include "common/data/dataset.h"
+#include "cli/data_options.h"
 #include "common/model/model.h"
 #include "common/results/export.h"
 #include "worker/engine/engine.h"
@@ -21,20 +21,16 @@ typedef struct {
 
 static Status read_inputs(const Arguments *arguments, const Model *model, Arena *arena, Dataset *dataset,
                           Error *error) {
-    DatasetSpec spec = {.path = arguments->operands[1],
-                        .train_rows = NOT_GIVEN,
-                        .test_rows = NOT_GIVEN,
-                        .shuffle_seed = NOT_GIVEN,
-                        .bad_row_remedy = "take the row out"};
-    for (int key = 0; key < DATASET_KEY_COUNT; key++)
-        spec.where[key] = "DATA";
-    spec.where[DATASET_INPUTS] = "--inputs";
+    DatasetSpec spec;
+    TRY(data_spec_read(arguments, arguments->operands[1], &spec, error));
+    spec.bad_row_remedy = "take the row out";
     TRY(option_list(arguments, "--inputs", arena, &spec.inputs, error));
     if (spec.inputs.count == 0 && model->input_names.count > 0) {
         spec.inputs = model->input_names;
         spec.where[DATASET_INPUTS] = "the inputs that the model was trained on (--inputs chooses others)";
     }
     TRY(dataset_load_inputs(&spec, arena, dataset, error));
+    tell_of_data(dataset);
     const Samples *samples = &dataset->samples;
     bool resnet = model->shape.architecture.kind == ARCHITECTURE_RESNET18;
     if (resnet != (dataset->images.size.height > 0))
@@ -174,10 +170,11 @@ static const Option OPTIONS[] = {{"--inputs", "NAME,...",
                                   NULL}};
 
 const Command PREDICT_COMMAND = {"predict",
-                                 "MODEL DATA [--inputs NAME,...]",
+                                 "MODEL DATA [OPTION...]",
                                  "Print a saved model's predictions as CSV, in the data file's units.\n"
                                  "`ufmsweep run --save-models` writes the models.",
                                  2,
                                  2,
                                  {OPTIONS, COUNT_OF(OPTIONS)},
+                                 .takes_table_options = true,
                                  .run = run};

@@ -151,11 +151,20 @@ static Status print_values(const Manifest *manifest, const Manifest *other, Key 
     return status;
 }
 
+static void print_readings(const Manifest *manifest, FILE *out) {
+    int printed = 0;
+    for (const DatasetInfo *info = manifest->datasets; info < manifest->datasets + manifest->dataset_count;
+         info++)
+        if (info->reading && *info->reading)
+            fprintf(out, "%s  %-14s %s\n", printed++ ? "" : "\nTables\n", info->name, info->reading);
+}
+
 Status print_axes(const Manifest *manifest, FILE *out, Error *error) {
     unsigned varying = manifest_varying_keys(manifest);
     for (Key key = 0; key < KEY_COUNT; key++)
         if (varying >> key & 1 || manifest->jobs[0].settings.of[key] != key_info(key)->fallback)
             TRY(print_values(manifest, NULL, key, "", out, error));
+    print_readings(manifest, out);
     return STATUS_OK;
 }
 

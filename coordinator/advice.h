@@ -12,7 +12,8 @@ Status advise_on_data(const Manifest *manifest, const Samples *samples, Error *e
 // Tells of each init file whose last layer some job draws afresh.
 void advise_on_inits(const Manifest *manifest);
 
-// One line for each key that varies or is not at its default, with its values.
+// One line for each key that varies or is not at its default, with its values. Then one for each dataset
+// of tables, on how they were read.
 Status print_axes(const Manifest *manifest, FILE *out, Error *error);
 
 // One line for each dataset whose content differs, and each key that has gained or lost values.

@@ -49,6 +49,8 @@ static Status load_dataset(Plan *plan, const DatasetSpec *spec, Error *error) {
     Arena *arena = &manifest->arena;
     Dataset dataset;
     TRY(read_dataset(plan, *spec, &dataset, error));
+    for (int i = 0; i < dataset.warnings.count; i++)
+        tell_user("warning: '%s': %s", spec->name, dataset.warnings.items[i]);
     int place = manifest->dataset_count++;
     const Samples *samples = &dataset.samples;
     plan->samples[place] = *samples;
@@ -60,8 +62,10 @@ static Status load_dataset(Plan *plan, const DatasetSpec *spec, Error *error) {
                           .left_out = arena_format(arena, "%s", dataset.left_out),
                           .input_names = copy_names(dataset.input_names, arena),
                           .target_names = copy_names(dataset.target_names, arena),
-                          .images = image_info(&dataset, spec->image_size)};
-    if (!info->source || !info->left_out || !info->input_names.items || !info->target_names.items)
+                          .images = image_info(&dataset, spec->image_size),
+                          .reading = arena_format(arena, "%s", dataset.reading)};
+    if (!info->source || !info->left_out || !info->reading || !info->input_names.items ||
+        !info->target_names.items)
         return NO_MEMORY(error);
     TRY(dataset_info_digest(samples, arena, info, error));
     Columns targets = {samples->targets[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], samples->target_count,

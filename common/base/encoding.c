@@ -2,99 +2,118 @@
 
 #include "common/base/macros.h"
 
+#include <errno.h>
+#include <iconv.h>
 #include <string.h>
 
-enum { SNIFFED_BYTES = 4096, REPLACEMENT = 0xfffd };
+#define NO_CONVERTER ((iconv_t)-1) // NOLINT(performance-no-int-to-ptr): iconv's own sign of failure
 
-typedef enum { EIGHT_BIT, UTF16_LITTLE, UTF16_BIG } Encoding;
+enum { SNIFFED_BYTES = 4096, BLOCK = 1 << 16, LONGEST_CHARACTER = 4, LAST_CHARACTER = 0x10ffff };
 
-// Without a byte-order mark, UTF-16 shows by the zero bytes of its first two characters.
-static Encoding encoding_of(Reader bytes) {
+// Without a byte-order mark, UTF-16 shows by the zero bytes of its first two characters. NULL for the rest.
+static const char *utf16_name(Reader bytes) {
     const unsigned char *b = (const unsigned char *)bytes.bytes;
     if (bytes.size < 4)
-        return EIGHT_BIT;
+        return NULL;
     if ((b[0] == 0xff && b[1] == 0xfe) || (b[0] && !b[1] && b[2] && !b[3]))
-        return UTF16_LITTLE;
-    if ((b[0] == 0xfe && b[1] == 0xff) || (!b[0] && b[1] && !b[2] && b[3]))
-        return UTF16_BIG;
-    return EIGHT_BIT;
-}
-
-static uint32_t unit_at(Reader bytes, size_t at, Encoding encoding) {
-    uint32_t first = (unsigned char)bytes.bytes[at], second = (unsigned char)bytes.bytes[at + 1];
-    return encoding == UTF16_BIG ? first << 8 | second : second << 8 | first;
+        return "UTF-16LE";
+    return (b[0] == 0xfe && b[1] == 0xff) || (!b[0] && b[1] && !b[2] && b[3]) ? "UTF-16BE" : NULL;
 }
 
 bool looks_like_text(Reader bytes) {
-    size_t size = MIN(bytes.size, SNIFFED_BYTES);
-    Encoding encoding = encoding_of(bytes);
-    if (encoding == EIGHT_BIT)
-        return !memchr(bytes.bytes, 0, size);
-    for (size_t at = 0; at + 1 < size; at += 2)
-        if (unit_at(bytes, at, encoding) == 0)
-            return false;
-    return true;
+    return !memmem(bytes.bytes, MIN(bytes.size, SNIFFED_BYTES), "\0\0", utf16_name(bytes) ? 3 : 1);
 }
 
-void put_character(Buffer *text, uint32_t code) {
-    static const unsigned char leads[] = {0, 0xc0, 0xe0, 0xf0};
-    int following = (code >= 0x80) + (code >= 0x800) + (code >= 0x10000);
-    unsigned char *bytes = buffer_extend(text, (size_t)following + 1);
-    if (!bytes)
-        return;
-    for (int i = following; i > 0; i--, code >>= 6)
-        bytes[i] = (unsigned char)(0x80 | (code & 0x3f));
-    bytes[0] = (unsigned char)(leads[following] | code);
+// Converts what is valid and fits, and leaves the rest in `bytes`. Returns the size written, or -1.
+static ptrdiff_t convert(const char *to, const char *from, Reader *bytes, void *out, size_t room) {
+    iconv_t converter = iconv_open(to, from);
+    if (converter == NO_CONVERTER)
+        return -1;
+    char *end = out;
+    iconv(converter, (char **)&bytes->bytes, &bytes->size, &end, &room);
+    iconv_close(converter);
+    return end - (char *)out;
 }
 
-static void convert_utf16(Reader bytes, Encoding encoding, Buffer *text) {
-    for (size_t at = 0; at + 1 < bytes.size; at += 2) {
-        uint32_t code = unit_at(bytes, at, encoding);
-        uint32_t next = at + 3 < bytes.size ? unit_at(bytes, at + 2, encoding) : 0;
-        if ((code & 0xfc00) == 0xd800 && (next & 0xfc00) == 0xdc00) {
-            code = 0x10000 + ((code & 0x3ff) << 10 | (next & 0x3ff));
-            at += 2;
-        } else if ((code & 0xf800) == 0xd800) {
-            code = REPLACEMENT;
-        }
-        put_character(text, code);
+// iconv takes a slash as the start of orders, such as to drop what it cannot convert.
+bool encoding_is_known(const char *encoding) {
+    return *encoding && !strchr(encoding, '/') &&
+           convert("UTF-8", encoding, &(Reader){"", 0, false}, (char[1]){0}, 1) == 0;
+}
+
+// Goes as far as the bytes are valid. Without `text`, it only checks them.
+static void put_converted(iconv_t converter, Reader *bytes, Buffer *text) {
+    char block[BLOCK];
+    for (bool more = bytes->size > 0; more;) {
+        char *end = block;
+        size_t room = sizeof block;
+        more = iconv(converter, (char **)&bytes->bytes, &bytes->size, &end, &room) == (size_t)-1 &&
+               errno == E2BIG;
+        if (text)
+            buffer_put(text, block, (size_t)(end - block));
     }
 }
 
-Reader decode_text(Reader bytes, Buffer *storage) {
-    Encoding encoding = encoding_of(bytes);
-    if (encoding != EIGHT_BIT) {
-        convert_utf16(bytes, encoding, storage);
-        bytes = buffer_reader(storage);
-    }
-    while (!bytes.failed && bytes.size >= 3 && memcmp(bytes.bytes, "\xef\xbb\xbf", 3) == 0)
-        read_bytes(&bytes, 3);
-    if (bytes.size > 0 && bytes.bytes[bytes.size - 1] == '\x1a') // the end-of-file mark of DOS
+// Most tables are ASCII below their header, and that part needs no check.
+static bool is_utf8(iconv_t from_utf8, Reader bytes) {
+    while (bytes.size > 0 && (unsigned char)bytes.bytes[bytes.size - 1] < 0x80)
         bytes.size--;
-    return bytes;
+    put_converted(from_utf8, &bytes, NULL);
+    return bytes.size == 0;
+}
+
+static Status put_decoded(iconv_t converter, Reader bytes, bool strict, DecodedText *decoded, Error *error) {
+    const char *start = bytes.bytes;
+    Buffer *text = &decoded->storage;
+    for (put_converted(converter, &bytes, text); bytes.size > 0; put_converted(converter, &bytes, text)) {
+        if (strict)
+            return BAD_INPUT(error, "byte %td is not valid %s; is it damaged, or in another encoding?",
+                             bytes.bytes - start + 1, decoded->encoding);
+        char character[LONGEST_CHARACTER] = " ";
+        Reader stray = {read_bytes(&bytes, 1), 1, false};
+        ptrdiff_t size = convert("UTF-8", "WINDOWS-1252", &stray, character, sizeof character);
+        buffer_put(text, character, (size_t)MAX(size, 1));
+        decoded->encoding = "Windows-1252";
+    }
+    decoded->text = (Reader){buffer_text(text), text->size, false};
+    return text->failed ? NO_MEMORY(error) : STATUS_OK;
+}
+
+Status decode_text(Reader bytes, const char *encoding, DecodedText *decoded, Error *error) {
+    if (!encoding && (encoding = utf16_name(bytes)))
+        bytes.size -= bytes.size % 2; // a line end that a shell has appended
+    *decoded = (DecodedText){.text = bytes, .encoding = encoding ? encoding : "UTF-8"};
+    iconv_t converter = iconv_open("UTF-8", decoded->encoding);
+    if (converter == NO_CONVERTER)
+        return FAIL_ERRNO(error, "iconv cannot convert from %s", decoded->encoding);
+    Status status = !encoding && is_utf8(converter, bytes)
+                        ? STATUS_OK
+                        : put_decoded(converter, bytes, encoding != NULL, decoded, error);
+    iconv_close(converter);
+    Reader *text = &decoded->text;
+    while (text->size >= 3 && memcmp(text->bytes, "\xef\xbb\xbf", 3) == 0)
+        read_bytes(text, 3);
+    if (text->size > 0 && text->bytes[text->size - 1] == '\x1a') // the end-of-file mark of DOS
+        text->size--;
+    return status;
 }
 
 size_t next_character(const unsigned char *bytes, size_t size, uint32_t *code) {
-    static const uint32_t least[] = {0, 0x80, 0x800, 0x10000};
-    static const uint16_t windows_1252[] = u"€ ‚ƒ„…†‡ˆ‰Š‹Œ Ž  ‘’“”•–—˜™š›œ žŸ";
-    size_t following = (size_t)(bytes[0] >= 0xc0) + (bytes[0] >= 0xe0) + (bytes[0] >= 0xf0), found = 0;
-    *code = bytes[0] & (0x3fu >> following);
-    while (found < following && found + 1 < size && (bytes[found + 1] & 0xc0) == 0x80)
-        *code = *code << 6 | (bytes[++found] & 0x3fu);
-    if (following > 0 && found == following && bytes[0] < 0xf8 && *code >= least[following] &&
-        *code <= 0x10ffff && (*code & ~0x7ffu) != 0xd800)
-        return following + 1;
-    *code = bytes[0] >= 0x80 && bytes[0] < 0xa0 ? windows_1252[bytes[0] - 0x80] : bytes[0];
+    Reader rest = {(const char *)bytes, size, false};
+    *code = bytes[0];
+    if (*code < 0x80)
+        return 1;
+    if (convert("WCHAR_T", "UTF-8", &rest, code, sizeof *code) > 0 && *code <= LAST_CHARACTER)
+        return size - rest.size;
+    *code = 0xfffd;
     return 1;
 }
 
-void put_as_utf8(Buffer *text, Reader bytes) {
-    text->failed |= bytes.failed;
-    while (bytes.size > 0 && !bytes.failed) {
-        uint32_t code;
-        read_bytes(&bytes, next_character((const unsigned char *)bytes.bytes, bytes.size, &code));
-        put_character(text, code);
-    }
+void put_character(Buffer *text, uint32_t code) {
+    char character[LONGEST_CHARACTER] = {(char)code};
+    Reader wide = {(const char *)&code, sizeof code, false};
+    ptrdiff_t size = code < 0x80 ? 1 : convert("UTF-8", "WCHAR_T", &wide, character, sizeof character);
+    buffer_put(text, character, (size_t)MAX(size, 0));
 }
 
 void text_mend_utf8(char *text) {

@@ -1,5 +1,6 @@
-add_library(ufm_data STATIC columns.c dataset.c gather.c images.c source.c
-    formats/hdf5.c formats/hdf5_images.c formats/npy.c formats/npz.c formats/table.c
+add_library(ufm_data STATIC columns.c dataset.c doubts.c gather.c images.c source.c
+    formats/hdf5.c formats/hdf5_absence.c formats/hdf5_attribute.c formats/hdf5_images.c formats/hdf5_matlab.c
+    formats/npy.c formats/npz.c formats/table.c
     numpy/header.c numpy/values.c
-    table/encoding.c table/layout.c table/number.c table/scan.c)
+    table/layout.c table/marks.c table/number.c table/options.c table/sample.c table/scan.c)
 target_link_libraries(ufm_data PUBLIC ufm_base PRIVATE dependency::hdf5 dependency::zip)

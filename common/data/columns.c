@@ -12,9 +12,15 @@
 #include <stdlib.h>
 #include <string.h>
 
+// Names, and their places in the order of the names, so that choosing all of a wide table stays quick.
+typedef struct {
+    TextList names;
+    int *sorted;
+} NameIndex;
+
 typedef struct {
     Source *source;
-    TextList loose_names;
+    NameIndex exact, loose;
     Map taken;          // from a column to the key that chose it
     ArrayShape *shapes; // of each array; without columns until it is measured
     Error *error;
@@ -37,7 +43,38 @@ static const char *loosened(const char *name, Arena *arena) {
     return loose;
 }
 
-static Status loosen_names(Chooser *chooser) {
+static int compare_places(const void *a, const void *b, void *names) {
+    int first = *(const int *)a, second = *(const int *)b;
+    int order = strcmp(((const char **)names)[first], ((const char **)names)[second]);
+    return order ? order : first - second;
+}
+
+static Status index_names(const Chooser *chooser, TextList names, NameIndex *index) {
+    *index = (NameIndex){names, ARENA_NEW(&chooser->source->arena, int, names.count)};
+    if (!index->sorted)
+        return NO_MEMORY(chooser->error);
+    for (int i = 0; i < names.count; i++)
+        index->sorted[i] = i;
+    qsort_r(index->sorted, (size_t)names.count, sizeof(int), compare_places, (void *)names.items);
+    return STATUS_OK;
+}
+
+// The place of the name's first bearer, or with `nth` of a later one; or -1.
+static int look_up(const NameIndex *index, const char *name, int nth) {
+    int low = 0;
+    for (int high = index->names.count; low < high;) {
+        int middle = low + (high - low) / 2;
+        if (strcmp(index->names.items[index->sorted[middle]], name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    low += nth;
+    bool found = low < index->names.count && strcmp(index->names.items[index->sorted[low]], name) == 0;
+    return found ? index->sorted[low] : -1;
+}
+
+static Status index_source(Chooser *chooser) {
     Source *source = chooser->source;
     const char **names = ARENA_NEW(&source->arena, const char *, source->names.count);
     if (!names)
@@ -47,8 +84,8 @@ static Status loosen_names(Chooser *chooser) {
         if (!names[i])
             return NO_MEMORY(chooser->error);
     }
-    chooser->loose_names = (TextList){names, source->names.count};
-    return STATUS_OK;
+    TRY(index_names(chooser, source->names, &chooser->exact));
+    return index_names(chooser, (TextList){names, source->names.count}, &chooser->loose);
 }
 
 static uint64_t pick_key(Pick pick) {
@@ -151,19 +188,19 @@ static Status refuse_twins(const Chooser *chooser, const char *name, int first, 
 
 // Sets `index` to -1 if nothing has the name.
 static Status find_name(const Chooser *chooser, const char *name, int *index) {
-    bool exact = text_find(chooser->source->names, name) >= 0;
-    TextList names = exact ? chooser->source->names : chooser->loose_names;
+    bool exact = look_up(&chooser->exact, name, 0) >= 0;
+    const NameIndex *names = exact ? &chooser->exact : &chooser->loose;
     const char *sought = exact ? name : loosened(name, &chooser->source->arena);
     if (!sought)
         return NO_MEMORY(chooser->error);
-    *index = text_find(names, sought);
-    int next = *index + 1, other = text_find((TextList){names.items + next, names.count - next}, sought);
-    return other < 0 ? STATUS_OK : refuse_twins(chooser, name, *index, next + other);
+    *index = look_up(names, sought, 0);
+    int other = look_up(names, sought, 1);
+    return other < 0 ? STATUS_OK : refuse_twins(chooser, name, *index, other);
 }
 
 static Status add_matches(Chooser *chooser, Picks *picks, const char *pattern, const char *numbers) {
     const char *patterns[] = {pattern, loosened(pattern, &chooser->source->arena)};
-    TextList names[] = {chooser->source->names, chooser->loose_names};
+    TextList names[] = {chooser->source->names, chooser->loose.names};
     if (!patterns[1])
         return NO_MEMORY(chooser->error);
     int before = picks->count;
@@ -191,6 +228,11 @@ static Status add_word(Chooser *chooser, Picks *picks, const char *word) {
     TRY(find_name(chooser, word, &index));
     if (index >= 0)
         return add_named(chooser, picks, index, ":");
+    if (source->is_table && word[0] == '#') { // the first name, with the comment mark that stood before it
+        TRY(find_name(chooser, word + strspn(word, "# "), &index));
+        if (index == 0)
+            return add_named(chooser, picks, index, ":");
+    }
     if (source->is_table)
         return is_numbering(word) ? add_numbered(chooser, picks, 0, word)
                                   : add_matches(chooser, picks, word, NULL);
@@ -228,6 +270,10 @@ static Status add_words(Chooser *chooser, Picks *picks, TextList words) {
 
 static Status choose_targets(Chooser *chooser, Picks *targets, TextList words) {
     static const char *const usual[] = {"actions"};
+    if (words.count == 0 && chooser->source->no_header)
+        return BAD_INPUT(chooser->error,
+                         "say which columns are the targets, by number from 0 to %d, since %s",
+                         chooser->source->names.count - 1, chooser->source->no_header);
     if (words.count == 0 && chooser->source->is_table)
         return BAD_INPUT(chooser->error, "say which columns are the targets; %s",
                          suggest(chooser->source->names, "").text);
@@ -255,12 +301,22 @@ static TextList input_arrays(const Source *source, TextList words) {
     return words.count ? words : (TextList){usual, 1};
 }
 
-static Status choose_inputs(Chooser *chooser, Picks *inputs, TextList words) {
+// Row names are no input. But where targets go by number, column 0 is counted like any other.
+static int first_default_input(const Source *source, TextList targets) {
+    for (int i = 0; i < targets.count; i++)
+        if (source->has_row_names && !is_numbering(targets.items[i]))
+            return 1;
+    return 0;
+}
+
+static Status choose_inputs(Chooser *chooser, Picks *inputs, const DatasetSpec *spec) {
+    TextList words = spec->inputs;
     if (!chooser->source->is_table)
         return add_words(chooser, inputs, input_arrays(chooser->source, words));
     if (words.count > 0)
         return add_words(chooser, inputs, words);
-    for (Pick pick = {0}; pick.column < chooser->source->names.count; pick.column++)
+    Pick pick = {0, first_default_input(chooser->source, spec->targets)};
+    for (; pick.column < chooser->source->names.count; pick.column++)
         if (map_get(&chooser->taken, pick_key(pick)) == MAP_ABSENT)
             TRY(add(chooser, inputs, pick));
     if (inputs->count == 0)
@@ -308,7 +364,7 @@ static Status choose(Chooser *chooser, const DatasetSpec *spec, bool with_target
     Picks inputs = {.key = DATASET_INPUTS, .limit = MAX_WIDTH};
     Picks targets = {.key = DATASET_TARGETS, .limit = MAX_TARGETS};
     Source *source = chooser->source;
-    TRY(loosen_names(chooser));
+    TRY(index_source(chooser));
     if (source->is_table)
         TRY_FOR(DATASET_PATH, measure(chooser, 0));
     if (with_targets)
@@ -316,7 +372,7 @@ static Status choose(Chooser *chooser, const DatasetSpec *spec, bool with_target
     else if (source->is_table && spec->inputs.count == 0)
         TRY(rule_out_targets(chooser, spec->targets));
     if (!spec->targets_only)
-        TRY_FOR(DATASET_INPUTS, choose_inputs(chooser, &inputs, spec->inputs));
+        TRY_FOR(DATASET_INPUTS, choose_inputs(chooser, &inputs, spec));
 
     int count = inputs.count + targets.count;
     *choice = (Choice){.input_count = inputs.count,

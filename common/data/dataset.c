@@ -2,6 +2,7 @@
 #include "common/data/dataset.h"
 
 #include "common/base/random.h"
+#include "common/data/doubts.h"
 #include "common/data/gather.h"
 
 #include <string.h>
@@ -103,6 +104,39 @@ static Status gather_and_split(Gathering *gathering, Portion *portions, Error *e
     return split_two_files(spec, rows, gathering->rows - rows, portions, error);
 }
 
+static Status check_table_options(const Gathering *gathering, Error *error) {
+    const DatasetSpec *spec = gathering->spec;
+    bool given[TABLE_OPTION_COUNT] = {spec->table.header != 0, spec->table.separator != 0,
+                                      spec->table.decimal != 0, spec->table.encoding != NULL};
+    for (int i = 0; i < TABLE_OPTION_COUNT; i++)
+        if (given[i] && !gathering->has_text_table)
+            return BAD_INPUT(error, "%s: %s is not a text table; leave this out",
+                             spec->where[DATASET_HEADER + i], spec->path);
+    return STATUS_OK;
+}
+
+static Status copy_remarks(Gathering *gathering, Dataset *dataset, Error *error) {
+    Arena *arena = gathering->arena;
+    warn_of_flattening(gathering->input_names, gathering->spans, &gathering->warnings);
+    warn_of_flattening(gathering->target_names, gathering->spans + gathering->input_names.count,
+                       &gathering->warnings);
+    dataset->left_out = arena_format(arena, "%s", buffer_text(&gathering->left_out));
+    dataset->reading = arena_format(arena, "%s", buffer_text(&gathering->reading));
+    char *text = arena_format(arena, "%s", buffer_text(&gathering->warnings));
+    if (!dataset->left_out || !dataset->reading || !text || gathering->reading.failed ||
+        gathering->warnings.failed)
+        return NO_MEMORY(error);
+    const char **lines = NULL;
+    for (int count = 0; text && *text; count++) {
+        lines = arena_grow(arena, (void *)lines, (size_t)count, sizeof *lines);
+        if (!lines)
+            return NO_MEMORY(error);
+        lines[count] = strsep(&text, "\n");
+        dataset->warnings = (TextList){lines, count + 1};
+    }
+    return STATUS_OK;
+}
+
 static Status fill_dataset(Gathering *gathering, Dataset *dataset, Error *error) {
     Portion portions[SPLIT_COUNT] = {{0}};
     TRY(gather_and_split(gathering, portions, error));
@@ -111,6 +145,7 @@ static Status fill_dataset(Gathering *gathering, Dataset *dataset, Error *error)
         return BAD_INPUT(error,
                          "%s: the inputs of %s are not images (N x H x W x 3, uint8); take the key out",
                          spec->where[DATASET_IMAGE_SIZE], spec->path);
+    TRY(check_table_options(gathering, error));
     *dataset = (Dataset){
         .images = {.size = gathering->image_size,
                    .files = gathering->image_files,
@@ -119,11 +154,10 @@ static Status fill_dataset(Gathering *gathering, Dataset *dataset, Error *error)
                     .target_count = gathering->target_names.count},
         .input_names = gathering->input_names,
         .target_names = gathering->target_names,
-        .left_out = arena_format(gathering->arena, "%s", buffer_text(&gathering->left_out)),
     };
     for (Split split = 0; split < SPLIT_COUNT; split++)
         TRY(copy_portion(gathering, portions[split], split, dataset, error));
-    return dataset->left_out ? STATUS_OK : NO_MEMORY(error);
+    return copy_remarks(gathering, dataset, error);
 }
 
 static Status load(const DatasetSpec *spec, bool with_targets, Arena *arena, Dataset *dataset, Error *error) {

@@ -6,6 +6,7 @@
 #include "common/base/text.h"
 #include "common/base/training.h"
 #include "common/data/images.h"
+#include "common/data/table/options.h"
 
 #include <stdint.h>
 
@@ -20,6 +21,10 @@ typedef enum {
     DATASET_DROP_BAD_ROWS,
     DATASET_SKIP_UNREADABLE,
     DATASET_IMAGE_SIZE,
+    DATASET_HEADER, // this and the rest are in the order of TableOption
+    DATASET_SEPARATOR,
+    DATASET_DECIMAL,
+    DATASET_ENCODING,
     DATASET_KEY_COUNT,
 } DatasetKey;
 
@@ -31,6 +36,7 @@ typedef struct {
     TextList inputs, targets;                    // as written; empty when not given
     int64_t train_rows, test_rows, shuffle_seed; // or NOT_GIVEN
     bool drop_bad_rows, skip_unreadable;
+    TableOptions table;
     bool targets_only;          // no column is an input
     const char *bad_row_remedy; // what to tell of a bad row where there is no sweep file; or NULL
     // What an error about a key starts with, such as "sweep.yaml:7: datasets.mine.targets". Never NULL.
@@ -52,6 +58,8 @@ typedef struct {
     Samples samples;
     TextList input_names, target_names; // UTF-8; "actions[0]" for an array's column
     const char *left_out;               // what drop_bad_rows or skip_unreadable left out, in words; or ""
+    const char *reading;                // how its tables were read, in a line; or ""
+    TextList warnings;                  // where it may not mean what was read
     ImageList images;
 } Dataset;
 

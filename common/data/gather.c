@@ -4,7 +4,7 @@
 
 #include "common/base/limits.h"
 #include "common/base/macros.h"
-#include "common/data/columns.h"
+#include "common/data/doubts.h"
 
 #include <math.h>
 #include <string.h>
@@ -76,7 +76,7 @@ static DatasetSpec spec_for(const Gathering *gathering, DatasetKey key, const So
 }
 
 // One request for each run of columns from the same array.
-static Status read_choice(Source *source, const Choice *choice, float *cells, Error *error) {
+static Status read_choice(Source *source, const Choice *choice, float *cells, Span *spans, Error *error) {
     for (int first = 0, end = 0; first < choice->count; first = end) {
         while (end < choice->count && choice->arrays[end] == choice->arrays[first])
             end++;
@@ -85,6 +85,7 @@ static Status read_choice(Source *source, const Choice *choice, float *cells, Er
                                .count = end - first,
                                .stride = (size_t)choice->count};
         request.cells = cells + first;
+        request.spans = spans + first;
         TRY(source->format->read(source, &request, error));
     }
     return STATUS_OK;
@@ -99,11 +100,12 @@ static int first_bad_cell(const float *row, int width) {
 
 static void explain(const Source *source, const Choice *choice, int64_t row, int place, float value,
                     Error *why) {
+    const char *nan = source->format->marks_absence ? "NaN, marked as missing, or never stored" : "NaN";
     if (source->format->explain)
         source->format->explain(source, row, choice->columns[place], why);
     else
         error_write(why, "row %lld (from 0), column '%s': the value is %s", (long long)row,
-                    choice->names[place], isnan(value) ? "NaN" : "infinite or too large for float32");
+                    choice->names[place], isnan(value) ? nan : "infinite or too large for float32");
 }
 
 static bool is_bad_throughout(const Choice *choice, const float *cells, int place) {
@@ -176,19 +178,49 @@ static Status keep_good_rows(Gathering *gathering, const Source *source, const C
     return STATUS_OK;
 }
 
+static Status start_spans(Gathering *gathering, int count, Error *error) {
+    gathering->spans = ARENA_NEW(gathering->arena, Span, count);
+    for (int i = 0; gathering->spans && i < count; i++)
+        gathering->spans[i] = (Span){INFINITY, -INFINITY, 0};
+    return gathering->spans ? STATUS_OK : NO_MEMORY(error);
+}
+
+// Keeps what there is to say of a source, under its name.
+static Status keep_remarks(Gathering *gathering, Source *source, const Choice *choice, const float *cells,
+                           Error *error) {
+    const char *name = path_file_name(source->path);
+    if (source->is_table && gathering->spec->inputs.count == 0 && !gathering->first_path)
+        warn_of_row_counter(choice, cells, &source->warnings);
+    if (source->format == &table_format) {
+        gathering->has_text_table = true;
+        warn_of_summary_row(choice, cells, &source->warnings);
+    }
+    if (source->reading.size > 0 && gathering->reading.size < LONGEST_ACCOUNT)
+        buffer_print(&gathering->reading, "%s%s: %s", gathering->reading.size ? "; " : "", name,
+                     buffer_text(&source->reading));
+    for (const char *line = buffer_text(&source->warnings), *end; (end = strchr(line, '\n')); line = end + 1)
+        buffer_print(&gathering->warnings, "%s: %.*s\n", name, (int)(end - line), line);
+    return source->reading.failed || source->warnings.failed ? NO_MEMORY(error) : STATUS_OK;
+}
+
 static Status append_rows(Gathering *gathering, Source *source, const Choice *choice, Error *error) {
     int64_t total = gathering->rows + choice->rows, kept = 0;
     if (total > MAX_ROWS || total * choice->count > MAX_VALUES)
         return BAD_INPUT(error, "the dataset reaches %s of %s; the limits are %s and %s",
                          format_count((double)total, "row").text, format_count(choice->count, "column").text,
                          format_count(MAX_ROWS, "row").text, format_count(MAX_VALUES, "value").text);
+    if (!gathering->first_path)
+        TRY(start_spans(gathering, choice->count, error));
     size_t row_size = (size_t)choice->count * sizeof(float), size = (size_t)choice->rows * row_size;
     float *cells = buffer_extend(&gathering->cells, size);
     if (!cells) {
         error_write(error, "out of memory for its %s of values", format_bytes((double)size).text);
         return STATUS_NO_MEMORY;
     }
-    Status status = choice->rows > 0 ? read_choice(source, choice, cells, error) : STATUS_OK;
+    Status status =
+        choice->rows > 0 ? read_choice(source, choice, cells, gathering->spans, error) : STATUS_OK;
+    if (status == STATUS_OK)
+        status = keep_remarks(gathering, source, choice, cells, error);
     if (status == STATUS_OK && choice->image_size.height)
         status = list_images(gathering, source, choice, cells, error);
     if (status == STATUS_OK)
@@ -219,7 +251,7 @@ Status gather_source(Gathering *gathering, DatasetKey key, Source *source, Error
 static Status gather_file(Gathering *gathering, DatasetKey key, const char *path, Omissions *omissions,
                           Error *error) {
     Source source;
-    Status status = source_open(path, &source, error);
+    Status status = source_open(path, gathering->spec->table, &source, error);
     if (status == STATUS_OK)
         status = gather_counting(gathering, key, &source, omissions, error);
     else
@@ -301,4 +333,6 @@ void gathering_free(Gathering *gathering) {
     buffer_free(&gathering->cells);
     buffer_free(&gathering->image_refs);
     buffer_free(&gathering->left_out);
+    buffer_free(&gathering->reading);
+    buffer_free(&gathering->warnings);
 }

@@ -19,6 +19,10 @@ typedef struct {
     int64_t rows;
     Buffer cells;    // floats, [rows][inputs, then targets]
     Buffer left_out; // in words
+    Buffer reading;  // how the files were understood, in a line
+    Buffer warnings; // a line each
+    Span *spans;     // for each chosen column; in the arena
+    bool has_text_table;
 
     // These stay zero unless the input is an array of images.
     ImageSize image_size;

@@ -14,7 +14,7 @@ static Status read_open_file(Source *source, const char *name, ImageSize size, I
 
 Status image_file_read(ImageFile file, ImageSize size, ImageSink sink, Error *error) {
     Source source;
-    Status status = source_open(file.path, &source, error);
+    Status status = source_open(file.path, (TableOptions){0}, &source, error);
     if (status == STATUS_OK) {
         status = read_open_file(&source, file.array, size, sink, error);
         if (status != STATUS_OK)

@@ -15,6 +15,7 @@ static const Format *const formats[] = {&npy_format, &npz_format, &hdf5_format, 
 
 #define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
 #define UNPACK(kind, tool) "compressed with " kind "; unpack it first with " tool
+#define CLASSIC_NETCDF "a classic netCDF file; convert it to netCDF-4 with nccopy -k nc4 IN OUT"
 #define PICKLE "a Python pickle, which is never read; save its arrays with numpy.savez"
 
 static const struct {
@@ -25,7 +26,11 @@ static const struct {
     {SIGNATURE("PAR1\x15"), "a Parquet file; convert it with pandas.read_parquet(...).to_csv(...)"},
     {SIGNATURE("ARROW1\0"), "an Arrow file; convert it with pandas.read_feather(...).to_csv(...)"},
     {SIGNATURE("\xd0\xcf\x11\xe0"), "an Excel workbook; save the sheet as CSV"},
-    {SIGNATURE("MATLAB 5.0 MAT"), "an older MATLAB file; save it as CSV"},
+    {SIGNATURE("MATLAB 5.0 MAT"), "an older MATLAB file; save it as CSV, or with save(..., '-v7.3')"},
+    {SIGNATURE("CDF\x01"), CLASSIC_NETCDF},
+    {SIGNATURE("CDF\x02"), CLASSIC_NETCDF},
+    {SIGNATURE("CDF\x05"), CLASSIC_NETCDF},
+    {SIGNATURE("\x0e\x03\x13\x01"), "an HDF4 file; convert it with h4toh5"},
     {SIGNATURE("SQLite format 3\0"), "an SQLite database; export the table as CSV"},
     {SIGNATURE("\x1f\x8b"), UNPACK("gzip", "gunzip")},
     {SIGNATURE("BZh91AY"), UNPACK("bzip2", "bunzip2")},
@@ -54,17 +59,18 @@ static Status open_format(Source *source, Error *error) {
             source->format = formats[i];
             return source->format->open(source, error);
         }
-    return FAIL(error, "this is not a text table, HDF5, .npy or .npz; is the file damaged?");
+    return FAIL(error, "this is not a text table, HDF5, .npy or .npz; is the file damaged? A table with zero "
+                       "bytes in it needs its `encoding`");
 }
 
-Status source_open_bytes(const char *path, Reader bytes, Source *source, Error *error) {
-    *source = (Source){.path = path, .bytes = bytes};
+Status source_open_bytes(const char *path, Reader bytes, TableOptions options, Source *source, Error *error) {
+    *source = (Source){.path = path, .bytes = bytes, .options = options};
     TRY_IN(open_format(source, error), error, "%s", path);
     return STATUS_OK;
 }
 
-Status source_open(const char *path, Source *source, Error *error) {
-    *source = (Source){.path = path};
+Status source_open(const char *path, TableOptions options, Source *source, Error *error) {
+    *source = (Source){.path = path, .options = options};
     struct stat status;
     if (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
         TRY(file_read(path, MAX_PIPED_BYTES, &source->piped, error));
@@ -83,6 +89,8 @@ void source_close(Source *source) {
     arena_free(&source->arena);
     file_unmap(&source->mapping);
     buffer_free(&source->piped);
+    buffer_free(&source->reading);
+    buffer_free(&source->warnings);
 }
 
 static Status check_limits(const char *name, ArrayShape shape, Error *error) {

@@ -9,7 +9,11 @@
 #define UFM_DATA_SOURCE_H
 
 #include "common/base/files.h"
+#include "common/base/macros.h"
 #include "common/data/images.h"
+#include "common/data/table/options.h"
+
+#include <math.h>
 
 // The most values in one array, and the most that are chosen from one dataset.
 #define MAX_VALUES INT64_C(16000000000)
@@ -23,6 +27,11 @@ typedef struct {
     ImageSize image; // zero unless each row is an image
 } ArrayShape;
 
+// The finite values of a column before they were rounded, and the most that rounding moved one.
+typedef struct {
+    double least, most, rounding;
+} Span;
+
 // Asks for some columns of every row: column `columns[i]` of row r goes to `cells[r * stride + i]`.
 typedef struct {
     int array;
@@ -30,6 +39,7 @@ typedef struct {
     int count;
     float *cells;
     size_t stride;
+    Span *spans; // one for each column
 } ReadRequest;
 
 typedef struct Source {
@@ -37,12 +47,18 @@ typedef struct Source {
     const char *path;
     Reader bytes; // the whole file
     Arena arena;  // lasts until the source is closed
+    TableOptions options;
 
     // Filled by the format when it opens the file.
     void *state;
     bool is_table;
     TextList names;        // of a table's columns, or else of the arrays
     const char *no_header; // why a table's columns are named by their numbers; or NULL
+    bool has_row_names;    // in a table's column 0
+
+    // Optional, and filled by the time that the columns have been read.
+    Buffer reading;  // how the file was understood, in a line
+    Buffer warnings; // a line each
 
     Mapping mapping; // one of these two holds the bytes, unless the caller does
     Buffer piped;
@@ -60,13 +76,14 @@ typedef struct Format {
     void (*explain)(const Source *source, int64_t row, int column, Error *error);
     // Optional, and called after a failed `open` too.
     void (*close)(Source *source);
+    bool marks_absence; // NaN also stands for what the file says is missing
 } Format;
 
 extern const Format hdf5_format, npy_format, npz_format, table_format;
 
 // The format is told from the content. Close the source whatever these return.
-Status source_open(const char *path, Source *source, Error *error);
-Status source_open_bytes(const char *path, Reader bytes, Source *source, Error *error);
+Status source_open(const char *path, TableOptions options, Source *source, Error *error);
+Status source_open_bytes(const char *path, Reader bytes, TableOptions options, Source *source, Error *error);
 void source_close(Source *source);
 
 // The format's `measure`, held to the limits.
@@ -79,8 +96,14 @@ Status source_shape_of(const char *name, int rank, const uint64_t *sizes, bool h
                        Error *error);
 
 // Every format rounds through this, so that equal data has equal bits. Adding zero clears the sign of a zero.
-static inline float round_to_cell(double value) {
-    return (float)value + 0.0f;
+static inline float round_to_cell(double value, Span *span) {
+    float cell = (float)value + 0.0f;
+    if (isfinite(cell)) {
+        span->least = MIN(span->least, value);
+        span->most = MAX(span->most, value);
+        span->rounding = MAX(span->rounding, fabs(cell - value));
+    }
+    return cell;
 }
 
 #endif

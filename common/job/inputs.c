@@ -128,6 +128,7 @@ void dataset_info_decode(Reader *in, Arena *arena, DatasetInfo *info) {
     info->digest = read_u64(in);
     info->input_digest = read_u64(in);
     info->target_digests = read_array(in, arena, (size_t)info->target_names.count, sizeof(uint64_t));
+    info->reading = NULL;
     info->images = (ImageInfo){0};
     if (info->input_names.count > 0)
         return;

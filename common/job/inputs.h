@@ -20,6 +20,7 @@ typedef struct {
     uint64_t input_digest;    // of the inputs and the row counts
     uint64_t *target_digests; // of each target's column
     ImageInfo images;
+    const char *reading; // how its tables were read; "" or NULL if there is nothing to say. It is not stored.
 } DatasetInfo;
 
 static inline bool dataset_has_images(const DatasetInfo *info) {

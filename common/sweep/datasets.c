@@ -13,6 +13,10 @@ static const char *const KEY_NAMES[DATASET_KEY_COUNT] = {
     [DATASET_DROP_BAD_ROWS] = "drop_bad_rows",
     [DATASET_SKIP_UNREADABLE] = "skip_unreadable",
     [DATASET_IMAGE_SIZE] = "image_size",
+    [DATASET_HEADER] = "header",
+    [DATASET_SEPARATOR] = "separator",
+    [DATASET_DECIMAL] = "decimal",
+    [DATASET_ENCODING] = "encoding",
 };
 
 static Status read_whole(const Node *node, const char *context, double least, double most, int64_t *value,
@@ -58,8 +62,12 @@ static Status read_key(Sweep *sweep, DatasetKey key, const Node *node, const cha
     case DATASET_DROP_BAD_ROWS:
         return node_read_truth(node, context, &spec->drop_bad_rows, error);
     case DATASET_SKIP_UNREADABLE:
-    default:
         return node_read_truth(node, context, &spec->skip_unreadable, error);
+    default:
+        TRY(node_expect_scalar(node, context, error));
+        TRY_IN(table_option_parse((TableOption)(key - DATASET_HEADER), node->text, &spec->table, error),
+               error, WHERE(node, context));
+        return STATUS_OK;
     }
 }
 

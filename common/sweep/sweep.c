@@ -136,22 +136,32 @@ static void mend_spaces(Buffer *text) {
     buffer_truncate(text, kept);
 }
 
-Status sweep_read(const char *path, TextList overrides, Sweep *sweep, Error *error) {
-    *sweep = (Sweep){0};
-    Buffer bytes = {0}, decoded = {0}, text = {0};
+static Status read_text_file(const char *path, Buffer *text, Error *error) {
+    Buffer bytes = {0};
+    DecodedText decoded = {0};
     Status status =
         file_read(path, MAX_SWEEP_BYTES, &bytes, error) == STATUS_OK ? STATUS_OK : STATUS_BAD_INPUT;
-    if (status == STATUS_OK && !looks_like_text(buffer_reader(&bytes)))
+    Reader content = {buffer_text(&bytes), bytes.size, false};
+    if (status == STATUS_OK && !looks_like_text(content))
         status =
             BAD_INPUT(error, "%s is not text; give a sweep file, which is YAML, or an output folder", path);
-    if (status == STATUS_OK) {
-        put_as_utf8(&text, decode_text(buffer_reader(&bytes), &decoded));
-        mend_spaces(&text);
-        status =
-            text.failed ? NO_MEMORY(error) : sweep_parse(path, buffer_reader(&text), overrides, sweep, error);
-    }
+    if (status == STATUS_OK && (status = decode_text(content, NULL, &decoded, error)) != STATUS_OK)
+        error_add_context(error, "%s", path);
+    if (status == STATUS_OK)
+        buffer_put(text, decoded.text.bytes, decoded.text.size);
+    buffer_free(&decoded.storage);
     buffer_free(&bytes);
-    buffer_free(&decoded);
+    return text->failed ? NO_MEMORY(error) : status;
+}
+
+Status sweep_read(const char *path, TextList overrides, Sweep *sweep, Error *error) {
+    *sweep = (Sweep){0};
+    Buffer text = {0};
+    Status status = read_text_file(path, &text, error);
+    if (status == STATUS_OK) {
+        mend_spaces(&text);
+        status = sweep_parse(path, buffer_reader(&text), overrides, sweep, error);
+    }
     buffer_free(&text);
     return status;
 }

@@ -11,8 +11,9 @@
 enum { MOST_WORDS = 32 };
 
 static const char *const keys[DATASET_KEY_COUNT + 1] = {
-    "path",         "test_path",     "inputs",          "targets",    "train_rows", "test_rows",
-    "shuffle_rows", "drop_bad_rows", "skip_unreadable", "image_size", "show"};
+    "path",      "test_path",    "inputs",        "targets",         "train_rows",
+    "test_rows", "shuffle_rows", "drop_bad_rows", "skip_unreadable", "image_size",
+    "header",    "separator",    "decimal",       "encoding",        "show"};
 
 typedef struct {
     const char *words[COUNT_OF(keys)][MOST_WORDS];
@@ -79,6 +80,8 @@ static void print_dataset(const Dataset *dataset, bool with_values) {
     printf("{");
     print_texts("input_names", dataset->input_names);
     print_texts("target_names", dataset->target_names);
+    print_texts("warnings", dataset->warnings);
+    print_texts("reading", (TextList){&dataset->reading, 1});
     print_texts("left_out", (TextList){&dataset->left_out, 1});
     for (Split split = 0; with_values && split < SPLIT_COUNT; split++) {
         const char *name = split == SPLIT_TRAIN ? "train" : "test";
@@ -99,8 +102,14 @@ int main(int count, char **arguments) {
     Arena arena = {0};
     Dataset dataset;
     Error error;
-    Status status =
-        (strcmp(show, "inputs") == 0 ? dataset_load_inputs : dataset_load)(&spec, &arena, &dataset, &error);
+    Status status = STATUS_OK;
+    for (TableOption option = 0; option < TABLE_OPTION_COUNT && status == STATUS_OK; option++)
+        if (options.counts[DATASET_HEADER + option])
+            status =
+                table_option_parse(option, options.words[DATASET_HEADER + option][0], &spec.table, &error);
+    if (status == STATUS_OK)
+        status = (strcmp(show, "inputs") == 0 ? dataset_load_inputs : dataset_load)(&spec, &arena, &dataset,
+                                                                                    &error);
     if (status == STATUS_OK)
         print_dataset(&dataset, strcmp(show, "counts") != 0);
     else

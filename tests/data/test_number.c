@@ -11,7 +11,7 @@
 
 #include <cmocka.h>
 
-static Spelling read_text(const char *text, double *value) {
+static Spelling read_cell(const char *text, double *value) {
     return cell_number((Cell){text, strlen(text), false}, value);
 }
 
@@ -45,7 +45,7 @@ static void spellings_give_their_values(void **state) {
     };
     for (int i = 0; i < COUNT_OF(cases); i++) {
         double value = -1;
-        if (read_text(cases[i].text, &value) != cases[i].spelling || value != cases[i].value)
+        if (read_cell(cases[i].text, &value) != cases[i].spelling || value != cases[i].value)
             fail_msg("'%s' was read as %g, or with the wrong spelling", cases[i].text, value);
     }
 }
@@ -57,7 +57,7 @@ static void other_texts_are_no_numbers(void **state) {
                                         "--1",  "1,2,3", "12:30", "1,234,567,8", "2024-01-02"};
     for (int i = 0; i < COUNT_OF(texts); i++) {
         double value;
-        if (read_text(texts[i], &value) != SPELLING_NONE)
+        if (read_cell(texts[i], &value) != SPELLING_NONE)
             fail_msg("'%s' was read as %g", texts[i], value);
     }
 }
@@ -68,7 +68,7 @@ static void every_length_rounds_as_strtod_does(void **state) {
         char text[64];
         double drawn = (double)(int64_t)random_bits(1, i) / (double)((uint64_t)1 << (30 + i % 34)), value;
         snprintf(text, sizeof text, "%.*f", (int)(i % 19), drawn);
-        if (read_text(text, &value) == SPELLING_NONE || value != strtod(text, NULL))
+        if (read_cell(text, &value) == SPELLING_NONE || value != strtod(text, NULL))
             fail_msg("'%s' was read as %.17g", text, value);
     }
 }

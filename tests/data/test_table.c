@@ -38,7 +38,7 @@ static void check_bytes(Reader bytes, DatasetSpec spec, bool loads, const char *
     Source source;
     Error error = {""};
     Buffer outcome = {0};
-    if (source_open_bytes("t.csv", bytes, &source, &error) == STATUS_OK &&
+    if (source_open_bytes("t.csv", bytes, spec.table, &source, &error) == STATUS_OK &&
         gather_source(&gathering, DATASET_PATH, &source, &error) == STATUS_OK)
         print_gathering(&gathering, &outcome);
     if (loads ? strcmp(buffer_text(&outcome), expected) != 0 : outcome.size || !strstr(error.text, expected))
@@ -120,10 +120,28 @@ static void an_index_is_no_column(void **state) {
     check(",a,b,y\n0,1.5,-2,3\n1,4,0.25,6\n", (DatasetSpec){.targets = WORDS("2")}, true, CLEAN);
 }
 
+static void unquoted_row_names_keep_their_number(void **state) {
+    (void)state;
+    const char *text = "a\tb\ty\n1\t1.5\t-2\t3\n2\t4\t0.25\t6\n";
+    check(text, (DatasetSpec){.targets = WORDS("y")}, true, CLEAN);
+    check(text, (DatasetSpec){.inputs = WORDS("1:3"), .targets = WORDS("3")}, true, CLEAN);
+    check("a b y\nfirst 1.5 -2 3\nlast 4 0.25 6\n", (DatasetSpec){.targets = WORDS("y")}, true, CLEAN);
+    check("a,y\n7,1,2\n9,3,4\n", (DatasetSpec){.targets = WORDS("y")}, false, "cannot be the header");
+}
+
+static void a_comment_mark_is_no_part_of_a_name(void **state) {
+    (void)state;
+    gives("#a,b,y\n1.5,-2,3\n4,0.25,6\n", CLEAN);
+    check("#a,y\n1,2\n", (DatasetSpec){.targets = WORDS("#a")}, true, "y>a: 2 1");
+    gives("#rooms,#baths\n1,2\n", "#rooms>#baths: 1 2");
+    gives("#,y\n1,2\n", "#>y: 1 2");
+}
+
 static void encodings(void **state) {
     (void)state;
     gives("\ufeffa,b,y\n1.5,-2,3\n4,0.25,6\n", CLEAN);
     gives("\x80,caf\xe9\n1,2\n", "€>café: 1 2");
+    gives("€,caf\xe9\n1,2\n", "€>café: 1 2");
     static const uint16_t little[] = u"\ufeff€\t\U0001f600\r\n1\t2\r\n";
     char big[sizeof little];
     for (size_t i = 0; i < sizeof little; i++)
@@ -145,6 +163,46 @@ static void doubtful_marks(void **state) {
     refuses("a;y\n1.234;0,5\n", "'1.234' is ambiguous");
     check("a;y\n987;2\n1.234;5\n", (DatasetSpec){.drop_bad_rows = true}, false,
           "line 3, column 'a': '1.234' is ambiguous");
+}
+
+static void unchosen_columns_do_not_overrule_marks(void **state) {
+    (void)state;
+    const char *prices = "pos;a;y\n1.1;2,5;850\n1.2;3,5;1.200\n";
+    check(prices, (DatasetSpec){.inputs = WORDS("a")}, true, "a>y: 2.5 850 3.5 1200");
+    check(prices, (DatasetSpec){.targets_only = true}, false, "'1.200' is ambiguous");
+    refuses(prices, "give `decimal`");
+    check("codes;a;y\n1,2;3;1.250\n4;5;2\n", (DatasetSpec){.inputs = WORDS("a")}, false,
+          "'1.250' is ambiguous");
+    check("codes;a;y\n1,2;0.5;1.250\n4;5;2\n", (DatasetSpec){.inputs = WORDS("a")}, true,
+          "a>y: 0.5 1.25 5 2");
+    gives("a;y\n0.5;1.200\n2;7,5\n", "a>y: 0.5 1200 2 7.5");
+    gives("x;prix\n2,5;850\n3,5;1\xa0"
+          "200\n",
+          "x>prix: 2.5 850 3.5 1200");
+}
+
+static void check_given(const char *text, TableOptions options, bool loads, const char *expected) {
+    check(text, (DatasetSpec){.table = options}, loads, expected);
+}
+
+static void what_is_given_replaces_the_guess(void **state) {
+    (void)state;
+    check_given("my,own,title\na,b,y\n1.5,-2,3\n4,0.25,6\n", (TableOptions){.header = 2}, true, CLEAN);
+    check_given("# notes\n# a b y\n1.5 -2 3\n4 0.25 6\n", (TableOptions){.header = 2}, true, CLEAN);
+    check_given("\n7,8\n1,2\n", (TableOptions){.header = HEADER_FIRST_ROW}, true, "7>8: 1 2");
+    check_given("0,1,2\n0.5,1.5,2.5\n", (TableOptions){.header = HEADER_NONE}, true,
+                "0,1>2: 0 1 2 0.5 1.5 2.5");
+    check_given("a,y\n1,2\n", (TableOptions){.header = 9}, false,
+                "`header` is 9, but that line is past the end");
+    check_given("\na,y\n1,2\n", (TableOptions){.header = 1}, false, "that line is empty");
+    check_given("a,y\n1,2\n", (TableOptions){.header = 2}, false, "no rows below its header");
+    check_given("a:b:y\n1.5:-2:3\n4:0.25:6\n", (TableOptions){.separator = ':'}, true, CLEAN);
+    check_given("a,y\n1,2\n", (TableOptions){.separator = '|', .decimal = '.'}, false, "none as an input");
+    check_given("a;y\n1.200;1,200\n", (TableOptions){.decimal = ','}, true, "a>y: 1200 1.2");
+    check_given("a;y\n1.200;1,200\n", (TableOptions){.decimal = '.'}, true, "a>y: 1.2 1200");
+    check_given("a;y\n1;2\n3;0.5\n", (TableOptions){.decimal = ','}, false, "'0.5' has another decimal mark");
+    check_given("\xe2\xe5\xf1,y\n1,2\n", (TableOptions){.encoding = "windows-1251"}, true, "вес>y: 1 2");
+    check_given("a,\xe9\n1,2\n", (TableOptions){.encoding = "UTF-8"}, false, "byte 3 is not valid UTF-8");
 }
 
 static void bad_rows(void **state) {
@@ -195,6 +253,10 @@ static void other_files_get_advice(void **state) {
     (void)state;
     refuses("", "the file is empty");
     refuses("a,b\n", "no rows of numbers");
+    refuses("CDF\x01", "a classic netCDF file; convert it to netCDF-4 with nccopy");
+    const char *arff = "% notes\n@RELATION r\n@attribute a real\n@attribute y real\n@data\n1,2\n3,4\n";
+    check(arff, (DatasetSpec){.targets = WORDS("y")}, false, "an ARFF file (`python -m ufmsweep convert");
+    gives(arff, "0>1: 1 2 3 4");
     refuses("PAR1\x15\x04", "Parquet");
     refuses("\x1f\x8b\x08", "gunzip");
     refuses("\xd0\xcf\x11\xe0", "save the sheet as CSV");
@@ -221,8 +283,12 @@ int main(void) {
         cmocka_unit_test(text_columns_may_hold_anything),
         cmocka_unit_test(what_surrounds_the_data),
         cmocka_unit_test(an_index_is_no_column),
+        cmocka_unit_test(unquoted_row_names_keep_their_number),
+        cmocka_unit_test(a_comment_mark_is_no_part_of_a_name),
         cmocka_unit_test(encodings),
         cmocka_unit_test(doubtful_marks),
+        cmocka_unit_test(unchosen_columns_do_not_overrule_marks),
+        cmocka_unit_test(what_is_given_replaces_the_guess),
         cmocka_unit_test(bad_rows),
         cmocka_unit_test(choosing_columns),
         cmocka_unit_test(other_files_get_advice),

@@ -31,7 +31,8 @@ static inline void read_as_table(const uint8_t *data, size_t size) {
     Gathering gathering = {.spec = &spec, .with_targets = true, .arena = &arena};
     Source source;
     Error error = {""};
-    if (source_open_bytes("case", (Reader){(const char *)data, size, false}, &source, &error) == STATUS_OK &&
+    if (source_open_bytes("case", (Reader){(const char *)data, size, false}, spec.table, &source, &error) ==
+            STATUS_OK &&
         gather_source(&gathering, DATASET_PATH, &source, &error) == STATUS_OK) {
         size_t count = (size_t)gathering.rows * (gathering.input_names.count + gathering.target_names.count);
         REQUIRE(gathering.cells.size == count * sizeof(float));

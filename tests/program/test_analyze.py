@@ -178,3 +178,43 @@ def test_bad_usage_names_its_cause(lab, words, cause):
 def test_a_matrix_that_is_no_covariance_is_refused(lab, matrix, cause):
     lab.write("sigma.csv", matrix)
     assert cause in lab.call("analyze", "--covariance", "sigma.csv", expect=2).stderr
+
+
+def test_a_table_is_read_as_told_and_the_reading_is_shown(lab):
+    text = "Цены;за;год\nвес;код;цена\n2;1.1;850\n3;1.2;1.200\n4;1.3;990\n5;2.1;2.400\n"
+    (lab.folder / "t.csv").write_text(text, encoding="cp1251")
+    reading = (
+        "t.csv: 4 rows, header on line 2, separator ';', decimal ',', encoding cp1251, 1 row passed over"
+    )
+    words = ("analyze", "t.csv", "--targets", "цена", "--header=2", "--decimal=,", "--encoding=cp1251")
+    assert lab.call(*words).stdout.startswith(f"Read {reading}\n")
+    assert lab.json(*words, "--json")["mean"] == [1360]
+    keys = (
+        'path: t.csv, inputs: вес, targets: цена, header: 2, separator: ";", decimal: ",", encoding: cp1251'
+    )
+    (lab.folder / "s.yaml").write_text(f"datasets:\n  d: {{{keys}}}\ngrid: {{weight_decay: 0, epochs: 1}}\n")
+    assert reading in lab.call("plan", "s.yaml").stdout
+
+
+@pytest.mark.parametrize(
+    ("key", "value", "expected"),
+    [
+        ("header", "0", "counted from 1"),
+        ("separator", "5", "no part of a number"),
+        ("decimal", "comma", "'.' or ','"),
+        ("encoding", "klingon", "`iconv -l` lists them"),
+    ],
+)
+def test_a_bad_key_of_a_table_is_named(lab, key, value, expected):
+    message = lab.call(*TABLE, f"--{key}", value, expect=2).stderr
+    assert f"--{key}: " in message and expected in message
+    (lab.folder / "s.yaml").write_text(f"datasets:\n  d: {{path: table.csv, {key}: {value}}}\ngrid: {{}}\n")
+    message = lab.call("plan", "s.yaml", expect=2).stderr
+    assert f"s.yaml:2: datasets.d.{key}: " in message and expected in message
+
+
+def test_doubts_reach_the_user(lab):
+    (lab.folder / "t.csv").write_text("x,y\n1,1\n2,5\n3,3\n7,2\n4,4\n17,15\n")
+    (lab.folder / "s.yaml").write_text("datasets:\n  d: {path: t.csv, targets: y}\ngrid: {weight_decay: 0}\n")
+    for words in (("analyze", "t.csv", "--targets", "y"), ("plan", "s.yaml", "--set", "epochs=1")):
+        assert "t.csv: the last row equals the sum" in lab.call(*words).stderr

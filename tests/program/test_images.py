@@ -152,6 +152,14 @@ def test_a_shard_with_damaged_pixels_is_named_or_skipped(lab):
     assert ids(lab, {"skip_unreadable": True}) == original
 
 
+def test_images_that_were_never_written_are_not_black(lab):
+    images, _ = read_folder(lab, TEST)
+    with h5py.File(lab.folder / TRAIN / "data_00000b.h5", "w") as file:
+        file.create_dataset("rgb", images.shape, "u1", chunks=(2, *images.shape[1:]))[:2] = images[:2]
+        file["targets"] = np.ones((ROWS, 28))
+    assert "image 2 (from 0) of 'rgb' was never stored" in refusal(lab)
+
+
 def test_the_papers_sweep_skips_the_corrupt_shard(lab):
     write_driving(lab, corrupt=True)
     assert "data_06790.h5" in refusal(lab)

@@ -95,3 +95,12 @@ def test_bad_input_names_its_cause(lab, model):
     ]:
         refused = lab.call("predict", *words, expect=2)
         assert cause in refused.stderr and refused.stdout == ""
+
+
+def test_a_table_is_read_as_told(lab, model):
+    text = (lab.folder / "table.csv").read_text()
+    (lab.folder / "other.csv").write_text(text.replace(",", ":").replace(".", ","), encoding="utf-32")
+    words = ("--separator", ":", "--decimal", ",", "--encoding", "UTF-32")
+    np.testing.assert_array_equal(
+        predict(lab, model, "other.csv", *words)[1], predict(lab, model, "table.csv")[1]
+    )

@@ -5,7 +5,9 @@
 
 #include "common/base/limits.h"
 #include "common/base/macros.h"
+#include "common/data/formats/hdf5_absence.h"
 #include "common/data/formats/hdf5_images.h"
+#include "common/data/formats/hdf5_matlab.h"
 
 #include <hdf5.h>
 #include <stdlib.h>
@@ -19,7 +21,7 @@ enum { BLOCK_VALUES = 1 << 17, FIRST_USER_BLOCK = 512 };
 typedef struct {
     hid_t file;
     TextList episodes;
-    bool is_minari;
+    bool is_minari, matlab_samples_in_rows;
     H5E_auto2_t printer; // HDF5's own reporting of errors, which is off while the file is open
     void *printer_data;
 } Hdf5File;
@@ -29,6 +31,7 @@ typedef struct {
     FilePath name;
     hid_t dataset, space;
     ArrayShape shape;
+    bool is_transposed; // its samples lie along the second stored dimension
 } Part;
 
 typedef struct {
@@ -102,6 +105,9 @@ static Status list_contents(Source *source, Hdf5File *hdf5, Error *error) {
                          &arrays, H5P_DEFAULT) < 0)
         return refuse_listing(&arrays, error);
     source->names = (TextList){arrays.items, arrays.count};
+    if (!hdf5->is_minari && matlab_find_samples(hdf5->file, source->names, &hdf5->matlab_samples_in_rows))
+        buffer_print(&source->reading, "MATLAB's matrices, with a sample in each %s",
+                     hdf5->matlab_samples_in_rows ? "row" : "column");
     return arrays.count > 0 ? STATUS_OK : FAIL(error, "this HDF5 file holds no arrays");
 }
 
@@ -140,7 +146,8 @@ static bool holds_numbers(hid_t dataset) {
     hid_t type = H5Dget_type(dataset);
     H5T_class_t kind = H5Tget_class(type);
     H5Tclose(type);
-    return kind == H5T_FLOAT || kind == H5T_INTEGER || kind == H5T_ENUM;
+    return (kind == H5T_FLOAT || kind == H5T_INTEGER || kind == H5T_ENUM) &&
+           !matlab_holds_no_numbers(dataset);
 }
 
 // Close the part whatever this returns.
@@ -156,12 +163,11 @@ static Status open_part(const Hdf5File *hdf5, int episode, const char *array, Pa
     if (!holds_numbers(part->dataset))
         return BAD_INPUT(error, "'%s' does not hold real numbers; save it as a plain numeric array",
                          part->name.text);
-    if (H5Aexists(part->dataset, "scale_factor") > 0 || H5Aexists(part->dataset, "add_offset") > 0)
-        return BAD_INPUT(error,
-                         "'%s' is packed with netCDF's scale_factor or add_offset; save it as plain floats",
-                         part->name.text);
-    return source_shape_of(part->name.text, rank, (uint64_t[]){sizes[0], sizes[1], sizes[2], sizes[3]},
-                           hdf5_holds_bytes(part->dataset), &part->shape, error);
+    part->is_transposed = rank == 2 && hdf5->matlab_samples_in_rows && matlab_wrote(part->dataset);
+    return source_shape_of(
+        part->name.text, rank,
+        (uint64_t[]){sizes[part->is_transposed], sizes[!part->is_transposed], sizes[2], sizes[3]},
+        hdf5_holds_bytes(part->dataset), &part->shape, error);
 }
 
 static void close_part(const Part *part) {
@@ -220,7 +226,7 @@ static Status choose_block_rows(const Part *part, int64_t width, int64_t *rows, 
     hsize_t chunk[2] = {1, 1};
     if (H5Pget_layout(creation) == H5D_CHUNKED)
         H5Pget_chunk(creation, 2, chunk);
-    int64_t step = MAX((int64_t)chunk[0], 1);
+    int64_t step = MAX((int64_t)chunk[part->is_transposed], 1);
     *rows = MIN(MAX(BLOCK_VALUES / width / step, 1) * step, part->shape.rows);
 
     Status status = STATUS_OK;
@@ -245,8 +251,16 @@ static Status read_block(const Part *part, const hsize_t *start, const hsize_t *
     return read ? STATUS_OK : FAIL(error, "'%s' cannot be read; " DAMAGED, part->name.text);
 }
 
+static Status learn_absence(const Source *source, const Part *part, Absence *absence, Error *error) {
+    if (absence_learn(source, part->dataset, absence, error) == STATUS_OK)
+        return STATUS_OK;
+    return BAD_INPUT(error, "'%s' %s", part->name.text, error->text);
+}
+
 // Reads the span from the lowest to the highest column asked for, and moves `request->cells` past its rows.
-static Status read_part(const Part *part, ReadRequest *request, Error *error) {
+static Status read_part(const Source *source, const Part *part, ReadRequest *request, Error *error) {
+    Absence absence;
+    TRY(learn_absence(source, part, &absence, error));
     int lowest = MAX_COLUMNS, highest = 0;
     for (int i = 0; i < request->count; i++) {
         lowest = MIN(lowest, request->columns[i]);
@@ -258,10 +272,17 @@ static Status read_part(const Part *part, ReadRequest *request, Error *error) {
     Status status = block ? STATUS_OK : NO_MEMORY(error);
     for (int64_t first = 0; first < part->shape.rows && status == STATUS_OK; first += block_rows) {
         int64_t rows = MIN(block_rows, part->shape.rows - first);
-        status = read_block(part, (hsize_t[]){first, lowest}, (hsize_t[]){rows, width}, block, error);
+        bool turn = part->is_transposed;
+        hsize_t start[2] = {turn ? lowest : first, turn ? first : lowest};
+        hsize_t size[2] = {turn ? width : rows, turn ? rows : width};
+        int64_t row_step = turn ? 1 : width, column_step = turn ? rows : 1;
+        status = read_block(part, start, size, block, error);
+        if (status == STATUS_OK)
+            absence_blank(&absence, start, size, block);
         for (int64_t row = 0; row < rows && status == STATUS_OK; row++, request->cells += request->stride)
             for (int i = 0; i < request->count; i++)
-                request->cells[i] = round_to_cell(block[row * width + request->columns[i] - lowest]);
+                request->cells[i] = round_to_cell(
+                    block[row * row_step + (request->columns[i] - lowest) * column_step], &request->spans[i]);
     }
     free(block);
     return status;
@@ -274,14 +295,20 @@ static Status read_array_parts(Source *source, const ReadRequest *request, Error
         Part part;
         Status status = open_samples(source, episode, request->array, &part, error);
         if (status == STATUS_OK && part.shape.rows > 0)
-            status = read_part(&part, &rest, error);
+            status = read_part(source, &part, &rest, error);
         close_part(&part);
         TRY(status);
     }
     return STATUS_OK;
 }
 
-static Status read_image_part(const Part *part, ImageSink sink, Error *error) {
+static Status read_image_part(const Source *source, const Part *part, ImageSink sink, Error *error) {
+    Absence absence;
+    TRY(learn_absence(source, part, &absence, error));
+    int64_t unstored = absence_first_unstored_row(&absence, part->shape.rows);
+    if (unstored >= 0)
+        return FAIL(error, "image %lld (from 0) of '%s' was never stored; " DAMAGED, (long long)unstored,
+                    part->name.text);
     int64_t block_rows;
     TRY(choose_block_rows(part, MAX((int64_t)image_bytes(part->shape.image), 1), &block_rows, error));
     return hdf5_read_images(part->dataset, part->name.text, part->shape, block_rows, sink, error);
@@ -293,7 +320,7 @@ static Status read_images(Source *source, int array, ImageSink sink, Error *erro
         Part part;
         Status status = open_samples(source, episode, array, &part, error);
         if (status == STATUS_OK)
-            status = read_image_part(&part, sink, error);
+            status = read_image_part(source, &part, sink, error);
         close_part(&part);
         TRY(status);
     }
@@ -305,4 +332,5 @@ const Format hdf5_format = {.recognises = recognises,
                             .measure = measure,
                             .read = read_array_parts,
                             .read_images = read_images,
-                            .close = close_file};
+                            .close = close_file,
+                            .marks_absence = true};

@@ -2,28 +2,37 @@
 // so that the others may hold anything. Nothing is kept for each row: a message finds its line again.
 #include "common/data/source.h"
 
-#include "common/data/table/encoding.h"
+#include "common/base/encoding.h"
 #include "common/data/table/layout.h"
-#include "common/data/table/number.h"
+#include "common/data/table/marks.h"
 
 #include <math.h>
 #include <string.h>
+#include <strings.h>
+
+#define ARFF "this is an ARFF file (`python -m ufmsweep convert IN OUT.csv` makes a table of it)"
+#define GIVE_DECIMAL "give `decimal` (or --decimal) as '.' or ','"
 
 enum { LONGEST_QUOTE = 40 };
 
 typedef struct {
-    Buffer converted;
+    DecodedText decoded;
     Reader text;
     Layout layout;
     Cell *cells; // of the row that was scanned last
     int64_t rows;
-    const char *totals;        // the last row, if it is labelled as totals
-    bool seen[SPELLING_COUNT]; // anywhere in the table
-    bool *lacks_points;        // for each column: it has a number without a decimal point
+    int64_t passed_over;    // lines that are not empty, and are neither the header nor rows
+    int64_t commented_rows; // of those, comments that are laid out like rows
+    const char *first_commented_row;
+    const char *totals;          // the last row, if it is labelled as totals
+    Evidence *evidence;          // for each column
+    MarkRule *rules;             // for each column that is chosen
+    bool has_points, has_commas; // as the decimal mark of chosen cells
+    bool warned_of_mark;
 } Table;
 
 static bool recognises(const Source *source) {
-    return looks_like_text(source->bytes);
+    return source->options.encoding || looks_like_text(source->bytes);
 }
 
 // Returns the count of cells, leaving out empty ones beyond the table's width.
@@ -41,16 +50,29 @@ static int64_t scan_row(const Table *table, Scanner *scanner) {
     return count;
 }
 
-// Once a decimal point is certain, only cells with a comma can tell anything new.
-static void note_spellings(Table *table) {
-    for (int i = 0; i < table->layout.names.count; i++) {
-        Cell cell = table->cells[table->layout.places[i]];
-        double value;
-        if (table->seen[SPELLING_POINT] && !memchr(cell.bytes, ',', cell.size))
-            continue;
-        Spelling spelling = cell_number(cell, &value);
-        table->seen[spelling] = true;
-        table->lacks_points[i] |= spelling == SPELLING_WHOLE || spelling == SPELLING_COMMA;
+static bool is_commented_row(const Table *table, Scanner line) {
+    if (!scan_comment_mark(&line) || scan_row(table, &line) != table->layout.width)
+        return false;
+    int numbers = 0;
+    for (int i = 0; i < table->layout.names.count; i++)
+        numbers += cell_number(table->cells[table->layout.places[i]], &(double){0}) != SPELLING_NONE;
+    return 2 * numbers >= table->layout.names.count;
+}
+
+static void count_passed_over(Table *table, const char *start, const char *end) {
+    const char *header = table->layout.header;
+    for (Scanner rest = {start, end, table->layout.body.separator}; rest.at < end;) {
+        Scanner line = rest;
+        scan_past_line(&rest);
+        line.end = rest.at;
+        if (header && header >= line.at && header < line.end) {
+            rest.at = header;
+            scan_row(table, &rest); // a name in quotes may span lines
+        } else if (*line.at != '\n' && *line.at != '\r') {
+            table->passed_over++;
+            if (is_commented_row(table, line) && table->commented_rows++ == 0)
+                table->first_commented_row = line.at;
+        }
     }
 }
 
@@ -64,13 +86,17 @@ static bool is_labelled_totals(Scanner row) {
 static Status count_rows(Table *table, Error *error) {
     int64_t whole_rows = 0;
     Scanner last = table->layout.body;
-    for (Scanner scanner = last; scan_to_row(&scanner); table->rows++) {
+    const char *seen = table->text.bytes;
+    for (Scanner scanner = last; scan_to_row(&scanner); table->rows++, seen = scanner.at) {
+        count_passed_over(table, seen, scanner.at);
         last = scanner;
         if (scan_row(table, &scanner) == table->layout.width) {
-            note_spellings(table);
+            for (int i = 0; i < table->layout.names.count; i++)
+                evidence_note(&table->evidence[i], table->cells[table->layout.places[i]]);
             whole_rows++;
         }
     }
+    count_passed_over(table, seen, last.end);
     table->totals = is_labelled_totals(last) ? last.at : NULL;
     // A row takes memory for every column, however short it is.
     if (table->rows > 100 + 10 * whole_rows)
@@ -81,26 +107,65 @@ static Status count_rows(Table *table, Error *error) {
     return STATUS_OK;
 }
 
+// Its rows of data are a table like any other, which can be chosen from by number.
+static bool is_arff(Reader text) {
+    static const char start[] = "@relation";
+    Scanner scanner = {text.bytes, text.bytes + text.size, ' '};
+    while (scan_to_row(&scanner) && *scanner.at == '%')
+        scan_past_line(&scanner);
+    return (size_t)(scanner.end - scanner.at) > strlen(start) &&
+           strncasecmp(scanner.at, start, strlen(start)) == 0;
+}
+
+static void warn_of_layout(Source *source, const Table *table) {
+    if (table->layout.may_start_with_names) {
+        long long line = line_number(table->text.bytes, table->layout.body.at);
+        buffer_print(&source->warnings,
+                     "line %lld is read as a sample, but its numbers run in order like a header's; give "
+                     "`header` (or --header) as %lld or false\n",
+                     line, line);
+    }
+    if (table->commented_rows > 0)
+        buffer_print(&source->warnings,
+                     "passed over %s of numbers behind '# ' as comments (first: line %lld); if they are "
+                     "samples, take the mark out or put the cell in quotes\n",
+                     format_count((double)table->commented_rows, "full row").text,
+                     line_number(table->text.bytes, table->first_commented_row));
+}
+
+static Status lay_out(Source *source, Table *table, Error *error) {
+    TRY(layout_detect(table->text, &source->options, &source->arena, &table->layout, error));
+    source->is_table = true;
+    source->names = table->layout.names;
+    source->no_header = table->layout.no_header;
+    source->has_row_names = table->layout.has_row_names;
+    table->cells = ARENA_NEW(&source->arena, Cell, table->layout.width);
+    table->evidence = ARENA_NEW(&source->arena, Evidence, source->names.count);
+    table->rules = ARENA_NEW(&source->arena, MarkRule, source->names.count);
+    if (!table->cells || !table->evidence || !table->rules)
+        return NO_MEMORY(error);
+    TRY(count_rows(table, error));
+    warn_of_layout(source, table);
+    return STATUS_OK;
+}
+
 static Status open_table(Source *source, Error *error) {
     Table *table = source->state = ARENA_NEW(&source->arena, Table, 1);
     if (!table)
         return NO_MEMORY(error);
-    table->text = decode_text(source->bytes, &table->converted);
-    if (table->text.failed)
-        return NO_MEMORY(error);
-    TRY(layout_detect(table->text, &source->arena, &table->layout, error));
-    source->is_table = true;
-    source->names = table->layout.names;
-    source->no_header = table->layout.no_header;
-    table->cells = ARENA_NEW(&source->arena, Cell, table->layout.width);
-    table->lacks_points = ARENA_NEW(&source->arena, bool, source->names.count);
-    return table->cells && table->lacks_points ? count_rows(table, error) : NO_MEMORY(error);
+    TRY(decode_text(source->bytes, source->options.encoding, &table->decoded, error));
+    table->text = table->decoded.text;
+    Status status = lay_out(source, table, error);
+    if (status == STATUS_NO_MEMORY || !is_arff(table->text))
+        return status;
+    source->no_header = ARFF;
+    return status == STATUS_OK && !table->layout.header ? STATUS_OK : BAD_INPUT(error, ARFF);
 }
 
 static void close_table(Source *source) {
     Table *table = source->state;
     if (table)
-        buffer_free(&table->converted);
+        buffer_free(&table->decoded.storage);
 }
 
 static Status measure(Source *source, int array, ArrayShape *shape, Error *error) {
@@ -124,50 +189,80 @@ static void describe_cell(const Table *table, const char *row, int column, const
     buffer_free(&shown);
 }
 
-typedef enum { MARK_DECIMAL, MARK_THOUSANDS, MARK_AMBIGUOUS } MarkRole;
-
-// Reads "1.234" and "1,234" by the table's other numbers. Semicolons hint at a country of decimal commas.
-static MarkRole mark_role(const Table *table, int column, Spelling spelling) {
-    char separator = table->layout.body.separator;
-    bool points = table->seen[SPELLING_POINT];
-    bool commas =
-        table->seen[SPELLING_COMMA] || (separator == ';' && !points && table->seen[SPELLING_MAYBE_COMMA]);
-    if (spelling == SPELLING_MAYBE_COMMA) {
-        if (points == commas)
-            return MARK_AMBIGUOUS;
-        if (commas)
-            return MARK_DECIMAL;
-        return separator == ',' ? MARK_THOUSANDS : MARK_AMBIGUOUS;
-    }
-    if (spelling != SPELLING_MAYBE_POINT || points)
-        return MARK_DECIMAL;
-    if (separator == ';' && table->lacks_points[column])
-        return table->seen[SPELLING_COMMA] ? MARK_THOUSANDS : MARK_AMBIGUOUS;
-    return commas ? MARK_AMBIGUOUS : MARK_DECIMAL;
+static void settle_marks(const Source *source, Table *table, const ReadRequest *request) {
+    Evidence chosen = {0}, all = {0};
+    for (int i = 0; i < source->names.count; i++)
+        evidence_add(&all, &table->evidence[i]);
+    for (int i = 0; i < request->count; i++)
+        evidence_add(&chosen, &table->evidence[request->columns[i]]);
+    for (const int *column = request->columns; column < request->columns + request->count; column++)
+        table->rules[*column] =
+            source->options.decimal
+                ? mark_rule_given(source->options.decimal)
+                : mark_rule_found(table->layout.body.separator, &table->evidence[*column], &chosen, &all);
 }
 
-static Status convert_row(const Table *table, const char *row, const ReadRequest *request, float *values,
+static void warn_of_mark(Source *source, Table *table, const char *row, int column, double value) {
+    Error warning;
+    describe_cell(table, row, column, "is read as", &warning);
+    buffer_print(&source->warnings,
+                 "%s %g, but columns that are not chosen leave its mark in doubt; " GIVE_DECIMAL "\n",
+                 warning.text, value);
+    table->warned_of_mark = true;
+}
+
+static Status convert_row(Source *source, const char *row, const ReadRequest *request, float *values,
                           Error *error) {
+    Table *table = source->state;
     for (int i = 0; i < request->count; i++) {
+        int column = request->columns[i];
         double value = 0;
-        Spelling spelling = cell_number(table->cells[table->layout.places[request->columns[i]]], &value);
-        MarkRole role = mark_role(table, request->columns[i], spelling);
-        if (role == MARK_THOUSANDS)
-            value = round(value * 1000);
+        Spelling spelling = cell_number(table->cells[table->layout.places[column]], &value);
+        MarkRole role = table->rules[column].roles[spelling];
         if (role == MARK_AMBIGUOUS) {
-            describe_cell(table, row, request->columns[i],
-                          "is ambiguous: its mark could be decimal or separate thousands; save the table "
-                          "with decimal points and without thousands separators",
+            describe_cell(table, row, column,
+                          "is ambiguous: its mark could be decimal or separate thousands; " GIVE_DECIMAL,
                           error);
             return STATUS_BAD_INPUT;
         }
-        values[i] = spelling == SPELLING_NONE ? NAN : round_to_cell(value);
+        if (role == MARK_THOUSANDS)
+            value = round(value * 1000);
+        if (table->rules[column].in_doubt[spelling] && !table->warned_of_mark)
+            warn_of_mark(source, table, row, column, value);
+        bool has_comma = spelling == SPELLING_COMMA || spelling == SPELLING_MAYBE_COMMA;
+        if (spelling != SPELLING_NONE && spelling != SPELLING_WHOLE && role != MARK_FOREIGN)
+            *(has_comma == (role == MARK_DECIMAL) ? &table->has_commas : &table->has_points) = true;
+        values[i] = spelling == SPELLING_NONE || role == MARK_FOREIGN
+                        ? NAN
+                        : round_to_cell(value, &request->spans[i]);
     }
     return STATUS_OK;
 }
 
+static void describe_reading(const Table *table, Buffer *line) {
+    const Layout *layout = &table->layout;
+    char separator = layout->body.separator;
+    buffer_print(line, "%s, ", format_count((double)table->rows, "row").text);
+    if (layout->header)
+        buffer_print(line, "header on line %lld", line_number(table->text.bytes, layout->header));
+    else
+        buffer_print(line, "no header");
+    if (layout->has_row_names)
+        buffer_print(line, ", row names in column 0");
+    if (separator == ' ' || separator == '\t')
+        buffer_print(line, ", separator %s", separator == ' ' ? "space" : "tab");
+    else
+        buffer_print(line, ", separator '%c'", separator);
+    if (table->has_points || table->has_commas)
+        buffer_print(line, ", decimal '%c'%s", table->has_points ? '.' : ',',
+                     table->has_points && table->has_commas ? " and ','" : "");
+    buffer_print(line, ", encoding %s, %s passed over", table->decoded.encoding,
+                 format_count((double)table->passed_over, "row").text);
+}
+
 static Status read_table(Source *source, const ReadRequest *request, Error *error) {
-    const Table *table = source->state;
+    Table *table = source->state;
+    settle_marks(source, table, request);
     Scanner scanner = table->layout.body;
     for (int64_t row = 0; row < table->rows; row++) {
         float *values = request->cells + row * request->stride;
@@ -175,11 +270,12 @@ static Status read_table(Source *source, const ReadRequest *request, Error *erro
             return FAIL(error, "the file changed while it was read");
         const char *start = scanner.at;
         if (scan_row(table, &scanner) == table->layout.width && start != table->totals)
-            TRY(convert_row(table, start, request, values, error));
+            TRY(convert_row(source, start, request, values, error));
         else
             for (int i = 0; i < request->count; i++)
                 values[i] = NAN;
     }
+    describe_reading(table, &source->reading);
     return STATUS_OK;
 }
 
@@ -199,9 +295,11 @@ static void explain(const Source *source, int64_t row, int column, Error *error)
                     format_count((double)count, "cell").text, table->layout.width);
         return;
     }
-    double value;
-    bool is_number = cell_number(table->cells[table->layout.places[column]], &value) != SPELLING_NONE;
-    describe_cell(table, start, column, is_number ? "is too large for float32" : "is not a number", error);
+    Spelling spelling = cell_number(table->cells[table->layout.places[column]], &(double){0});
+    const char *fault = table->rules[column].roles[spelling] == MARK_FOREIGN
+                            ? "has another decimal mark than `decimal` gives"
+                            : "is too large for float32";
+    describe_cell(table, start, column, spelling == SPELLING_NONE ? "is not a number" : fault, error);
 }
 
 const Format table_format = {.recognises = recognises,

@@ -1,117 +1,22 @@
-// The rows with numbers show what the table is like. The separator is the one that sets most numbers apart.
+// The rows with numbers show what the table is like.
 // Whatever lies above the first row of data is a preamble, in which a row of the right width is the header.
 // Nothing below the header is ever passed over here: a row of units is a bad row, and is reported as one.
 #include "common/data/table/layout.h"
 
 #include "common/base/macros.h"
 #include "common/data/source.h"
-#include "common/data/table/encoding.h"
 #include "common/data/table/number.h"
+#include "common/data/table/sample.h"
 
-#include <math.h>
 #include <string.h>
 
-enum { SAMPLE_ROWS = 400, LEAST_SAMPLE_ROWS = 16, SAMPLE_BYTES = 1 << 20, LONGEST_NAME = 200 };
-enum { LEAST_AXIS_POINTS = 5 };
-
-typedef struct {
-    Scanner start;
-    int cells;
-    int width; // up to the last cell that is not empty
-    int filled, numbers, fractions;
-    int rises, falls; // from each number to the next
-    bool counts_up;   // its numbers are 0, 1, 2 and so on, as pandas names an array's columns
-} Row;
-
-typedef struct {
-    Row rows[SAMPLE_ROWS];
-    int count;
-} Sample;
-
-// How well a separator suits the text.
-typedef struct {
-    int64_t numbers, words; // in the rows that have numbers
-    bool has_header;        // a row of words lies above a row of numbers with as many cells
-} Score;
+enum { LONGEST_NAME = 200, LEAST_AXIS_POINTS = 5 };
 
 // What the rows of data have in common.
 typedef struct {
     int rows, cells, width, filled;
     int *numbers_at, *filled_at; // for each cell of a row, in how many rows
 } Pattern;
-
-// Counts stop a little past the limit on columns.
-static Row survey_row(Scanner *scanner) {
-    Row row = {.start = *scanner, .counts_up = true};
-    double previous = NAN;
-    for (bool more = true; more;) {
-        Cell cell;
-        double value;
-        more = scan_cell(scanner, &cell);
-        if (row.cells > MAX_COLUMNS)
-            continue;
-        row.cells++;
-        if (cell.size == 0)
-            continue;
-        row.width = row.cells;
-        row.filled++;
-        Spelling spelling = cell_number(cell, &value);
-        if (spelling == SPELLING_NONE)
-            continue;
-        row.counts_up &= spelling == SPELLING_WHOLE && value == row.numbers;
-        row.fractions += spelling != SPELLING_WHOLE;
-        row.rises += value > previous;
-        row.falls += value < previous;
-        row.numbers++;
-        previous = value;
-    }
-    return row;
-}
-
-static Score take_sample(Reader text, char separator, Sample *sample) {
-    Scanner scanner = {text.bytes, text.bytes + text.size, separator};
-    Score score = {0};
-    Row above = {0};
-    sample->count = 0;
-    while (sample->count < SAMPLE_ROWS && scan_to_row(&scanner) &&
-           (sample->count < LEAST_SAMPLE_ROWS || scanner.at - text.bytes < SAMPLE_BYTES)) {
-        Row row = sample->rows[sample->count++] = survey_row(&scanner);
-        if (row.numbers > 0) {
-            score.numbers += row.numbers;
-            score.words += row.filled - row.numbers;
-            score.has_header |= above.numbers == 0 && above.filled > 1 && above.cells == row.cells;
-        }
-        above = row;
-    }
-    return score;
-}
-
-// Spaces also occur within text, so they must do clearly better than a proper separator.
-static bool separates_better(char separator, Score score, Score best, int rows) {
-    if (score.has_header != best.has_header && 2 * score.numbers > best.numbers &&
-        2 * best.numbers > score.numbers)
-        return score.has_header;
-    if (separator != ' ')
-        return score.numbers > best.numbers || (score.numbers == best.numbers && score.words <= best.words);
-    if (2 * best.numbers < rows)
-        return score.numbers > best.numbers;
-    return 2 * score.numbers > best.numbers && score.words < best.words;
-}
-
-static char choose_separator(Reader text, Sample *sample) {
-    char chosen = ',';
-    Score best = take_sample(text, chosen, sample);
-    for (const char *separator = ";\t| "; *separator; separator++) {
-        if (!memchr(text.bytes, *separator, MIN(text.size, SAMPLE_BYTES)))
-            continue;
-        Score score = take_sample(text, *separator, sample);
-        if (separates_better(*separator, score, best, sample->count)) {
-            chosen = *separator;
-            best = score;
-        }
-    }
-    return chosen;
-}
 
 // The count of cells that holds most numbers; the later one of equals, since titles come first.
 static int usual_cell_count(const Sample *sample) {
@@ -222,6 +127,16 @@ static bool lacks_only_index(const Row *row, const Row *data, const Pattern *pat
            ((index.quoted && first_cell(row).quoted) || cell_is_word(index, "0"));
 }
 
+// Unquoted, R's row names show only by counting from 1, or by being words.
+static bool lacks_only_row_names(const Row *row, const Sample *sample, int first_data,
+                                 const Pattern *pattern) {
+    bool counts = true;
+    for (int i = first_data; i < sample->count; i++)
+        counts &= cell_is_word(first_cell(&sample->rows[i]), format_count(i - first_data + 1, "").text);
+    return row->filled == pattern->width - 1 && row->cells == row->filled && row->numbers == 0 &&
+           (counts || (pattern->numbers_at[0] == 0 && pattern->filled_at[0] > 0));
+}
+
 // A row that fits may be a title above the header, or the header above a row of units. It is a title if a
 // gap follows it, or if its cells are only the words of a line.
 static bool may_be_title(const Row *row, const Row *next) {
@@ -274,9 +189,20 @@ static const char *column_name(Cell cell, int column, Arena *arena) {
     return name;
 }
 
+// "#x,y" is a header behind a comment mark, but "#rooms,#baths" and "#x,x" mean their marks.
+static void drop_comment_mark(const char **names, int count) {
+    const char *bare = names[0] + strspn(names[0], "# ");
+    for (int i = 1; i < count; i++)
+        if (names[i][0] == '#' || strcmp(names[i], bare) == 0)
+            return;
+    if (*bare)
+        names[0] = bare;
+}
+
 // `header` may be NULL. Its names start at cell `first_place`.
 static Status name_columns(const Row *header, int first_place, const Pattern *pattern, Arena *arena,
                            Layout *layout, Error *error) {
+    layout->header = header ? header->start.at : NULL;
     int header_end = header ? first_place + header->width : 0, count = 0;
     layout->width = MAX(pattern->width, header_end);
     const char **names = ARENA_NEW(arena, const char *, layout->width);
@@ -284,6 +210,8 @@ static Status name_columns(const Row *header, int first_place, const Pattern *pa
     if (!names || !places)
         return NO_MEMORY(error);
     Scanner scanner = header ? header->start : layout->body;
+    if (layout->has_row_names)
+        names[count++] = "0";
     for (int place = first_place; place < layout->width; place++) {
         Cell cell = {0};
         if (place < header_end)
@@ -296,6 +224,8 @@ static Status name_columns(const Row *header, int first_place, const Pattern *pa
         if (!names[count++])
             return NO_MEMORY(error);
     }
+    if (count > 0 && header && *header->start.at == '#')
+        drop_comment_mark(names, count);
     layout->names = (TextList){names, count};
     layout->places = places;
     return count > 0 ? STATUS_OK : BAD_INPUT(error, "it has no columns besides its index");
@@ -309,6 +239,11 @@ static const char *explain_no_header(Reader text, const Sample *sample, int firs
     return arena_format(arena, "line %lld, with %s, cannot be the header of line %lld, with %d",
                         line_number(text.bytes, data[-1].start.at), format_count(data[-1].width, "cell").text,
                         line, data->width);
+}
+
+// pandas numbers its columns, and others name them by years or wavelengths.
+static bool looks_like_names(const Row *row, const Row *next) {
+    return (row->counts_up && row->numbers > 1) || (is_axis(row) && !is_axis(next));
 }
 
 static Status find_header(Reader text, const Sample *sample, const Pattern *pattern, Arena *arena,
@@ -327,19 +262,62 @@ static Status find_header(Reader text, const Sample *sample, const Pattern *patt
     Row comment;
     if (find_comment_header(text, &rows[first_data], pattern, &comment))
         return name_columns(&comment, 0, pattern, arena, layout, error);
+    const Row *data = &rows[first_data];
+    layout->has_row_names = first_data > 0 && lacks_only_row_names(data - 1, sample, first_data, pattern);
+    if (layout->has_row_names)
+        return name_columns(data - 1, 1, pattern, arena, layout, error);
+    layout->may_start_with_names = first_data + 1 < sample->count && looks_like_names(data, data + 1);
     layout->no_header = explain_no_header(text, sample, first_data, arena);
     return layout->no_header ? name_columns(NULL, 0, pattern, arena, layout, error) : NO_MEMORY(error);
 }
 
-Status layout_detect(Reader text, Arena *arena, Layout *layout, Error *error) {
+// The sample starts with the header.
+static Status take_header(Sample *sample, Arena *arena, Layout *layout, Error *error) {
+    Row *header = &sample->rows[0];
+    if (sample->count < 2)
+        return BAD_INPUT(error, "it has no rows below its header; is `header` right?");
+    header->numbers = 0; // they are names
+    Pattern pattern;
+    TRY(find_pattern(sample, arena, &pattern, error));
+    layout->body = header[1].start;
+    bool lacks_index = lacks_only_index(header, header + 1, &pattern);
+    layout->has_row_names = !lacks_index && lacks_only_row_names(header, sample, 1, &pattern);
+    return name_columns(header, lacks_index || layout->has_row_names, &pattern, arena, layout, error);
+}
+
+// Moves to the header's line, and past a comment mark there.
+static Status skip_to_line(Reader *text, int line, Error *error) {
+    Scanner scanner = {text->bytes, text->bytes + text->size, ' '};
+    for (int at = 1; at < line && scanner.at < scanner.end; at++)
+        scan_past_line(&scanner);
+    scan_comment_mark(&scanner);
+    Scanner row = scanner;
+    if (!scan_to_row(&row) || row.at != scanner.at)
+        return BAD_INPUT(error, "`header` is %d, but that line is %s", line,
+                         scanner.at == scanner.end ? "past the end" : "empty");
+    read_bytes(text, (size_t)(scanner.at - text->bytes));
+    return STATUS_OK;
+}
+
+Status layout_detect(Reader text, const TableOptions *options, Arena *arena, Layout *layout, Error *error) {
     *layout = (Layout){0};
     Sample *sample = ARENA_NEW(arena, Sample, 1);
     if (!sample)
         return NO_MEMORY(error);
-    if (take_sample(text, choose_separator(text, sample), sample).numbers == 0)
+    if (options->header > 0)
+        TRY(skip_to_line(&text, options->header, error));
+    if (!sample_rows(text, options->separator, sample))
         return FAIL(error, "it has no rows of numbers; %s",
-                    "a table's cells are separated by commas, semicolons, tabs, bars or spaces");
+                    options->separator ? "is `separator` right?"
+                                       : "a table's cells are separated by commas, semicolons, tabs, bars or "
+                                         "spaces, unless `separator` says otherwise");
+    if (options->header > 0 || options->header == HEADER_FIRST_ROW)
+        return take_header(sample, arena, layout, error);
     Pattern pattern;
     TRY(find_pattern(sample, arena, &pattern, error));
-    return find_header(text, sample, &pattern, arena, layout, error);
+    if (options->header != HEADER_NONE)
+        return find_header(text, sample, &pattern, arena, layout, error);
+    layout->body = sample->rows[0].start;
+    layout->no_header = "`header` is false";
+    return name_columns(NULL, 0, &pattern, arena, layout, error);
 }

@@ -114,6 +114,22 @@ bool scan_to_row(Scanner *scanner) {
     return false;
 }
 
+void put_cell_text(Buffer *text, Cell cell, size_t limit) {
+    size_t at = 0;
+    for (char previous = 0; at < cell.size && (at < limit || (cell.bytes[at] & 0xc0) == 0x80); at++) {
+        char byte = cell.bytes[at];
+        size_t blank = blank_size(cell.bytes + at, cell.size - at);
+        if (blank || (unsigned char)byte < ' ' || byte == 0x7f)
+            byte = ' ';
+        at += blank == 2 || (byte == '"' && cell.quoted); // a quote was doubled
+        if (byte != ' ' || previous != ' ')
+            buffer_put(text, &byte, 1);
+        previous = byte;
+    }
+    if (at < cell.size)
+        buffer_print(text, "...");
+}
+
 long long line_number(const char *text, const char *position) {
     long long line = 1;
     for (const char *at = text; at < position; at++)

@@ -1,9 +1,8 @@
-// Cuts the text of a table into rows and cells, without copying. Lines may end in LF, CRLF or CR.
+// Cuts the UTF-8 text of a table into rows and cells, without copying. Lines may end in LF, CRLF or CR.
 #ifndef UFM_DATA_TABLE_SCAN_H
 #define UFM_DATA_TABLE_SCAN_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include "common/base/buffer.h"
 
 // Without the blanks and quotes around it.
 typedef struct {
@@ -27,6 +26,9 @@ void scan_past_line(Scanner *scanner);
 
 // Steps over comments and rows of empty cells. Returns false at the end of the text.
 bool scan_to_row(Scanner *scanner);
+
+// Appends a cell as one line for people, cut short after about `limit` bytes.
+void put_cell_text(Buffer *text, Cell cell, size_t limit);
 
 // The number, from 1, of the line that holds `position`. It counts from the start, so it is for messages.
 long long line_number(const char *text, const char *position);

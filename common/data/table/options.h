@@ -1,0 +1,23 @@
+// What a user may say about a text table, in place of what the reader would work out.
+#ifndef UFM_DATA_TABLE_OPTIONS_H
+#define UFM_DATA_TABLE_OPTIONS_H
+
+#include "common/base/error.h"
+
+enum { HEADER_NONE = -1, HEADER_FIRST_ROW = -2 };
+
+// Zero leaves a thing to the reader.
+typedef struct {
+    int header;     // a line, from 1; HEADER_NONE; or HEADER_FIRST_ROW
+    char separator; // a space stands for any run of spaces and tabs
+    char decimal;
+    const char *encoding; // a name for iconv
+} TableOptions;
+
+// In the order of their keys in a dataset.
+typedef enum { TABLE_HEADER, TABLE_SEPARATOR, TABLE_DECIMAL, TABLE_ENCODING, TABLE_OPTION_COUNT } TableOption;
+
+// `text` must last as long as the options.
+Status table_option_parse(TableOption option, const char *text, TableOptions *options, Error *error);
+
+#endif
