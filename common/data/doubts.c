@@ -33,35 +33,43 @@ void warn_of_row_counter(const Choice *choice, const float *cells, Buffer *warni
         }
 }
 
+// The sums are of the distances from the first value, so that a large offset costs no digits.
 typedef struct {
-    double count, mean, squares; // the last about the mean
+    double count, first, sum, squares;
 } Moments;
 
 static void add_row(Moments *moments, const float *row, int width) {
     for (Moments *m = moments; m < moments + width; m++, row++)
         if (isfinite(*row)) {
-            double step = *row - m->mean;
-            m->mean += step / ++m->count;
-            m->squares += step * (*row - m->mean);
+            m->first = m->count++ > 0 ? m->first : *row;
+            m->sum += *row - m->first;
+            m->squares += (*row - m->first) * (*row - m->first);
         }
 }
 
 // "sum" or "mean", if most of the columns that vary say so; or NULL.
 static const char *summary_kind(const Moments *moments, const float *row, int width) {
     int varying = 0, sums = 0, means = 0;
+    bool are_whole = true;
     for (int i = 0; i < width; i++) {
         if (!isfinite(row[i]))
             return NULL; // it is a bad row anyway
         varying += moments[i].squares > 0;
+        are_whole &= row[i] == floorf(row[i]);
     }
     for (int i = 0; i < width; i++) {
         const Moments *m = &moments[i];
         if (m->squares <= 0)
             continue;
-        double deviation = sqrt(m->squares / m->count), sum = m->count * m->mean;
+        double offset = m->sum / m->count, mean = m->first + offset, sum = m->count * mean;
+        double deviation = sqrt(m->squares / m->count - offset * offset);
         double tolerance = deviation * (varying > 1 ? SUMMARY_TOLERANCE : LONE_SUMMARY_TOLERANCE);
+        // In a few columns of small whole numbers, an ordinary row often matches by chance.
+        bool may_be_chance = varying < 3 && are_whole && tolerance < 1;
+        if (may_be_chance && fabs(row[i] - mean) < 4 * deviation)
+            continue;
         sums += fabs(row[i] - sum) <= tolerance * sqrt(m->count) + 1e-5 * fabs(sum);
-        means += fabs(row[i] - m->mean) <= tolerance + FLT_EPSILON * fabs(m->mean);
+        means += fabs(row[i] - mean) <= tolerance + FLT_EPSILON * fabs(mean);
     }
     if (2 * (sums + means) <= varying)
         return NULL;

@@ -58,6 +58,15 @@ def test_a_summary_row_is_suspected(table, summary, expected):
     assert table("x,y\n" + ROWS + "17.5,3\n")["warnings"] == []
 
 
+def test_small_whole_numbers_may_equal_their_mean(table):
+    assert table("x,y\n1,3\n3,1\n2,4\n2,0\n2,2\n")["warnings"] == []
+
+
+@pytest.mark.parametrize("text", ["n\ty\n4\t850\n7\t1.200\n", "w\tn\ty\n2,125\t4\t1.200\n"])
+def test_a_point_that_may_part_thousands(table, text):
+    assert "'1.200' is read as 1.2, but" in only_warning(table(text, inputs="n"))
+
+
 def test_a_default_input_that_counts_the_rows(table):
     text = "X,p,y\n" + "".join(f"{i},{row}\n" for i, row in enumerate(ROWS.split(), 1))
     assert "the input 'X' only counts the rows" in only_warning(table(text))

@@ -205,8 +205,7 @@ static void settle_marks(const Source *source, Table *table, const ReadRequest *
 static void warn_of_mark(Source *source, Table *table, const char *row, int column, double value) {
     Error warning;
     describe_cell(table, row, column, "is read as", &warning);
-    buffer_print(&source->warnings,
-                 "%s %g, but columns that are not chosen leave its mark in doubt; " GIVE_DECIMAL "\n",
+    buffer_print(&source->warnings, "%s %g, but its mark may mean otherwise; " GIVE_DECIMAL "\n",
                  warning.text, value);
     table->warned_of_mark = true;
 }

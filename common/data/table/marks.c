@@ -49,6 +49,13 @@ static MarkRole role_by(const Evidence *evidence, char separator, const Evidence
     return commas ? MARK_AMBIGUOUS : MARK_DECIMAL;
 }
 
+// As in a column of 850 and 1.200, or beside one of 2,125.
+static bool point_may_group(char separator, const Evidence *column, const Evidence *all) {
+    if (all->seen[SPELLING_POINT])
+        return column->has_hundreds && separator != ',';
+    return column->has_hundreds || all->seen[SPELLING_MAYBE_COMMA];
+}
+
 MarkRule mark_rule_found(char separator, const Evidence *column, const Evidence *chosen,
                          const Evidence *all) {
     MarkRule rule = {0};
@@ -68,5 +75,7 @@ MarkRule mark_rule_found(char separator, const Evidence *column, const Evidence 
         else
             rule.roles[spelling] = far;
     }
+    if (!is_telling(column) && rule.roles[SPELLING_MAYBE_POINT] == MARK_DECIMAL)
+        rule.in_doubt[SPELLING_MAYBE_POINT] |= point_may_group(separator, column, all);
     return rule;
 }
