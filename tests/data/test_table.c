@@ -254,7 +254,7 @@ static void other_files_get_advice(void **state) {
     refuses("", "the file is empty");
     refuses("a,b\n", "no rows of numbers");
     refuses("CDF\x01", "a classic netCDF file; convert it to netCDF-4 with nccopy");
-    const char *arff = "% notes\n@RELATION r\n@attribute a real\n@attribute y real\n@data\n1,2\n3,4\n";
+    const char *arff = "% notes\n@RELATION r\n@attribute a real\n@attribute y {2,4}\n@data\n1,2\n3,4\n";
     check(arff, (DatasetSpec){.targets = WORDS("y")}, false, "an ARFF file (`python -m ufmsweep convert");
     gives(arff, "0>1: 1 2 3 4");
     refuses("PAR1\x15\x04", "Parquet");

@@ -24,9 +24,10 @@ static inline void require_clean_values(const float *values, size_t count) {
 }
 
 // Reads from the caller's bytes, since a sanitizer cannot guard the end of a mapped file.
-static inline void read_as_table(const uint8_t *data, size_t size) {
+static inline void read_as_table(const uint8_t *data, size_t size, TableOptions options) {
     static const char *const last_column = "-1";
     DatasetSpec spec = spec_with_targets(&last_column);
+    spec.table = options;
     Arena arena = {0};
     Gathering gathering = {.spec = &spec, .with_targets = true, .arena = &arena};
     Source source;

@@ -2,6 +2,7 @@
 #include "tests/fuzz/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
-    read_as_table(data, size);
+    read_as_table(data, size, (TableOptions){0});
+    read_as_table(data, size, (TableOptions){.header = (int)(size % 6) + HEADER_FIRST_ROW, .decimal = ','});
     return 0;
 }

@@ -8,7 +8,6 @@
 
 #include <math.h>
 #include <string.h>
-#include <strings.h>
 
 #define ARFF "this is an ARFF file (`python -m ufmsweep convert IN OUT.csv` makes a table of it)"
 #define GIVE_DECIMAL "give `decimal` (or --decimal) as '.' or ','"
@@ -107,14 +106,23 @@ static Status count_rows(Table *table, Error *error) {
     return STATUS_OK;
 }
 
-// Its rows of data are a table like any other, which can be chosen from by number.
-static bool is_arff(Reader text) {
-    static const char start[] = "@relation";
-    Scanner scanner = {text.bytes, text.bytes + text.size, ' '};
+static bool starts_with_word(Scanner line, const char *word) {
+    Cell cell;
+    scan_cell(&line, &cell);
+    return cell_is_word(cell, word);
+}
+
+// An ARFF file's rows are a table like any other, which can be chosen from by number. Moves to them.
+static bool skip_arff_header(Reader *text) {
+    Scanner scanner = {text->bytes, text->bytes + text->size, ' '};
     while (scan_to_row(&scanner) && *scanner.at == '%')
         scan_past_line(&scanner);
-    return (size_t)(scanner.end - scanner.at) > strlen(start) &&
-           strncasecmp(scanner.at, start, strlen(start)) == 0;
+    if (!starts_with_word(scanner, "@relation"))
+        return false;
+    for (bool found = false; !found && scan_to_row(&scanner); scan_past_line(&scanner))
+        found = starts_with_word(scanner, "@data");
+    read_bytes(text, (size_t)(scanner.at - text->bytes));
+    return true;
 }
 
 static void warn_of_layout(Source *source, const Table *table) {
@@ -133,8 +141,8 @@ static void warn_of_layout(Source *source, const Table *table) {
                      line_number(table->text.bytes, table->first_commented_row));
 }
 
-static Status lay_out(Source *source, Table *table, Error *error) {
-    TRY(layout_detect(table->text, &source->options, &source->arena, &table->layout, error));
+static Status lay_out(Source *source, Table *table, Reader text, Error *error) {
+    TRY(layout_detect(text, &source->options, &source->arena, &table->layout, error));
     source->is_table = true;
     source->names = table->layout.names;
     source->no_header = table->layout.no_header;
@@ -155,11 +163,12 @@ static Status open_table(Source *source, Error *error) {
         return NO_MEMORY(error);
     TRY(decode_text(source->bytes, source->options.encoding, &table->decoded, error));
     table->text = table->decoded.text;
-    Status status = lay_out(source, table, error);
-    if (status == STATUS_NO_MEMORY || !is_arff(table->text))
-        return status;
+    Reader rows = table->text;
+    if (source->options.header > 0 || !skip_arff_header(&rows))
+        return lay_out(source, table, rows, error);
+    Status status = lay_out(source, table, rows, error);
     source->no_header = ARFF;
-    return status == STATUS_OK && !table->layout.header ? STATUS_OK : BAD_INPUT(error, ARFF);
+    return status == STATUS_OK || status == STATUS_NO_MEMORY ? status : BAD_INPUT(error, ARFF);
 }
 
 static void close_table(Source *source) {
