@@ -33,9 +33,21 @@ if(NOT CMAKE_CUDA_COMPILER)
     set(CMAKE_CUDA_COMPILER ${UFMSWEEP_NVCC} CACHE FILEPATH "The CUDA compiler" FORCE)
 endif()
 
-# Machine code for Ampere and Hopper, and PTX for later chips.
+# Machine code for the first chip of each generation that nvcc knows, which runs on the rest of that generation.
+# Each lengthens the build, so those after Hopper get PTX, which their driver compiles.
 if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES AND NOT DEFINED ENV{CUDAARCHS})
-    set(CMAKE_CUDA_ARCHITECTURES "80-real;90" CACHE STRING "CUDA architectures")
+    execute_process(COMMAND ${UFMSWEEP_NVCC} --list-gpu-arch OUTPUT_VARIABLE known)
+    string(REGEX MATCHALL "[0-9]+" known "${known}")
+    list(SORT known COMPARE NATURAL)
+    set(generation 0)
+    foreach(chip ${known})
+        if(generation LESS 9 AND NOT chip MATCHES "^${generation}.$")
+            math(EXPR generation "${chip} / 10")
+            list(APPEND chips ${chip}-real)
+            set(newest ${chip})
+        endif()
+    endforeach()
+    set(CMAKE_CUDA_ARCHITECTURES ${chips} ${newest}-virtual CACHE STRING "CUDA architectures")
 endif()
 enable_language(CUDA)
 find_package(CUDAToolkit)

@@ -1,19 +1,28 @@
 # The CUDA back end's own source, built by the C++ compiler against the harness, as a plug-in for tests.
 enable_language(CXX)
 set(backend ${PROJECT_SOURCE_DIR}/worker/engine/cuda)
-file(GLOB backend_sources CONFIGURE_DEPENDS ${backend}/*.cu ${backend}/image/*.cu)
-set_source_files_properties(${backend_sources} PROPERTIES LANGUAGE CXX)
+file(GLOB mlp_sources CONFIGURE_DEPENDS ${backend}/*.cu)
+file(GLOB image_sources CONFIGURE_DEPENDS ${backend}/image/*.cu)
+set_source_files_properties(${mlp_sources} ${image_sources} PROPERTIES LANGUAGE CXX)
 
-add_library(ufmsweep-fake-cuda MODULE ${backend_sources} convolution.cpp cublas.cpp cudnn.cpp devices.cpp
-    streams.cpp threads.cpp ${backend}/cudnn/convolver.c ${backend}/cudnn/graph.c ${backend}/cudnn/library.c)
-target_compile_definitions(ufmsweep-fake-cuda PRIVATE "CUDNN_BUILT_WITH=\"$<TARGET_FILE:ufmsweep-fake-cuda>\"")
-target_include_directories(ufmsweep-fake-cuda PRIVATE include)
-target_link_libraries(ufmsweep-fake-cuda PRIVATE ufm_base ${CMAKE_DL_LIBS})
-set_target_properties(ufmsweep-fake-cuda PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
-# Kernels view shared memory as several types. Threads are switched without the processor's shadow stack.
-target_compile_options(ufmsweep-fake-cuda PRIVATE -O2 -fopenmp-simd -fno-strict-aliasing -Wall -Wextra -Wshadow
-    -Wno-unknown-pragmas $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-fcf-protection=none>
-    $<$<BOOL:${UFMSWEEP_WERROR}>:-Werror>)
+add_library(fake_cuda_harness OBJECT ${image_sources} convolution.cpp cublas.cpp cudnn.cpp devices.cpp streams.cpp
+    threads.cpp traffic.cpp ${backend}/cudnn/convolver.c ${backend}/cudnn/graph.c ${backend}/cudnn/library.c)
+target_compile_definitions(fake_cuda_harness PRIVATE
+    "CUDNN_BUILT_WITH=\"${CMAKE_CURRENT_BINARY_DIR}/libufmsweep-fake-cuda.so\"")
+add_library(ufmsweep-fake-cuda MODULE ${mlp_sources})
+add_library(ufmsweep-counting-cuda MODULE ${mlp_sources}) # see traffic.cpp
+target_compile_options(ufmsweep-counting-cuda PRIVATE -fno-sanitize=all -fsanitize=thread)
+foreach(plugin ufmsweep-fake-cuda ufmsweep-counting-cuda)
+    target_link_libraries(${plugin} PRIVATE fake_cuda_harness ufm_base ${CMAKE_DL_LIBS})
+endforeach()
+foreach(target fake_cuda_harness ufmsweep-fake-cuda ufmsweep-counting-cuda)
+    target_include_directories(${target} PRIVATE include)
+    set_target_properties(${target} PROPERTIES CXX_STANDARD 17 CXX_VISIBILITY_PRESET hidden)
+    # Kernels view shared memory as several types. Threads are switched without the processor's shadow stack.
+    target_compile_options(${target} PRIVATE -O2 -fopenmp-simd -fno-strict-aliasing -Wall -Wextra -Wshadow
+        -Wno-unknown-pragmas $<$<STREQUAL:${CMAKE_SYSTEM_PROCESSOR},x86_64>:-fcf-protection=none>
+        $<$<BOOL:${UFMSWEEP_WERROR}>:-Werror>)
+endforeach()
 
 add_executable(cuda_test_backend test_backend.c)
 target_link_libraries(cuda_test_backend PRIVATE ufm_conformance)
@@ -45,6 +54,13 @@ endforeach()
 # As on compute capabilities 8.6 and 8.9, where the same networks get smaller tiles.
 add_harness_test(small-chip ${CMAKE_COMMAND} -E env FAKE_CUDA_SHARED_KIB=99 $<TARGET_FILE:engine_conformance>
     cuda persistent)
+
+# As on a V100 or a T4.
+foreach(precision tf32 bf16)
+    add_harness_test(old-card.${precision} ${CMAKE_COMMAND} -E env FAKE_CUDA_CAPABILITY=7.0
+        $<TARGET_FILE:engine_conformance> cuda graph ${precision})
+endforeach()
+add_gpu_test(crowd engine_conformance cuda graph "135 members")
 
 foreach(part graphs engines)
     if(TARGET ufm_cudnn AND CUDNN_INCLUDE_DIR AND CUDNN_LIBRARY)

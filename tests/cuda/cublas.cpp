@@ -6,9 +6,13 @@
 #include <cublas_v2.h>
 #include <vector>
 
+extern "C" {
+#include "worker/engine/arithmetic.h"
+}
+
 struct cublasContext {
     cudaStream_t stream;
-    bool has_workspace;
+    bool has_workspace, sums_in_float32;
 };
 
 namespace {
@@ -46,7 +50,24 @@ struct Matrices {
                 bits &= tf32 ? 0xffffe000u : ~0u;
                 memcpy(&dense[column * rows + row], &bits, sizeof bits);
             }
+        count_traffic(index, false);
         return dense;
+    }
+
+    void store(int index, const std::vector<float> &dense) const {
+        for (long long i = 0; i < rows * columns; i++) {
+            long long at = index * stride + i / rows * leading + i % rows;
+            if (type == CUDA_R_32F)
+                static_cast<float *>(const_cast<void *>(data))[at] = dense[i];
+            else
+                static_cast<uint16_t *>(const_cast<void *>(data))[at] = narrow_to_bf16(dense[i]);
+        }
+        count_traffic(index, true);
+    }
+
+    void count_traffic(int index, bool writes) const {
+        fake::count_access(static_cast<const char *>(data) + index * stride * element_size(),
+                           extent() * element_size(), writes);
     }
 };
 
@@ -54,20 +75,21 @@ struct Matrices {
 [[gnu::no_sanitize("address", "undefined")]] void multiply(const float *a, const float *b, float *c,
                                                            const Matrices &shape, long long depth) {
     for (long long column = 0; column < shape.columns; column++) {
-        float *sums = c + column * shape.leading;
-        memset(sums, 0, shape.rows * sizeof(float));
+        float *sums = c + column * shape.rows;
         for (long long i = 0; i < depth; i++)
+#pragma omp simd
             for (long long row = 0; row < shape.rows; row++)
                 sums[row] += a[i * shape.rows + row] * b[column * depth + i];
     }
 }
 
 // Mistakes that keep within the rules, so that only wrong numbers can give them away.
-void plant_fault(Matrices &a, bool &tf32) {
-    const char *fault = fake::setting("FAKE_CUDA_FAULT", "");
+void plant_fault(Matrices &a, bool &tf32, bool recorded) {
+    const char *fault =
+        a.rows >= fake::setting("FAKE_CUDA_FAULT_FROM", 0.0) ? fake::setting("FAKE_CUDA_FAULT", "") : "";
     if (strcmp(fault, "transpose") == 0 && a.rows == a.columns)
         a.transposed = !a.transposed;
-    if (strcmp(fault, "stride") == 0)
+    if (strcmp(fault, "stride") == 0 || (strcmp(fault, "replay") == 0 && recorded))
         a.stride = 0;
     if (strcmp(fault, "tf32") == 0)
         tf32 = true;
@@ -90,8 +112,13 @@ cublasStatus_t cublasDestroy(cublasHandle_t handle) {
     return CUBLAS_STATUS_SUCCESS;
 }
 
+cublasStatus_t cublasSetMathMode(cublasHandle_t handle, cublasMath_t) {
+    handle->sums_in_float32 = true;
+    return CUBLAS_STATUS_SUCCESS;
+}
+
 cublasStatus_t cublasSetStream(cublasHandle_t handle, cudaStream_t stream) {
-    *handle = {stream, false};
+    *handle = {stream, false, handle->sums_in_float32};
     return CUBLAS_STATUS_SUCCESS;
 }
 
@@ -113,9 +140,13 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     Matrices result = {c, c_type, false, m, n, ldc, c_stride};
     bool tf32 = compute == CUBLAS_COMPUTE_32F_FAST_TF32;
     tf32 |= a_type == CUDA_R_32F && fake::setting("NVIDIA_TF32_OVERRIDE", 0.0) == 1;
-    plant_fault(left, tf32);
-    if (a_type != b_type || c_type != CUDA_R_32F || (tf32 && a_type != CUDA_R_32F))
+    plant_fault(left, tf32, fake::is_capturing(handle->stream));
+    if (a_type != b_type || (c_type != CUDA_R_32F && c_type != a_type) || (tf32 && a_type != CUDA_R_32F))
         return CUBLAS_STATUS_NOT_SUPPORTED;
+    if (!fake::has_tensor_cores() && (a_type != CUDA_R_32F || compute != CUBLAS_COMPUTE_32F))
+        return CUBLAS_STATUS_NOT_SUPPORTED;
+    if (c_type != CUDA_R_32F && !handle->sums_in_float32)
+        fake::misuse("cuBLAS would be free to add partial sums in bfloat16");
     if (batch_count < 1 || !left.is_valid(batch_count) || !right.is_valid(batch_count) ||
         !result.is_valid(batch_count) || (batch_count > 1 && c_stride < result.extent()))
         return CUBLAS_STATUS_INVALID_VALUE;
@@ -124,9 +155,12 @@ cublasStatus_t cublasGemmStridedBatchedEx(cublasHandle_t handle, cublasOperation
     if (fake::is_capturing(handle->stream) && !handle->has_workspace)
         fake::misuse("cuBLAS would allocate a workspace inside the graph");
     cudaError_t queued = fake::enqueue(handle->stream, [=] {
-        for (int i = 0; i < batch_count; i++)
-            multiply(left.unpack(i, tf32).data(), right.unpack(i, tf32).data(),
-                     static_cast<float *>(c) + i * c_stride, result, k);
+        for (int i = 0; i < batch_count; i++) {
+            std::vector<float> sums(result.rows * result.columns);
+            multiply(left.unpack(i, tf32).data(), right.unpack(i, tf32).data(), sums.data(), result, k);
+            result.store(i, sums);
+        }
+        fake::count_launch();
     });
     return queued == cudaSuccess ? CUBLAS_STATUS_SUCCESS : CUBLAS_STATUS_EXECUTION_FAILED;
 }

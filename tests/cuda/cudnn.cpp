@@ -92,6 +92,8 @@ fake::Array array_of(const Descriptor &tensor, const Descriptor &addresses) {
         index++;
     void *data = addresses.get<void *>(CUDNN_ATTR_VARIANT_PACK_DATA_POINTERS, index);
     bool is_bf16 = tensor.get<cudnnDataType_t>(CUDNN_ATTR_TENSOR_DATA_TYPE) == CUDNN_DATA_BFLOAT16;
+    if (is_bf16 && !fake::has_tensor_cores())
+        fake::misuse("this card has no bfloat16");
     fake::Array array = {data, is_bf16, dimension(0), dimension(1), dimension(2), dimension(3)};
     require(stride(1) == 1 && stride(3) == array.channels && stride(2) == array.width * stride(3) &&
                 stride(0) == array.height * stride(2),

@@ -59,6 +59,11 @@ cudaError_t find_device(int index, int *device) {
     return cudaSuccess;
 }
 
+// 75 for 7.5.
+int capability() {
+    return static_cast<int>(10 * fake::setting("FAKE_CUDA_CAPABILITY", 9.0) + 0.5);
+}
+
 size_t total_memory() {
     return static_cast<size_t>(fake::setting("FAKE_CUDA_MEMORY_MIB", 1024) * (1 << 20));
 }
@@ -81,7 +86,19 @@ double fake::setting(const char *name, double otherwise) {
 }
 
 size_t fake::shared_limit() {
-    return static_cast<size_t>(setting("FAKE_CUDA_SHARED_KIB", MOST_SHARED_BYTES >> 10)) << 10;
+    double usual = has_tensor_cores()   ? MOST_SHARED_BYTES >> 10
+                   : capability() == 70 ? 96
+                   : capability() > 70  ? 64
+                                        : 48;
+    return static_cast<size_t>(setting("FAKE_CUDA_SHARED_KIB", usual)) << 10;
+}
+
+int fake::multiprocessors() {
+    return static_cast<int>(setting("FAKE_CUDA_MULTIPROCESSORS", 132));
+}
+
+bool fake::has_tensor_cores() {
+    return capability() >= 80;
 }
 
 bool fake::device_may_fail() {
@@ -148,7 +165,8 @@ cudaError_t cudaGetDeviceCount(int *count) {
 cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index) {
     int device = 0;
     cudaError_t result = find_device(index, &device);
-    *properties = {"Pretend GPU", {}, 9, 0, fake::shared_limit()};
+    *properties = {"Pretend GPU",       {}, capability() / 10, capability() % 10, fake::multiprocessors(),
+                   fake::shared_limit()};
     memset(properties->uuid.bytes, 0xfa, sizeof properties->uuid.bytes);
     properties->uuid.bytes[15] = static_cast<char>(device);
     return result;

@@ -21,6 +21,11 @@ double setting(const char *name, double otherwise);
 // The bytes that a block may ask for.
 size_t shared_limit();
 
+int multiprocessors();
+
+// Whether tf32 and bfloat16 exist on it.
+bool has_tensor_cores();
+
 // Whether the current device is one on which FAKE_CUDA_FAIL_* act.
 bool device_may_fail();
 
@@ -34,7 +39,12 @@ void open_device_memory(bool accessible);
 cudaError_t enqueue(cudaStream_t stream, std::function<void()> work);
 bool is_capturing(cudaStream_t stream);
 
-void run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &body);
+// Returns how many barriers a block passed.
+int run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &body);
+
+// traffic.cpp: notes an access, if it is to device memory, and ends the kernel or product that made it.
+void count_access(const void *start, size_t bytes, bool writes);
+void count_launch();
 
 } // namespace fake
 

@@ -31,6 +31,7 @@ struct CUstream_st {
 struct CUevent_st {
     cudaStream_t stream;
     size_t position;
+    std::shared_ptr<double> microseconds; // on the pretend clock, once the stream has come that far
 };
 
 namespace {
@@ -38,6 +39,16 @@ namespace {
 std::map<const void *, size_t> shared_memory_allowed;
 long launches;
 bool saw_fatal_upload;
+
+// Made-up time, which repeats: a µs for each launch and for each ordinary block, and FAKE_CUDA_BARRIER_US for
+// each barrier of blocks that fill a multiprocessor, wave by wave.
+double pretend_microseconds;
+
+void charge_time(dim3 grid, bool fills_multiprocessor, int barriers) {
+    int blocks = grid.x * grid.y, waves = (blocks + fake::multiprocessors() - 1) / fake::multiprocessors();
+    pretend_microseconds +=
+        1 + (fills_multiprocessor ? waves * barriers * fake::setting("FAKE_CUDA_BARRIER_US", 0.1) : blocks);
+}
 
 // With FAKE_CUDA_FAIL_ONCE, only the process that creates that file fails.
 bool is_first_to_fail() {
@@ -47,7 +58,8 @@ bool is_first_to_fail() {
 }
 
 void inject_any_fault() {
-    bool due = saw_fatal_upload || ++launches == static_cast<long>(fake::setting("FAKE_CUDA_FAIL_AT", 0.0));
+    long fatal_launch = static_cast<long>(fake::setting("FAKE_CUDA_FAIL_AT", 0.0));
+    bool due = saw_fatal_upload || (fatal_launch > 0 && ++launches == fatal_launch);
     saw_fatal_upload = false;
     if (due && fake::device_may_fail() && is_first_to_fail())
         fake::fault_device();
@@ -60,7 +72,7 @@ void run(const WorkList &list) {
 }
 
 CUevent_st end_of(cudaStream_t stream) {
-    return {stream, stream->started + stream->work.size()};
+    return {stream, stream->started + stream->work.size(), nullptr};
 }
 
 bool is_pending(CUevent_st place) {
@@ -116,9 +128,11 @@ cudaError_t fake::launch(const cudaLaunchConfig_t &config, const void *kernel, s
     auto allowed = shared_memory_allowed.find(kernel);
     if (config.dynamicSmemBytes > (allowed == shared_memory_allowed.end() ? 48 << 10 : allowed->second))
         return outcome(cudaErrorInvalidValue);
-    return enqueue(config.stream, [config, body = std::move(body)] {
+    bool fills_multiprocessor = allowed != shared_memory_allowed.end();
+    return enqueue(config.stream, [config, fills_multiprocessor, body = std::move(body)] {
         inject_any_fault();
-        run_grid(config, body);
+        charge_time(config.gridDim, fills_multiprocessor, run_grid(config, body));
+        count_launch();
     });
 }
 
@@ -169,7 +183,17 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 }
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
+    auto time = std::make_shared<double>();
+    cudaError_t result = fake::enqueue(stream, [time] { *time = pretend_microseconds; });
     *event = end_of(stream);
+    event->microseconds = time;
+    return result;
+}
+
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end) {
+    if (!start->stream || !end->stream || is_pending(*start) || is_pending(*end))
+        return fake::outcome(cudaErrorInvalidValue);
+    *milliseconds = static_cast<float>((*end->microseconds - *start->microseconds) / 1000);
     return fake::outcome(cudaSuccess);
 }
 

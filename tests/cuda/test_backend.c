@@ -4,6 +4,7 @@
 #include "tests/engine/pytorch_cases.h"
 #include "worker/engine/device.h"
 #include "worker/engine/plain.h"
+#include "worker/engine/resnet_check.h"
 
 #include <math.h>
 #include <string.h>
@@ -63,20 +64,95 @@ static Status a_lack_of_gpus_is_explained(Error *error) {
     setenv("FAKE_CUDA_GPUS", "0", 1);
     CHECK(device_list_gpus(&info, 1, &count, &reason) == STATUS_FAILURE && count == 0, error);
     CHECK(strstr(reason.text, "no CUDA-capable device"), error);
+    setenv("FAKE_CUDA_GPUS", "1", 1);
+    setenv("FAKE_CUDA_CAPABILITY", "3.7", 1);
+    CHECK(device_list_gpus(&info, 1, &count, &reason) == STATUS_BAD_INPUT &&
+              strstr(reason.text, "capability 3.7"),
+          error);
     setenv("FAKE_CUDA_GPUS", "-1", 1);
     CHECK(device_open(DEVICE_CUDA, 0, &gpu, &reason) == STATUS_FAILURE && strstr(reason.text, "driver"),
           error);
     return STATUS_OK;
 }
 
-static Status small_networks_stay_on_chip(Error *error) {
-    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
-    PackSpec spec = problem->spec;
-    spec.architecture = (Architecture){3, {64, 64, 64}, ARCHITECTURE_MLP};
-    CHECK(device_path_for(gpu, &spec) == &persistent_path, error);
-    spec.architecture = (Architecture){3, {256, 256, 256}, ARCHITECTURE_MLP};
-    CHECK(device_path_for(gpu, &spec) == &graph_path, error);
+static const MemberSpec members[] = {
+    {.outputs = 2}, {.outputs = 1}, {.outputs = 2}, {.outputs = 1}, {.outputs = 1}};
+
+// Only its shape is looked at.
+static PackSpec pack_of(int member_count, int width) {
+    return (PackSpec){
+        {2, {width, width}, ARCHITECTURE_MLP}, .input_count = 3,  .rows = {50}, .batch_size = 16,
+        .member_count = member_count,          .members = members};
+}
+
+static Status require_path(PackSpec spec, const Path *wanted, Error *error) {
+    const Path *path;
+    TRY(device_choose_path(gpu, &spec, &path, error));
+    REQUIRE(path == wanted, error, "it chose %s, not %s", path->name, wanted->name);
     return STATUS_OK;
+}
+
+static Status the_faster_path_is_taken_and_kept(Error *error) {
+    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
+    TRY(require_path(pack_of(1, 16), &persistent_path, error));
+    TRY(require_path(pack_of(1, 256), &graph_path, error));
+    setenv("FAKE_CUDA_BARRIER_US", "100", 1);
+    TRY(require_path(pack_of(1, 16), &persistent_path, error)); // it is not timed again
+    PackSpec resumed = pack_of(2, 16);
+    TRY(require_path(resumed, &graph_path, error));
+    resumed.path = "persistent";
+    return require_path(resumed, &persistent_path, error);
+}
+
+static Status a_pack_is_cut_only_where_that_is_faster(Error *error) {
+    setenv("FAKE_CUDA_MULTIPROCESSORS", "4", 1);
+    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
+    PackSpec spec = pack_of(5, 256);
+    int size;
+    TRY(pack_fastest_size(gpu, &spec, &size, error));
+    CHECK(size == 5, error);
+    setenv("FAKE_CUDA_BARRIER_US", "3", 1);
+    spec = pack_of(5, 16);
+    TRY(pack_fastest_size(gpu, &spec, &size, error));
+    CHECK(size == 4, error);
+    TRY(require_path(pack_of(4, 16), &persistent_path, error));
+    return require_path(pack_of(1, 16), &graph_path, error);
+}
+
+static Status start_with_fault_in_wide_products(const char *fault, Error *error) {
+    setenv("FAKE_CUDA_FAULT", fault, 1);
+    setenv("FAKE_CUDA_FAULT_FROM", "200", 1);
+    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
+    TRY(device_self_test(gpu, error));
+    CHECK(!*device_info(gpu)->warning, error);
+    return STATUS_OK;
+}
+
+static Status a_graph_that_is_wrong_at_its_real_shape_is_dropped(Error *error) {
+    TRY(start_with_fault_in_wide_products("replay", error));
+    PackSpec spec = pack_of(5, 256);
+    spec.precision = PRECISION_BF16;
+    TRY(require_path(spec, &plain_path, error));
+    CHECK(strstr(device_info(gpu)->warning, "the graph path is not in use"), error);
+    return STATUS_OK;
+}
+
+static Status require_refusal(const char *fault, Precision precision, Error *error) {
+    TRY(start_with_fault_in_wide_products(fault, error));
+    PackSpec spec = pack_of(2, 256);
+    spec.precision = precision;
+    Error reason;
+    CHECK(pack_create(gpu, &spec, &pack, &reason) == STATUS_FAILURE && device_info(gpu)->unfit, error);
+    CHECK(strstr(reason.text, "against the CPU"), error);
+    return STATUS_OK;
+}
+
+static Status a_product_that_is_wrong_at_its_real_shape_is_refused(Error *error) {
+    return require_refusal("transpose", PRECISION_TF32, error);
+}
+
+static Status tf32_in_place_of_fp32_is_refused(Error *error) {
+    return require_refusal("tf32", PRECISION_FP32, error);
 }
 
 // The pretend GPU's kernels could read the host's memory; this shows that they do not.
@@ -93,8 +169,8 @@ static Status data_stays_on_the_device(Error *error) {
 
 static Status the_environment_cannot_turn_on_tf32(Error *error) {
     setenv("NVIDIA_TF32_OVERRIDE", "1", 1);
+    setenv("UFMSWEEP_GPU_PATH", "plain", 1); // the persistent kernel does not use cuBLAS
     TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
-    gpu->fast_path_count = 0; // the persistent kernel does not use cuBLAS
     TRY(start_pack(gpu, error));
     TRY(train(0, PYTORCH_STEPS, error));
     return require_pytorch_weights(0, error);
@@ -135,9 +211,9 @@ static Status running_out_of_memory_leaves_the_device_usable(Error *error) {
 }
 
 static Status a_fault_is_reported(Error *error) {
-    setenv("FAKE_CUDA_FAIL_AT", "1", 1);
     TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
     TRY(start_pack(gpu, error));
+    setenv("FAKE_CUDA_FAIL_AT", "1", 1);
     Error reason;
     CHECK(train(0, 1, &reason) == STATUS_FAILURE && strstr(reason.text, "illegal memory access"), error);
     CHECK(start_pack(gpu, &reason) == STATUS_FAILURE, error);
@@ -190,6 +266,12 @@ static Status a_resnet_that_does_not_fit_is_freed(Error *error) {
     return require_mlps_train(error);
 }
 
+static Status an_old_card_takes_a_resnet_in_bf16(Error *error) {
+    setenv("FAKE_CUDA_CAPABILITY", "7.0", 1);
+    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
+    return check_resnet_against_cpu(&gpu->backend, PRECISION_BF16, error);
+}
+
 static Status a_wrong_convolution_is_refused(Error *error) {
     setenv("FAKE_CUDA_FAULT", "padding", 1);
     TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
@@ -218,7 +300,14 @@ int main(void) {
     static const Test tests[] = {
         {"GPUs are listed", gpus_are_listed},
         {"a lack of GPUs is explained", a_lack_of_gpus_is_explained},
-        {"small networks stay on chip", small_networks_stay_on_chip},
+        {"the faster path is taken, and kept", the_faster_path_is_taken_and_kept},
+        {"a pack is cut only where that is faster", a_pack_is_cut_only_where_that_is_faster},
+        {"a graph that is wrong at its real shape is dropped",
+         a_graph_that_is_wrong_at_its_real_shape_is_dropped},
+        {"a product that is wrong at its real shape is refused",
+         a_product_that_is_wrong_at_its_real_shape_is_refused},
+        {"tf32 in place of fp32 is refused", tf32_in_place_of_fp32_is_refused},
+        {"an old card takes a ResNet in bf16", an_old_card_takes_a_resnet_in_bf16},
         {"data stays on the device", data_stays_on_the_device},
         {"the environment cannot turn on tf32", the_environment_cannot_turn_on_tf32},
         {"state moves to the CPU", state_moves_to_the_cpu},

@@ -46,7 +46,7 @@ static Status inspect_model(Inspector *inspector, ImageSize size, Error *error) 
     ImageOperations images = {.open = inspect};
     Operations operations = cpu_operations;
     operations.images = &images;
-    Backend backend = {&operations, inspector, 1};
+    Backend backend = {&operations, inspector, .threads = 1};
     MemberSpec member = {.outputs = 2};
     PackSpec spec = {.architecture = RESNET18,
                      .rows = {2},

@@ -102,7 +102,7 @@ void fake::barrier(const char *file, int line) {
         wait_at({file, line});
 }
 
-void fake::run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &body) {
+int fake::run_grid(const cudaLaunchConfig_t &config, const std::function<void()> &body) {
     if (sscanf(setting("FAKE_CUDA_FAULT", ""), "barrier:%63[^:]:%d", omitted_file, &omitted_line) != 2)
         omitted_line = 0;
     static size_t usable_bytes = sizeof shared_pool;
@@ -113,12 +113,14 @@ void fake::run_grid(const cudaLaunchConfig_t &config, const std::function<void()
     gridDim = config.gridDim;
     static std::minstd_rand coin; // alternating would give a kernel of an even step the same order each time
     bool last_first = coin() % 2;
+    int barriers = 0;
     for (size_t i = 0, count = size_t{gridDim.x} * gridDim.y; i < count; i++) {
         size_t block = last_first ? count - 1 - i : i;
         blockIdx = dim3(block % gridDim.x, block / gridDim.x);
         memset(shared_pool, 0xff, usable_bytes);
         bool backwards = blocks_run++ % 2;
-        while (run_phase(config.blockDim.x, backwards)) {
-        }
+        for (barriers = 0; run_phase(config.blockDim.x, backwards);)
+            barriers++;
     }
+    return barriers;
 }

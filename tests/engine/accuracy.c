@@ -18,7 +18,7 @@ static Tolerance tolerance_of(const Run *run) {
     Precision precision = run->problem->spec.precision;
     if (precision == PRECISION_BF16)
         return (Tolerance){0.1, 1e-2};
-    if (precision == PRECISION_TF32 && run->subject->is_gpu)
+    if (precision == PRECISION_TF32 && run->subject->has_tensor_cores)
         return (Tolerance){0.15, 1e-2};
     return (Tolerance){5e-3, 1e-5};
 }
@@ -110,8 +110,15 @@ static Status check_errors(Run *run, int member, Split split, Reference *referen
     return STATUS_OK;
 }
 
-static Status check_member(Run *run, int member, Error *error) {
+static Reference reference_for(Run *run, int member) {
     Reference reference = reference_create(run->problem, member);
+    reference.stores_bf16 =
+        reference.rounds_to_bf16 && run->subject->has_tensor_cores && run->subject->path->rounds_as_plain;
+    return reference;
+}
+
+static Status check_member(Run *run, int member, Error *error) {
+    Reference reference = reference_for(run, member);
     reference_train(&reference, run->steps);
     float *state;
     TRY(run_state(run, member, reference.count, &state, error));
@@ -128,6 +135,29 @@ Status check_against_reference(Run *run, Error *error) {
     TRY(run_train(run, 0, run->steps, error));
     for (int m = 0; m < run->problem->spec.member_count; m++)
         TRY_IN(check_member(run, m, error), error, "member %d", m);
+    return STATUS_OK;
+}
+
+Status check_crowd(Run *run, Error *error) {
+    PackSpec *spec = problem_allocate(run->problem, 1, sizeof *spec);
+    MemberSpec *members = problem_allocate(run->problem, CROWD, sizeof *members);
+    int kinds = run->problem->spec.member_count;
+    for (int m = 0; m < CROWD; m++)
+        members[m] = run->problem->members[m % kinds];
+    *spec = run->problem->spec;
+    spec->members = members;
+    spec->member_count = CROWD;
+    TRY(run_restart(run, spec, 0, error));
+    TRY(run_train(run, 0, run->steps, error));
+    for (int kind = 0; kind < kinds; kind++) {
+        Reference reference = reference_for(run, kind);
+        reference_train(&reference, run->steps);
+        for (int m = kind; m < CROWD; m += kinds) {
+            float *state;
+            TRY(run_state(run, m, reference.count, &state, error));
+            TRY_IN(check_updates(run, kind, state, &reference, error), error, "member %d", m);
+        }
+    }
     return STATUS_OK;
 }
 
@@ -150,7 +180,7 @@ static Status check_rounded_predictions(Run *run, Reference *rounded, Reference 
 
 // A path that left any operand unrounded would lie about as far from the rounded reference as from the exact.
 Status check_bf16_rounding(Run *run, Error *error) {
-    Reference rounded = reference_create(run->problem, 0), exact = reference_create(run->problem, 0);
+    Reference rounded = reference_for(run, 0), exact = reference_create(run->problem, 0);
     exact.rounds_to_bf16 = false;
     TRY(check_rounded_predictions(run, &rounded, &exact, error));
     reference_train(&rounded, run->steps);

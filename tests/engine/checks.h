@@ -5,6 +5,8 @@
 #include "tests/engine/conformance.h"
 #include "tests/engine/problem.h"
 
+enum { CROWD = 135 }; // the members of one of the paper's packs
+
 typedef struct {
     const Subject *subject;
     Problem *problem;
@@ -13,6 +15,7 @@ typedef struct {
 } Run;
 
 // Replaces the run's pack with a new one for `spec`, whose first member is `first_member` of the problem.
+// Members beyond the problem's last begin again with its first.
 Status run_restart(Run *run, const PackSpec *spec, int first_member, Error *error);
 
 // Trains, and fails if a member diverges.
@@ -24,6 +27,7 @@ Status run_state(Run *run, int member, size_t parameter_count, float **state, Er
 // Against float64: accuracy.c
 Status check_against_pytorch(Run *run, Error *error);
 Status check_against_reference(Run *run, Error *error);
+Status check_crowd(Run *run, Error *error); // the problem's members, again and again
 Status check_bf16_rounding(Run *run, Error *error);
 Status check_small_decay(Run *run, Error *error); // member 0 has no decay and member 1 has
 

@@ -1,5 +1,5 @@
 // The table of cases, and its runner. The shapes are chosen to reach every branch of the kernels: widths on
-// both sides of each vector, tile and thin-layer limit, and epochs shorter and longer than a recording.
+// both sides of each vector, tile and thin-layer limit, and epochs with and without a short last batch.
 #include "tests/engine/conformance.h"
 
 #include "tests/engine/check.h"
@@ -25,6 +25,8 @@ static const Recipe small = {
 static const Recipe odd = {
     PACK(3, 11, 101, 20, 45, 3, 67, 33, 50), .members = {FEATURES(3), HEAVY(2), PLAIN(1)}};
 static const Recipe paper = {PACK(1, 11, 280, 8, 256, 3, 256, 256, 256), .members = {PLAIN(3)}};
+static const Recipe paper_mixed = {
+    PACK(3, 11, 280, 8, 256, 3, 256, 256, 256), .members = {PLAIN(3), HEAVY(1), FEATURES(2)}};
 static const Recipe narrow = {PACK(2, 8, 640, 310, 300, 3, 16, 16, 16), .members = {HEAVY(2), PLAIN(1)}};
 static const Recipe middling = {PACK(2, 11, 290, 8, 256, 3, 64, 64, 64), .members = {PLAIN(1), FEATURES(3)}};
 static const Recipe wide = {PACK(2, 3, 30, 4, 19, 2, 531, 20), .members = {PLAIN(2), FEATURES(9)}};
@@ -47,7 +49,7 @@ typedef struct {
     const Recipe *recipe;
     int steps;
     Precision precision;
-    bool cpu_only;
+    bool cpu_only, on_request;
 } Case;
 
 static const Case cases[] = {
@@ -68,6 +70,10 @@ static const Case cases[] = {
     {"bf16 rounding, odd widths", check_bf16_rounding, &odd, .steps = 1, .precision = PRECISION_BF16},
     {"bf16 rounding, many columns", check_bf16_rounding, &many_columns, .steps = 1,
      .precision = PRECISION_BF16},
+    {"bf16 rounding, 64x3", check_bf16_rounding, &middling, .steps = 1, .precision = PRECISION_BF16},
+    {"135 members of 256x3, fp32", check_crowd, &paper_mixed, .steps = 2, .on_request = true},
+    {"135 members of 256x3, tf32", check_crowd, &paper_mixed, .steps = 2, PRECISION_TF32, .on_request = true},
+    {"135 members of 256x3, bf16", check_crowd, &paper_mixed, .steps = 2, PRECISION_BF16, .on_request = true},
     {"small decay", check_small_decay, &small_decay, .steps = 2000},
     {"resume", check_resume, &small, .steps = 100},
     {"resume, long epochs", check_resume, &long_epochs, .steps = 100},
@@ -83,16 +89,20 @@ Status run_restart(Run *run, const PackSpec *spec, int first_member, Error *erro
     run->pack = NULL;
     TRY(pack_create_on(run->subject->path, run->subject->backend, spec, &run->pack, error));
     for (int m = 0; m < spec->member_count; m++)
-        TRY(pack_set_state(run->pack, m, run->problem->weights[first_member + m], NULL, error));
+        TRY(pack_set_state(run->pack, m,
+                           run->problem->weights[(first_member + m) % run->problem->spec.member_count], NULL,
+                           error));
     return STATUS_OK;
 }
 
 Status run_train(Run *run, int64_t first_step, int64_t step_count, Error *error) {
-    int64_t diverged_at[MAX_TEST_MEMBERS];
-    for (int m = 0; m < MAX_TEST_MEMBERS; m++)
+    const int64_t *replays = run->subject->replays;
+    int64_t diverged_at[CROWD], replays_before = replays ? *replays : 0;
+    for (int m = 0; m < CROWD; m++)
         diverged_at[m] = m == 0 ? 0 : NOT_DIVERGED; // every pack has a member 0, and must overwrite this
     TRY(pack_train(run->pack, first_step, step_count, diverged_at, error));
-    for (int m = 0; m < MAX_TEST_MEMBERS; m++)
+    REQUIRE(!replays || *replays - replays_before == step_count, error, "not every step was a replay");
+    for (int m = 0; m < CROWD; m++)
         REQUIRE(diverged_at[m] == NOT_DIVERGED, error, "member %d diverged at step %d", m,
                 (int)diverged_at[m]);
     return STATUS_OK;
@@ -127,7 +137,8 @@ int run_conformance(const Subject *subject, const char *filter) {
     static const char *const words[VERDICT_COUNT] = {"ok  ", "FAIL", "skip"};
     int counts[VERDICT_COUNT] = {0};
     for (int i = 0; i < COUNT_OF(cases); i++) {
-        if (!strstr(cases[i].name, filter))
+        const char *found = strstr(cases[i].name, filter);
+        if (!found || (cases[i].on_request && (!*filter || found != cases[i].name)))
             continue;
         Error error = {""};
         Verdict verdict = run_case(subject, &cases[i], &error);

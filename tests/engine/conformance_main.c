@@ -7,11 +7,12 @@
 
 #include <string.h>
 
-static const Path *find_path(const Device *device, const char *name) {
-    for (int i = 0; i < device->fast_path_count; i++)
-        if (strcmp(device->fast_paths[i]->name, name) == 0)
-            return device->fast_paths[i];
-    return strcmp(name, plain_path.name) == 0 ? &plain_path : NULL;
+static const Operations *real_operations;
+static int64_t replays;
+
+static void count_replay(void *context, void *recording) {
+    replays++;
+    real_operations->replay(context, recording);
 }
 
 static int run_self_test(Device *device) {
@@ -25,7 +26,14 @@ static int run_self_test(Device *device) {
 }
 
 static int run_path(Device *device, const char *name, const char *filter) {
-    Subject subject = {find_path(device, name), &device->backend, device->info.kind == DEVICE_CUDA};
+    const Path *path = strcmp(name, plain_path.name) == 0 ? &plain_path : device_find_path(device, name);
+    real_operations = device->backend.operations;
+    Operations counting = *real_operations;
+    counting.replay = count_replay;
+    Backend backend = device->backend;
+    backend.operations = &counting;
+    Subject subject = {path, &backend, device->info.kind == DEVICE_CUDA, device->info.has_tensor_cores,
+                       path == &graph_path ? &replays : NULL};
     if (subject.path)
         return run_conformance(&subject, filter);
     printf("FAIL the device has no path called %s\n", name);

@@ -34,6 +34,10 @@ static double times(bool rounds_to_bf16, double a, double b) {
     return rounds_to_bf16 ? nearest_bf16(a) * nearest_bf16(b) : a * b;
 }
 
+static double stored(const Reference *reference, double value) {
+    return reference->stores_bf16 ? nearest_bf16(value) : value;
+}
+
 const double *reference_forward(Reference *reference, Split split, int row) {
     int depth = reference->shape.architecture.depth, inputs = reference->shape.inputs;
     bool rounds = reference->rounds_to_bf16;
@@ -47,7 +51,7 @@ const double *reference_forward(Reference *reference, Split split, int row) {
             double sum = reference->weights[layer.bias_at + o];
             for (int i = 0; i < layer.inputs; i++)
                 sum += times(rounds, weights[i], input[i]);
-            reference->activations[index + 1][o] = index < depth ? fmax(sum, 0) : sum;
+            reference->activations[index + 1][o] = index < depth ? stored(reference, fmax(sum, 0)) : sum;
         }
     }
     return reference->activations[depth + 1];
@@ -78,16 +82,16 @@ static void add_row_gradient(Reference *reference, int row, int batch_rows) {
     const float *targets = member->targets[SPLIT_TRAIN] + (size_t)row * member->outputs;
     double divisor = (double)batch_rows * (member->loss == LOSS_MEAN ? member->outputs : 1);
     for (int o = 0; o < member->outputs; o++)
-        reference->deltas[depth + 1][o] = (predictions[o] - targets[o]) / divisor;
+        reference->deltas[depth + 1][o] = stored(reference, (predictions[o] - targets[o]) / divisor);
     for (int index = depth; index > 0; index--) {
         backward_layer(reference, index);
         bool penalised = index == depth && member->penalty == PENALTY_FEATURES;
         for (int i = 0; i < reference->shape.architecture.widths[index - 1]; i++) {
             double activation = reference->activations[index][i];
+            double delta = stored(reference, reference->deltas[index][i]);
             if (penalised)
-                reference->deltas[index][i] += member->feature_decay * activation / batch_rows;
-            if (activation <= 0)
-                reference->deltas[index][i] = 0;
+                delta += member->feature_decay * activation / batch_rows;
+            reference->deltas[index][i] = activation > 0 ? stored(reference, delta) : 0;
         }
     }
     backward_layer(reference, 0);
@@ -101,8 +105,8 @@ static void descend(Reference *reference, int64_t epoch) {
     Layer head = shape_layer(&reference->shape, reference->shape.architecture.depth);
     for (size_t i = 0; i < reference->count; i++) {
         bool decays = member->penalty == PENALTY_WEIGHTS || (i >= head.weight_at && i < head.bias_at);
-        double gradient =
-            reference->gradients[i] + (decays ? member->weight_decay * reference->weights[i] : 0);
+        double gradient = stored(reference, reference->gradients[i]) +
+                          (decays ? member->weight_decay * reference->weights[i] : 0);
         reference->velocities[i] = member->momentum * reference->velocities[i] + gradient;
         reference->weights[i] -= rate * reference->velocities[i];
     }

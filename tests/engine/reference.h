@@ -10,7 +10,8 @@ typedef struct {
     const MemberSpec *member;
     Shape shape;
     size_t count;
-    bool rounds_to_bf16;
+    bool rounds_to_bf16; // the operands of products
+    bool stores_bf16;    // and every activation and gradient, as soon as it is computed
     double *weights, *velocities, *gradients;
     double *activations[MAX_DEPTH + 2]; // of one row: the inputs, each hidden layer, the predictions
     double *deltas[MAX_DEPTH + 2];

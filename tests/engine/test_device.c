@@ -54,11 +54,12 @@ static Status a_wrong_path_is_dropped(Error *error) {
     wrong.train = train_one_step_short;
     Device *device;
     TRY(open_with_kernels("plain", &device, error));
-    device->fast_paths[device->fast_path_count++] = &wrong;
-    device->fast_paths[device->fast_path_count++] = &sound;
+    TRY(device_add_path(device, &wrong, error));
+    TRY(device_add_path(device, &sound, error));
     Status status = device_self_test(device, error);
     DeviceInfo info = *device_info(device);
-    const Path *chosen = device_path_for(device, &pytorch_recipe.spec);
+    const Path *chosen;
+    TRY(device_choose_path(device, &pytorch_recipe.spec, &chosen, error));
     device_close(device);
     TRY(status);
     CHECK(chosen == &sound && strcmp(info.kernels, "sound") == 0, error);

@@ -21,6 +21,17 @@ HOST_AND_DEVICE static inline float round_to_bf16(float value) {
     return value;
 }
 
+HOST_AND_DEVICE static inline uint16_t narrow_to_bf16(float value) {
+    return (uint16_t)(bf16_bits(value) >> 16);
+}
+
+HOST_AND_DEVICE static inline float widen_bf16(uint16_t half) {
+    uint32_t bits = (uint32_t)half << 16;
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 // Lets NaN through, so that the loss shows it.
 HOST_AND_DEVICE static inline float relu(float value) {
     return value < 0 ? 0 : value;

@@ -21,7 +21,7 @@ Status device_open(DeviceKind kind, int index, Device **device, Error *error) {
         return NO_MEMORY(error);
     Status status = kind == DEVICE_CUDA ? open_gpu(index, opened, error) : open_cpu(opened, error);
     if (status != STATUS_OK) {
-        free(opened);
+        device_close(opened);
         return status;
     }
     name_kernels(opened);
@@ -32,6 +32,8 @@ Status device_open(DeviceKind kind, int index, Device **device, Error *error) {
 void device_close(Device *device) {
     if (device && device->close_backend)
         device->close_backend(device->backend.context);
+    if (device)
+        arena_free(&device->arena);
     free(device);
 }
 
@@ -43,21 +45,31 @@ void device_set_threads(Device *device, int threads) {
     device->backend.threads = MAX(threads, 1);
 }
 
-void device_drop_path(Device *device, int index, const char *reason) {
+Status device_add_path(Device *device, const Path *path, Error *error) {
+    device->fast_paths =
+        arena_grow(&device->arena, device->fast_paths, (size_t)device->fast_path_count, sizeof(Path *));
+    if (!device->fast_paths)
+        return NO_MEMORY(error);
+    device->fast_paths[device->fast_path_count++] = path;
+    return STATUS_OK;
+}
+
+void device_drop_path(Device *device, const Path *path, const char *reason) {
     char *warning = device->info.warning;
     size_t used = strlen(warning);
     (void)snprintf(warning + used, sizeof device->info.warning - used, "%sthe %s path is not in use: %s",
-                   used ? "; " : "", device->fast_paths[index]->name, reason);
-    device->fast_path_count--;
-    for (int i = index; i < device->fast_path_count; i++)
-        device->fast_paths[i] = device->fast_paths[i + 1];
+                   used ? "; " : "", path->name, reason);
+    int kept = 0;
+    for (int i = 0; i < device->fast_path_count; i++)
+        if (device->fast_paths[i] != path)
+            device->fast_paths[kept++] = device->fast_paths[i];
+    device->fast_path_count = kept;
     name_kernels(device);
 }
 
-const Path *device_path_for(const Device *device, const PackSpec *spec) {
-    // The fast paths are for MLPs. A ResNet's steps are long, and the host takes part in each.
-    for (int i = 0; i < device->fast_path_count && !is_resnet(spec); i++)
-        if (device->fast_paths[i]->accepts(&device->backend, spec))
+const Path *device_find_path(const Device *device, const char *name) {
+    for (int i = 0; name && i < device->fast_path_count; i++)
+        if (strcmp(device->fast_paths[i]->name, name) == 0)
             return device->fast_paths[i];
-    return &plain_path;
+    return NULL;
 }

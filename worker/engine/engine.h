@@ -11,15 +11,18 @@ typedef struct Pack Pack;
 
 typedef struct {
     DeviceKind kind;
-    char name[96];     // the processor or the card
-    char kernels[32];  // the code in use, such as "avx2"
-    char uuid[48];     // of a GPU; empty for a CPU
-    uint64_t memory;   // bytes free for packs on a GPU; 0 for a CPU
-    char warning[256]; // why a fast path is not in use; usually empty
+    char name[96];         // the processor or the card
+    char kernels[32];      // the code in use, such as "avx2"
+    char uuid[48];         // of a GPU; empty for a CPU
+    uint64_t memory;       // bytes free for packs on a GPU; 0 for a CPU
+    int multiprocessors;   // of a GPU
+    bool has_tensor_cores; // for tf32 and bf16; without them these precisions run as on a CPU
+    bool unfit;            // it has computed wrong numbers
+    char warning[256];     // why a fast path is not in use; usually empty
 } DeviceInfo;
 
 // Lists up to `capacity` visible GPUs, with name and uuid, and creates no context on them.
-// Finding none is a failure whose text says why.
+// Finding none is a failure whose text says why: STATUS_BAD_INPUT if this build has code for none of them.
 Status device_list_gpus(DeviceInfo *gpus, int capacity, int *count, Error *error);
 
 // `index` counts the visible GPUs, and is ignored for a CPU.
@@ -41,10 +44,14 @@ Status device_self_test(Device *device, Error *error);
 void draw_initial_weights(const Shape *shape, uint64_t seed, float *weights);
 
 // Every member needs pack_set_state before anything else. STATUS_NO_MEMORY invites a smaller pack.
-// A GPU's first ResNet in each precision loads cuDNN and checks a step against the CPU, and fails if they
-// differ.
+// On a GPU, the first pack of a shape times the paths, checks the fastest, and may add to the info's warning.
+// The first ResNet in each precision loads cuDNN. Either fails if the GPU disagrees with the CPU.
 Status pack_create(Device *device, const PackSpec *spec, Pack **pack, Error *error);
 void pack_destroy(Pack *pack);
+const char *pack_path(const Pack *pack);
+
+// How many of the first members to train together: all, unless a GPU is faster with the rest in another pack.
+Status pack_fastest_size(Device *device, const PackSpec *spec, int *members, Error *error);
 
 // `velocity` may be NULL: zeros when set, not wanted when read. Without momentum it is never read or written.
 Status pack_set_state(Pack *pack, int member, const float *weights, const float *velocity, Error *error);

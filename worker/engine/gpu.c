@@ -53,6 +53,18 @@ Status device_list_gpus(DeviceInfo *gpus, int capacity, int *count, Error *error
     return plugin->list_gpus(gpus, capacity, count, error);
 }
 
+static Status add_paths(Device *device, Error *error) {
+    static const Path *const paths[] = {&persistent_path, &graph_path};
+    const char *forced = getenv("UFMSWEEP_GPU_PATH");
+    device->times_paths = !forced || !*forced;
+    for (int i = 0; i < COUNT_OF(paths); i++)
+        if (device->times_paths || strcmp(forced, paths[i]->name) == 0)
+            TRY(device_add_path(device, paths[i], error));
+    if (device->fast_path_count == 0 && strcmp(forced, plain_path.name) != 0)
+        return BAD_INPUT(error, "UFMSWEEP_GPU_PATH=%s: expected persistent, graph or plain", forced);
+    return STATUS_OK;
+}
+
 Status open_gpu(int index, Device *device, Error *error) {
     // cuBLAS and cuDNN let these overrule the precision that a job asks for.
     unsetenv("NVIDIA_TF32_OVERRIDE");
@@ -62,7 +74,6 @@ Status open_gpu(int index, Device *device, Error *error) {
     TRY_IN(plugin->open(index, &device->backend.context, &device->info, error), error, "GPU %d", index);
     device->backend.operations = plugin->operations;
     device->close_backend = plugin->close;
-    device->fast_paths[device->fast_path_count++] = &persistent_path;
-    device->fast_paths[device->fast_path_count++] = &graph_path;
-    return STATUS_OK;
+    device->backend.stores_bf16 = device->info.has_tensor_cores;
+    return add_paths(device, error);
 }

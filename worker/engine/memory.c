@@ -27,12 +27,12 @@ Status memory_allocate(Memory *memory, size_t bytes, void **data, Error *error) 
     return STATUS_OK;
 }
 
-Status memory_tensor(Memory *memory, int members, size_t floats, Tensor *tensor, Error *error) {
-    tensor->stride = aligned_count(floats);
+Status memory_tensor(Memory *memory, int members, size_t elements, Tensor *tensor, Error *error) {
+    tensor->stride = aligned_count(elements);
     size_t bytes;
-    if (__builtin_mul_overflow(tensor->stride * sizeof(float), (size_t)members, &bytes))
+    if (__builtin_mul_overflow(tensor_bytes(*tensor, tensor->stride), (size_t)members, &bytes))
         return NO_MEMORY(error);
-    return memory_allocate(memory, bytes, (void **)&tensor->data, error);
+    return memory_allocate(memory, bytes, &tensor->data, error);
 }
 
 Status memory_mirror(Memory *memory, const void *host, size_t bytes, const void **data, Error *error) {

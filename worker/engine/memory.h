@@ -15,7 +15,8 @@ typedef struct {
 // The contents are undefined. Zero bytes give NULL.
 Status memory_allocate(Memory *memory, size_t bytes, void **data, Error *error);
 
-Status memory_tensor(Memory *memory, int members, size_t floats, Tensor *tensor, Error *error);
+// The caller has set the tensor's type.
+Status memory_tensor(Memory *memory, int members, size_t elements, Tensor *tensor, Error *error);
 
 // Makes a host array that outlives `memory` readable by the back end. An array is copied once at most.
 Status memory_mirror(Memory *memory, const void *host, size_t bytes, const void **data, Error *error);

@@ -43,7 +43,7 @@ static Linear linear_at(const Mlp *mlp, int index, int first_member, const Batch
     linear.output = linear.role == LAYER_HEAD ? batch->predictions : mlp->activations[index];
     linear.output_gradient =
         linear.role == LAYER_HEAD ? batch->predictions_gradient : mlp->gradients[index % 2];
-    linear.weight = tensor_from(parameters->values, start + layer->weight_at);
+    linear.weight = tensor_from(parameters->operands, start + layer->weight_at);
     linear.weight_gradient = tensor_from(parameters->gradients, start + layer->weight_at);
     linear.bias = tensor_from(parameters->values, start + layer->bias_at);
     linear.bias_gradient = tensor_from(parameters->gradients, start + layer->bias_at);
@@ -51,27 +51,36 @@ static Linear linear_at(const Mlp *mlp, int index, int first_member, const Batch
     return linear;
 }
 
-static Status create_parameters(Mlp *mlp, Memory *memory, int members, bool momentum, Error *error) {
+static Status create_parameters(Mlp *mlp, Memory *memory, const DevicePack *pack, bool momentum,
+                                Error *error) {
+    int members = pack->spec.member_count;
     Parameters *parameters = &mlp->parameters;
     const Layer *head = &mlp->layout.layers[mlp->layout.layer_count - 1];
     size_t count = head->bias_at + head->outputs;
     parameters->head_begin = head->weight_at;
     parameters->head_end = head->bias_at;
     TRY(memory_tensor(memory, members, count, &parameters->values, error));
+    parameters->operands = parameters->values;
+    parameters->operands.bf16 = parameters->gradients.bf16 = pack->stores_bf16;
+    if (pack->stores_bf16)
+        TRY(memory_tensor(memory, members, count, &parameters->operands, error));
     TRY(memory_tensor(memory, members, count, &parameters->gradients, error));
     if (momentum)
         TRY(memory_tensor(memory, members, count, &parameters->velocities, error));
     // No operation writes the padding, and the update reads it.
-    mlp->backend.operations->clear(mlp->backend.context, parameters->gradients.data,
-                                   members * parameters->gradients.stride * sizeof(float));
+    mlp->backend.operations->clear(
+        mlp->backend.context, parameters->gradients.data,
+        tensor_bytes(parameters->gradients, members * parameters->gradients.stride));
     return STATUS_OK;
 }
 
-static Status create_activations(Mlp *mlp, Memory *memory, const PackSpec *spec, int rows, Error *error) {
+static Status create_activations(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, Error *error) {
+    const PackSpec *spec = &pack->spec;
     size_t widest[2] = {0, 0};
     for (int i = 0; i < spec->architecture.depth; i++) {
         size_t width = spec->architecture.widths[i];
         widest[i % 2] = MAX(widest[i % 2], width);
+        mlp->activations[i].bf16 = mlp->gradients[i % 2].bf16 = pack->stores_bf16;
         TRY(memory_tensor(memory, spec->member_count, rows * width, &mlp->activations[i], error));
     }
     for (int i = 0; i < 2; i++)
@@ -92,8 +101,8 @@ static Status create_scratch(Mlp *mlp, Memory *memory, const DevicePack *pack, i
 
 Status mlp_create(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, bool momentum, Error *error) {
     *mlp = (Mlp){.backend = memory->backend, .layout = mlp_layout(&pack->spec, pack->outputs)};
-    TRY(create_parameters(mlp, memory, pack->spec.member_count, momentum, error));
-    TRY(create_activations(mlp, memory, &pack->spec, rows, error));
+    TRY(create_parameters(mlp, memory, pack, momentum, error));
+    TRY(create_activations(mlp, memory, pack, rows, error));
     return create_scratch(mlp, memory, pack, rows, error);
 }
 
@@ -105,10 +114,10 @@ void mlp_forward(const Mlp *mlp, const DevicePack *pack, int first_member, const
 }
 
 void mlp_backward(const Mlp *mlp, const DevicePack *pack, const Batch *batch) {
-    for (int i = mlp->layout.layer_count - 1; i >= 0; i--) {
-        Linear linear = linear_at(mlp, i, 0, batch);
-        mlp->backend.operations->linear_backward(mlp->backend.context, pack, &linear);
-    }
+    Linear layers[MAX_DEPTH + 1];
+    for (int i = 0; i < mlp->layout.layer_count; i++)
+        layers[i] = linear_at(mlp, i, 0, batch);
+    mlp->backend.operations->linear_backward(mlp->backend.context, pack, layers, mlp->layout.layer_count);
 }
 
 Tensor mlp_features(const Mlp *mlp) {

@@ -8,20 +8,22 @@
 
 #include "worker/engine/image_operations.h"
 
-// Every member's part of a tensor, and every parameter array, starts at a multiple of this many floats: a
-// GPU's cache line.
+// Every member's part of a tensor, and every parameter array, starts at a multiple of this many elements:
+// in float32, a GPU's cache line.
 enum { TENSOR_ALIGNMENT = 32 };
 
-// One dense row-major array a member, `stride` floats apart.
+// One dense row-major array a member, `stride` elements apart.
 typedef struct {
-    float *data;
+    void *data;
     size_t stride;
+    bool bf16; // and otherwise float32
 } Tensor;
 
 // A pack as the back end sees it: `spec` and its members point into the back end's memory.
 typedef struct {
     PackSpec spec;
     int outputs;          // of the widest member; the others are padded with zeros
+    bool stores_bf16;     // every operand of a product, and every gradient, is a bfloat16 tensor
     int64_t *step;        // the step being taken
     int64_t *diverged_at; // [members]
 } DevicePack;
@@ -55,6 +57,7 @@ typedef struct {
 // All of a model's parameters. Padding is zero and stays so.
 typedef struct {
     Tensor values, gradients;
+    Tensor operands;             // what products read: the values, or a bfloat16 copy that the update writes
     Tensor velocities;           // has no data unless a member has momentum
     size_t trained_begin;        // running statistics come before this, and the update leaves them alone
     size_t head_begin, head_end; // where the last weight matrix lies
@@ -82,8 +85,10 @@ typedef struct {
     // Reads the layer's sizes only.
     size_t (*scratch_bytes)(const DevicePack *pack, const Linear *layer);
     void (*linear_forward)(void *context, const DevicePack *pack, const Linear *layer);
-    // From output_gradient, which it may overwrite, finds the other three; feature penalty and ReLU included.
-    void (*linear_backward)(void *context, const DevicePack *pack, const Linear *layer);
+    // For each of some consecutive layers, from the last: finds the other three gradients from
+    // output_gradient, feature penalty and ReLU included. Only the parameters' and the first input's need to
+    // be left behind.
+    void (*linear_backward)(void *context, const DevicePack *pack, const Linear *layers, int count);
     // Fills predictions_gradient, and notes the step in diverged_at at a member's first non-finite loss.
     void (*loss)(void *context, const DevicePack *pack, const Batch *batch);
     void (*update)(void *context, const DevicePack *pack, const Parameters *parameters);
@@ -102,6 +107,10 @@ typedef struct {
     void (*replay)(void *context, void *recording);
     void (*release_recording)(void *context, void *recording);
 
+    // Optional. The device's own time for the operations between the two calls.
+    void (*start_timing)(void *context);
+    Status (*stop_timing)(void *context, double *seconds, Error *error);
+
     // Optional. Takes whole steps of a small MLP without leaving the chip. It does not use the step counter.
     bool (*fits_on_chip)(const void *context, const MlpLayout *layout, bool momentum);
     void (*train_on_chip)(void *context, const DevicePack *pack, const MlpLayout *layout,
@@ -111,16 +120,22 @@ typedef struct {
 typedef struct {
     const Operations *operations;
     void *context;
-    int threads; // that its image operations may use on the host
+    int threads;      // that its image operations may use on the host
+    bool stores_bf16; // it can take an MLP's tensors in bfloat16
 } Backend;
 
+// Of a float32 tensor.
 HOST_AND_DEVICE static inline float *tensor_of(Tensor tensor, int member) {
-    return tensor.data + (size_t)member * tensor.stride;
+    return (float *)tensor.data + (size_t)member * tensor.stride;
+}
+
+static inline size_t tensor_bytes(Tensor tensor, size_t elements) {
+    return elements * (tensor.bf16 ? sizeof(uint16_t) : sizeof(float));
 }
 
 // The rest of each member's array.
-static inline Tensor tensor_from(Tensor tensor, size_t floats) {
-    tensor.data += floats;
+static inline Tensor tensor_from(Tensor tensor, size_t elements) {
+    tensor.data = (char *)tensor.data + tensor_bytes(tensor, elements);
     return tensor;
 }
 

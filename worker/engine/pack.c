@@ -33,7 +33,13 @@ Status pack_create(Device *device, const PackSpec *spec, Pack **pack, Error *err
                device->info.name);
         device->trusts_resnet[spec->precision] = true;
     }
-    return pack_create_on(device_path_for(device, spec), &device->backend, spec, pack, error);
+    const Path *path;
+    TRY(device_choose_path(device, spec, &path, error));
+    return pack_create_on(path, &device->backend, spec, pack, error);
+}
+
+const char *pack_path(const Pack *pack) {
+    return pack->path->name;
 }
 
 void pack_destroy(Pack *pack) {

@@ -7,6 +7,7 @@
 
 typedef struct {
     const char *name;
+    bool rounds_as_plain; // as the plain path on its own device does; otherwise as that path does on a CPU
     bool (*accepts)(const void *backend, const PackSpec *spec);
     // `backend` is the device's own state. The path keeps `spec`, which outlives it.
     Status (*create)(void *backend, const PackSpec *spec, void **self, Error *error);

@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-enum { RECORDED_STEPS = 32 }; // at most; enough to hide the cost of a replay
+// A step differs from another only in its number, which the back end counts, and in the size of its batch.
+typedef enum { FULL_BATCH, SHORT_BATCH, BATCH_SIZES } BatchSize;
 
 typedef struct {
     const Operations *operations;
@@ -19,16 +20,8 @@ typedef struct {
     Batch batch; // its rows are the capacity
     double *error_sums;
     void *staging; // on the host, for anything that is padded on the back end
-    void *recording;
-    int recorded_steps;
+    void *recordings[BATCH_SIZES];
 } Plain;
-
-static int widest_output(const PackSpec *spec) {
-    int widest = 0;
-    for (int m = 0; m < spec->member_count; m++)
-        widest = MAX(widest, spec->members[m].outputs);
-    return widest;
-}
 
 static size_t error_sums_bytes(const Plain *plain) {
     return sizeof(double) * plain->spec->member_count * plain->pack.outputs;
@@ -72,6 +65,7 @@ static Status create_batch(Plain *plain, Error *error) {
     batch->rows = model_capacity(plain->spec);
     size_t inputs = (size_t)batch->rows * plain->pack.spec.input_count;
     size_t outputs = (size_t)batch->rows * plain->pack.outputs;
+    batch->inputs.bf16 = batch->predictions_gradient.bf16 = plain->pack.stores_bf16;
     TRY(memory_tensor(&plain->memory, members, inputs, &batch->inputs, error));
     TRY(memory_tensor(&plain->memory, members, outputs, &batch->targets, error));
     TRY(memory_tensor(&plain->memory, members, outputs, &batch->predictions, error));
@@ -104,8 +98,9 @@ static Status build(Plain *plain, Error *error) {
 
 static void destroy(void *self) {
     Plain *plain = self;
-    if (plain->recording)
-        plain->operations->release_recording(plain->context, plain->recording);
+    for (BatchSize size = 0; size < BATCH_SIZES; size++)
+        if (plain->recordings[size])
+            plain->operations->release_recording(plain->context, plain->recordings[size]);
     model_destroy(&plain->model);
     memory_release(&plain->memory);
     free(plain->staging);
@@ -121,6 +116,7 @@ static Status create(void *opaque_backend, const PackSpec *spec, void **self, Er
                      .context = backend->context,
                      .spec = spec,
                      .memory = {*backend, NULL}};
+    plain->pack.stores_bf16 = backend->stores_bf16 && spec->precision == PRECISION_BF16 && !is_resnet(spec);
     Status status = build(plain, error);
     if (status == STATUS_OK)
         *self = plain;
@@ -129,15 +125,33 @@ static Status create(void *opaque_backend, const PackSpec *spec, void **self, Er
     return status;
 }
 
+static void narrow_in_place(float *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        uint16_t half = narrow_to_bf16(values[i]);
+        memcpy((char *)values + i * sizeof half, &half, sizeof half);
+    }
+}
+
+static void widen_in_place(float *values, size_t count) {
+    for (size_t i = count; i-- > 0;) {
+        uint16_t half;
+        memcpy(&half, (char *)values + i * sizeof half, sizeof half);
+        values[i] = widen_bf16(half);
+    }
+}
+
 static void put_parameters(Plain *plain, Tensor tensor, int member, const float *flat) {
-    size_t bytes = tensor.stride * sizeof(float);
+    void *own = tensor_from(tensor, member * tensor.stride).data;
+    size_t bytes = tensor_bytes(tensor, tensor.stride);
     if (!flat) {
-        plain->operations->clear(plain->context, tensor_of(tensor, member), bytes);
+        plain->operations->clear(plain->context, own, bytes);
         return;
     }
     Shape shape = member_shape(plain->spec, member);
     model_import(&plain->model, &shape, flat, plain->staging);
-    plain->operations->upload(plain->context, tensor_of(tensor, member), plain->staging, bytes);
+    if (tensor.bf16)
+        narrow_in_place(plain->staging, tensor.stride);
+    plain->operations->upload(plain->context, own, plain->staging, bytes);
 }
 
 static Status fetch_parameters(Plain *plain, Tensor tensor, int member, float *flat, Error *error) {
@@ -151,6 +165,8 @@ static Status fetch_parameters(Plain *plain, Tensor tensor, int member, float *f
 static Status set_state(void *self, int member, const float *weights, const float *velocity, Error *error) {
     Plain *plain = self;
     put_parameters(plain, plain->model.parameters->values, member, weights);
+    if (plain->pack.stores_bf16)
+        put_parameters(plain, plain->model.parameters->operands, member, weights);
     if (plain->spec->members[member].momentum != 0)
         put_parameters(plain, plain->model.parameters->velocities, member, velocity);
     return wait_for_backend(plain, error);
@@ -183,29 +199,34 @@ static void take_step(const Plain *plain, int64_t step) {
     plain->operations->next_step(plain->context, pack);
 }
 
-// A recording holds whole epochs if they are short, and otherwise full batches from within one.
-static Status record_steps(Plain *plain, Error *error) {
-    int epoch = steps_per_epoch(plain->spec);
-    plain->recorded_steps = epoch <= RECORDED_STEPS ? RECORDED_STEPS / epoch * epoch : RECORDED_STEPS;
-    plain->operations->begin_recording(plain->context);
-    for (int step = 0; step < plain->recorded_steps; step++)
-        take_step(plain, step);
-    return plain->operations->end_recording(plain->context, &plain->recording, error);
+static BatchSize batch_size_at(const PackSpec *spec, int64_t step) {
+    return rows_of_step(spec, step) == spec->batch_size ? FULL_BATCH : SHORT_BATCH;
 }
 
-static bool recording_fits(const Plain *plain, int64_t step, int64_t end) {
-    if (!plain->recording || step + plain->recorded_steps > end)
-        return false;
-    int epoch = steps_per_epoch(plain->spec);
-    return epoch <= RECORDED_STEPS ? step % epoch == 0 : step % epoch + RECORDED_STEPS < epoch;
+static Status record_step(Plain *plain, int64_t step, Error *error) {
+    void **recording = &plain->recordings[batch_size_at(plain->spec, step)];
+    if (*recording)
+        return STATUS_OK;
+    plain->operations->begin_recording(plain->context);
+    take_step(plain, step);
+    return plain->operations->end_recording(plain->context, recording, error);
 }
 
 static Status create_recorded(void *backend, const PackSpec *spec, void **self, Error *error) {
     TRY(create(backend, spec, self, error));
-    Status status = record_steps(*self, error);
+    Status status = record_step(*self, 0, error);
+    if (status == STATUS_OK)
+        status = record_step(*self, steps_per_epoch(spec) - 1, error);
     if (status != STATUS_OK)
         destroy(*self);
     return status;
+}
+
+// The chip keeps float32, and would leave a bfloat16 copy of the weights behind.
+static Status create_for_chip(void *backend, const PackSpec *spec, void **self, Error *error) {
+    Backend in_float32 = *(const Backend *)backend;
+    in_float32.stores_bf16 = false;
+    return create(&in_float32, spec, self, error);
 }
 
 static void reset_divergence(Plain *plain, int64_t *diverged_at) {
@@ -225,13 +246,12 @@ static Status train(void *self, int64_t first_step, int64_t step_count, int64_t 
     Plain *plain = self;
     reset_divergence(plain, diverged_at);
     plain->operations->upload(plain->context, plain->pack.step, &first_step, sizeof first_step);
-    for (int64_t step = first_step, end = first_step + step_count; step < end;) {
-        if (recording_fits(plain, step, end)) {
-            plain->operations->replay(plain->context, plain->recording);
-            step += plain->recorded_steps;
-        } else {
-            take_step(plain, step++);
-        }
+    for (int64_t step = first_step; step < first_step + step_count; step++) {
+        void *recording = plain->recordings[batch_size_at(plain->spec, step)];
+        if (recording)
+            plain->operations->replay(plain->context, recording);
+        else
+            take_step(plain, step);
     }
     return fetch_divergence(plain, diverged_at, error);
 }
@@ -275,6 +295,15 @@ static Status fetch_predictions(Plain *plain, const Batch *batch, int outputs, f
     return STATUS_OK;
 }
 
+static Status fetch_features(Plain *plain, size_t count, float *features, Error *error) {
+    Tensor tensor = model_features(&plain->model);
+    TRY(plain->operations->download(plain->context, features, tensor.data, tensor_bytes(tensor, count),
+                                    error));
+    if (tensor.bf16)
+        widen_in_place(features, count);
+    return STATUS_OK;
+}
+
 static Status forward(void *self, int member, Split split, int first_row, int count, float *predictions,
                       float *features, Error *error) {
     Plain *plain = self;
@@ -291,9 +320,7 @@ static Status forward(void *self, int member, Split split, int first_row, int co
             TRY(fetch_predictions(plain, &batch, shape.outputs, predictions + (size_t)done * shape.outputs,
                                   error));
         if (features)
-            TRY(plain->operations->download(plain->context, features + done * width,
-                                            model_features(&plain->model).data,
-                                            batch.rows * width * sizeof(float), error));
+            TRY(fetch_features(plain, batch.rows * width, features + done * width, error));
     }
     return STATUS_OK;
 }
@@ -303,8 +330,16 @@ static bool accepts_all(const void *backend, const PackSpec *spec) {
     return true;
 }
 
+// A ResNet's steps are long, and the host takes part in each.
+static bool accepts_mlps(const void *backend, const PackSpec *spec) {
+    (void)backend;
+    return !is_resnet(spec);
+}
+
 static bool fits_on_chip(const void *opaque_backend, const PackSpec *spec) {
     const Backend *backend = opaque_backend;
+    if (is_resnet(spec))
+        return false;
     MlpLayout layout = mlp_layout(spec, widest_output(spec));
     return backend->operations->fits_on_chip(backend->context, &layout, pack_has_momentum(spec));
 }
@@ -313,14 +348,22 @@ static bool fits_on_chip(const void *opaque_backend, const PackSpec *spec) {
     .destroy = destroy, .set_state = set_state, .get_state = get_state, .evaluate = evaluate,                \
     .forward = forward
 
-const Path plain_path = {
-    .name = "plain", .accepts = accepts_all, .create = create, .train = train, SHARED_BY_ALL_PATHS};
+const Path plain_path = {.name = "plain",
+                         .rounds_as_plain = true,
+                         .accepts = accepts_all,
+                         .create = create,
+                         .train = train,
+                         SHARED_BY_ALL_PATHS};
 
-const Path graph_path = {
-    .name = "graph", .accepts = accepts_all, .create = create_recorded, .train = train, SHARED_BY_ALL_PATHS};
+const Path graph_path = {.name = "graph",
+                         .rounds_as_plain = true,
+                         .accepts = accepts_mlps,
+                         .create = create_recorded,
+                         .train = train,
+                         SHARED_BY_ALL_PATHS};
 
 const Path persistent_path = {.name = "persistent",
                               .accepts = fits_on_chip,
-                              .create = create,
+                              .create = create_for_chip,
                               .train = train_on_chip,
                               SHARED_BY_ALL_PATHS};

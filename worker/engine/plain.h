@@ -8,7 +8,8 @@
 // One operation after another.
 extern const Path plain_path;
 
-// Records a run of steps once, and replays it. Needs the back end's recording operations.
+// Records a step for each size of batch, and takes every step by replaying one. Needs the back end's
+// recording operations.
 extern const Path graph_path;
 
 // Leaves whole steps to the back end's train_on_chip.

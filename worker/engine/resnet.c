@@ -58,7 +58,7 @@ void resnet_forward(const Resnet *net, const DevicePack *pack, const Batch *batc
 void resnet_backward(const Resnet *net, const DevicePack *pack, const Batch *batch) {
     const ImageOperations *images = net->backend.operations->images;
     Linear head = head_for(net, batch);
-    net->backend.operations->linear_backward(net->backend.context, pack, &head);
+    net->backend.operations->linear_backward(net->backend.context, pack, &head, 1);
     float pull = feature_pull(net->spec->members, batch->rows);
     images->mean_pool_backward(net->workspace, &net->mean_pool, batch->rows, pull);
     for (int i = RESNET_UNITS - 1; i >= 0; i--) {

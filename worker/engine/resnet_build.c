@@ -47,9 +47,10 @@ static Status allocate_parameters(const Builder *builder, Error *error) {
                                .head_begin = head.weight_at,
                                .head_end = head.bias_at};
     if (member->momentum != 0)
-        TRY(allocate_floats(builder, count, &parameters->velocities.data, error));
-    TRY(allocate_floats(builder, count, &parameters->values.data, error));
-    return allocate_floats(builder, count, &parameters->gradients.data, error);
+        TRY(allocate_floats(builder, count, (float **)&parameters->velocities.data, error));
+    TRY(allocate_floats(builder, count, (float **)&parameters->values.data, error));
+    parameters->operands = parameters->values;
+    return allocate_floats(builder, count, (float **)&parameters->gradients.data, error);
 }
 
 static Status allocate_gradients(Builder *builder, Error *error) {
@@ -76,8 +77,8 @@ static Convolution convolution_of(const Builder *builder, const ResnetUnit *unit
                          .kernel = unit->kernel,
                          .stride = unit->stride,
                          .input = input,
-                         .weight = parameters->values.data + unit->weight_at,
-                         .weight_gradient = parameters->gradients.data + unit->weight_at,
+                         .weight = tensor_of(parameters->values, 0) + unit->weight_at,
+                         .weight_gradient = tensor_of(parameters->gradients, 0) + unit->weight_at,
                          .output_gradient = unit->role == UNIT_STEM ? builder->stem : builder->product,
                          .input_gradient = input_gradients[unit->role],
                          .adds_to_input_gradient = unit->role == UNIT_FIRST};

@@ -41,7 +41,8 @@ typedef struct {
     Precision precision;
     int member_count;
     const MemberSpec *members;
-    Images images; // of a ResNet, whose packs have one member
+    Images images;    // of a ResNet, whose packs have one member
+    const char *path; // that a resumed pack had, and keeps if the device still trusts it; or NULL
 } PackSpec;
 
 static inline Shape member_shape(const PackSpec *spec, int member) {
@@ -51,6 +52,13 @@ static inline Shape member_shape(const PackSpec *spec, int member) {
 
 static inline bool is_resnet(const PackSpec *spec) {
     return spec->architecture.kind == ARCHITECTURE_RESNET18;
+}
+
+static inline int widest_output(const PackSpec *spec) {
+    int widest = 0;
+    for (int m = 0; m < spec->member_count; m++)
+        widest = MAX(widest, spec->members[m].outputs);
+    return widest;
 }
 
 static inline bool pack_has_momentum(const PackSpec *spec) {

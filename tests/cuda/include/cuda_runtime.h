@@ -12,7 +12,7 @@
 #define __device__
 #define __host__
 #define __shared__
-#define __grid_constant__
+#define __CUDA_ARCH_LIST__ 500, 900
 #define __launch_bounds__(threads, blocks)
 #define __syncthreads() fake::barrier(__FILE__, __LINE__)
 
@@ -70,7 +70,7 @@ struct cudaUUID_t {
 struct cudaDeviceProp {
     char name[256];
     cudaUUID_t uuid;
-    int major, minor;
+    int major, minor, multiProcessorCount;
     size_t sharedMemPerBlockOptin;
 };
 
@@ -102,6 +102,7 @@ cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags);
 cudaError_t cudaEventDestroy(cudaEvent_t event);
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream);
 cudaError_t cudaEventSynchronize(cudaEvent_t event);
+cudaError_t cudaEventElapsedTime(float *milliseconds, cudaEvent_t start, cudaEvent_t end);
 cudaError_t cudaStreamBeginCapture(cudaStream_t stream, cudaStreamCaptureMode mode);
 cudaError_t cudaStreamEndCapture(cudaStream_t stream, cudaGraph_t *graph);
 cudaError_t cudaGraphInstantiateWithFlags(cudaGraphExec_t *executable, cudaGraph_t graph,

@@ -47,7 +47,7 @@ static Status forced_kernels(const char *name, const Path **path, Error *error) 
 
 Backend cpu_backend(void) {
     product_use_one_thread();
-    return (Backend){&cpu_operations, NULL, 1};
+    return (Backend){&cpu_operations, .threads = 1};
 }
 
 Status open_cpu(Device *device, Error *error) {
@@ -58,7 +58,7 @@ Status open_cpu(Device *device, Error *error) {
     else
         fused = best_kernels();
     if (fused)
-        device->fast_paths[device->fast_path_count++] = fused;
+        TRY(device_add_path(device, fused, error));
     device->backend = cpu_backend();
     device->info.kind = DEVICE_CPU;
     name_processor(device->info.name, sizeof device->info.name);

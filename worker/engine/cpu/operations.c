@@ -142,15 +142,18 @@ static void backward_products(const DevicePack *pack, const Linear *layer, int m
     product(rows, inputs, outputs, gradient, weight, tensor_of(layer->input_gradient, m), inputs);
 }
 
-static void linear_backward(void *context, const DevicePack *pack, const Linear *layer) {
+static void linear_backward(void *context, const DevicePack *pack, const Linear *layers, int count) {
     (void)context;
-    for (int m = 0; m < pack->spec.member_count; m++) {
-        float pull = layer->role == LAYER_FEATURES ? feature_pull(&pack->spec.members[m], layer->rows) : 0;
-        if (layer->role != LAYER_HEAD)
-            through_relu(layer, m, pull);
-        sum_bias_gradient(layer, m, own_outputs(pack, layer, m));
-        backward_products(pack, layer, m);
-    }
+    for (int m = 0; m < pack->spec.member_count; m++)
+        for (int i = count - 1; i >= 0; i--) {
+            const Linear *layer = &layers[i];
+            float pull =
+                layer->role == LAYER_FEATURES ? feature_pull(&pack->spec.members[m], layer->rows) : 0;
+            if (layer->role != LAYER_HEAD)
+                through_relu(layer, m, pull);
+            sum_bias_gradient(layer, m, own_outputs(pack, layer, m));
+            backward_products(pack, layer, m);
+        }
 }
 
 static void loss(void *context, const DevicePack *pack, const Batch *batch) {

@@ -1,5 +1,5 @@
 // The arrangement of kernels that walk down a matrix: a block takes LANES columns, so that a warp reads
-// consecutive floats, and its GROUPS warps take turns at the rows.
+// consecutive values, and its GROUPS warps take turns at the rows.
 #ifndef UFM_ENGINE_CUDA_COLUMNS_CUH
 #define UFM_ENGINE_CUDA_COLUMNS_CUH
 
@@ -10,7 +10,7 @@ namespace ufm {
 constexpr int LANES = 32, GROUPS = THREADS / LANES;
 
 // A thread loads this many rows before it stores any, to keep enough requests in flight to fill the bus.
-constexpr int ROWS_IN_FLIGHT = 4;
+constexpr int ROWS_IN_FLIGHT = 8;
 
 static_assert(divide_up<size_t>(MAX_WIDTH, LANES) <= MOST_PARTS, "column kernels do not stride");
 
@@ -31,14 +31,14 @@ __device__ inline int own_column() {
 }
 
 // This thread's column of its member's matrix.
-struct Column {
-    float *top;
+template <class T> struct Column {
+    T *top;
     size_t pitch;
 
     __device__ Column(Tensor tensor, int columns)
-        : top(tensor_of(tensor, blockIdx.x) + own_column()), pitch(columns) {}
+        : top(own_array<T>(tensor) + own_column()), pitch(columns) {}
 
-    __device__ float &operator[](int row) const {
+    __device__ T &operator[](int row) const {
         return top[row * pitch];
     }
 };

@@ -15,10 +15,11 @@ struct SourceRows {
 };
 
 // Copies `count` rows of `width` floats into rows of `padded` floats.
-__device__ void copy_rows(const float *from, int width, const int *rows, int count, float *to, int padded) {
+template <class T>
+__device__ void copy_rows(const float *from, int width, const int *rows, int count, T *to, int padded) {
     for (int i = threadIdx.x; i < count * padded; i += THREADS) {
         int column = i % padded;
-        to[i] = column < width ? from[static_cast<size_t>(rows[i / padded]) * width + column] : 0;
+        to[i] = column < width ? from[static_cast<size_t>(rows[i / padded]) * width + column] : 0.0f;
     }
 }
 
@@ -30,7 +31,8 @@ __device__ int source_row(const DevicePack &pack, const Batch &batch, int index)
 }
 
 // One block takes rows [first + GATHERED_ROWS × blockIdx.y, …).
-__global__ void gather_kernel(const __grid_constant__ DevicePack pack, const __grid_constant__ Batch batch,
+template <class Stored>
+__global__ void gather_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT Batch batch,
                               int first) {
     const MemberSpec &member = pack.spec.members[blockIdx.x];
     int *rows = shared_memory<SourceRows>().rows;
@@ -40,16 +42,17 @@ __global__ void gather_kernel(const __grid_constant__ DevicePack pack, const __g
         rows[own] = source_row(pack, batch, first + own);
     __syncthreads();
     copy_rows(pack.spec.inputs[batch.split], inputs, rows, count,
-              tensor_of(batch.inputs, blockIdx.x) + static_cast<size_t>(first) * inputs, inputs);
+              own_array<Stored>(batch.inputs) + static_cast<size_t>(first) * inputs, inputs);
     copy_rows(member.targets[batch.split], member.outputs, rows, count,
               tensor_of(batch.targets, blockIdx.x) + static_cast<size_t>(first) * pack.outputs, pack.outputs);
 }
 
 // Padded outputs and their targets are both zero, and so is their gradient.
-__global__ void loss_kernel(const __grid_constant__ DevicePack pack, const __grid_constant__ Batch batch) {
+template <class Stored>
+__global__ void loss_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT Batch batch) {
     const float *predictions = tensor_of(batch.predictions, blockIdx.x);
     const float *targets = tensor_of(batch.targets, blockIdx.x);
-    float *gradient = tensor_of(batch.predictions_gradient, blockIdx.x);
+    Stored *gradient = own_array<Stored>(batch.predictions_gradient);
     float scale = loss_scale(&pack.spec.members[blockIdx.x], batch.rows), squares = 0;
     size_t count = static_cast<size_t>(batch.rows) * pack.outputs;
     for (size_t i = first_element(); i < count; i += element_stride()) {
@@ -61,28 +64,31 @@ __global__ void loss_kernel(const __grid_constant__ DevicePack pack, const __gri
         note_divergence(&pack.diverged_at[blockIdx.x], *pack.step);
 }
 
-__device__ float4 &quad_at(Tensor tensor, size_t at) {
-    return *reinterpret_cast<float4 *>(tensor_of(tensor, blockIdx.x) + at);
+template <class T> __device__ Quad<T> &quad_at(Tensor tensor, size_t at) {
+    return *reinterpret_cast<Quad<T> *>(own_array<T>(tensor) + at);
 }
 
 // Four parameters at a time. The arrays are aligned, so the four have one decay.
-__global__ void update_kernel(const __grid_constant__ DevicePack pack, const Parameters parameters) {
+template <class Stored>
+__global__ void update_kernel(const GRID_CONSTANT DevicePack pack, const Parameters parameters) {
     Sgd sgd = sgd_at(&pack.spec, &pack.spec.members[blockIdx.x], *pack.step);
     for (size_t at = parameters.trained_begin + 4 * first_element(); at < parameters.values.stride;
          at += 4 * element_stride()) {
         float decay =
             at >= parameters.head_begin && at < parameters.head_end ? sgd.head_decay : sgd.other_decay;
-        float4 value = quad_at(parameters.values, at), gradient = quad_at(parameters.gradients, at);
-        float4 velocity = {0, 0, 0, 0};
+        Quad<float> value = quad_at<float>(parameters.values, at), velocity = {0, 0, 0, 0};
+        Quad<Stored> gradient = quad_at<Stored>(parameters.gradients, at);
         if (sgd.momentum != 0)
-            velocity = quad_at(parameters.velocities, at);
+            velocity = quad_at<float>(parameters.velocities, at);
         value.x = sgd_update(&sgd, decay, value.x, gradient.x, &velocity.x);
         value.y = sgd_update(&sgd, decay, value.y, gradient.y, &velocity.y);
         value.z = sgd_update(&sgd, decay, value.z, gradient.z, &velocity.z);
         value.w = sgd_update(&sgd, decay, value.w, gradient.w, &velocity.w);
-        quad_at(parameters.values, at) = value;
+        quad_at<float>(parameters.values, at) = value;
+        if (pack.stores_bf16)
+            quad_at<Bf16>(parameters.operands, at) = convert<Bf16>(value);
         if (sgd.momentum != 0)
-            quad_at(parameters.velocities, at) = velocity;
+            quad_at<float>(parameters.velocities, at) = velocity;
     }
 }
 
@@ -93,8 +99,8 @@ __global__ void next_step_kernel(int64_t *step) {
 
 using ErrorSums = ColumnSums<double, 1>;
 
-__global__ void add_errors_kernel(const __grid_constant__ DevicePack pack,
-                                  const __grid_constant__ Batch batch, double *sums) {
+__global__ void add_errors_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT Batch batch,
+                                  double *sums) {
     const MemberSpec &member = pack.spec.members[blockIdx.x];
     int output = own_column();
     bool active = output < member.outputs;
@@ -129,17 +135,19 @@ void gather(void *context, const DevicePack *pack, const Batch *batch) {
     for (int first = 0; first < batch->rows; first += GATHERED_ROWS * static_cast<int>(MOST_PARTS)) {
         Grid grid = {pack->spec.member_count, divide_up<size_t>(batch->rows - first, GATHERED_ROWS),
                      sizeof(SourceRows)};
-        launch(gpu_of(context), gather_kernel, grid, *pack, *batch, first);
+        launch(gpu_of(context), FOR_STORED(batch->inputs, gather_kernel), grid, *pack, *batch, first);
     }
 }
 
 void loss(void *context, const DevicePack *pack, const Batch *batch) {
     size_t elements = static_cast<size_t>(batch->rows) * pack->outputs;
-    launch(gpu_of(context), loss_kernel, element_grid(pack, elements), *pack, *batch);
+    launch(gpu_of(context), FOR_STORED(batch->predictions_gradient, loss_kernel),
+           element_grid(pack, elements), *pack, *batch);
 }
 
 void update(void *context, const DevicePack *pack, const Parameters *parameters) {
-    launch(gpu_of(context), update_kernel, element_grid(pack, parameters->values.stride), *pack, *parameters);
+    launch(gpu_of(context), FOR_STORED(parameters->gradients, update_kernel),
+           element_grid(pack, parameters->values.stride), *pack, *parameters);
 }
 
 void next_step(void *context, const DevicePack *pack) {

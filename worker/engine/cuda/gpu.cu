@@ -1,6 +1,7 @@
-// The plug-in's entry: finding and opening GPUs, their memory, and recording steps as CUDA graphs.
+// The plug-in's entry: finding and opening GPUs, their memory, timing, and recording steps as CUDA graphs.
 #include "worker/engine/cuda/gpu.cuh"
 
+#include <initializer_list>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -34,6 +35,19 @@ void describe(const cudaDeviceProp &properties, DeviceInfo *info) {
     info->kind = DEVICE_CUDA;
     snprintf(info->name, sizeof info->name, "%.*s", static_cast<int>(sizeof info->name) - 1, properties.name);
     write_uuid(properties.uuid, info->uuid);
+    info->multiprocessors = properties.multiProcessorCount;
+    info->has_tensor_cores = properties.major >= 8; // older ones take float16 only
+}
+
+Status check_capability(const cudaDeviceProp &properties, Error *error) {
+    constexpr int compiled_for[] = {__CUDA_ARCH_LIST__}; // ascending; 750 is 7.5
+    if (100 * properties.major + 10 * properties.minor >= compiled_for[0])
+        return STATUS_OK;
+    return FAIL(
+        error,
+        "%.64s has compute capability %d.%d, and this build, with CUDA %d, needs %.1f; an older toolkit "
+        "can build for it",
+        properties.name, properties.major, properties.minor, CUDART_VERSION / 1000, compiled_for[0] / 100.0);
 }
 
 Status list_gpus(DeviceInfo *gpus, int capacity, int *count, Error *error) {
@@ -43,21 +57,26 @@ Status list_gpus(DeviceInfo *gpus, int capacity, int *count, Error *error) {
         return FAIL(error, "there is no NVIDIA driver, or it is too old for CUDA %d", CUDART_VERSION / 1000);
     if (result != cudaSuccess || visible == 0)
         return FAIL(error, "%s", cudaGetErrorString(result == cudaSuccess ? cudaErrorNoDevice : result));
+    bool any_usable = capacity == 0;
     for (int i = 0; i < MIN(visible, capacity); i++) {
         cudaDeviceProp properties;
         result = cudaGetDeviceProperties(&properties, i);
         if (result != cudaSuccess)
             return FAIL(error, "GPU %d: %s", i, cudaGetErrorString(result));
         describe(properties, &gpus[i]);
+        any_usable |= check_capability(properties, error) == STATUS_OK;
     }
     *count = MIN(visible, capacity);
-    return STATUS_OK;
+    return any_usable ? STATUS_OK : STATUS_BAD_INPUT;
 }
 
 bool start_cublas(Gpu &gpu) {
     const char *action = "starting cuBLAS";
-    // In this order, because setting the stream drops the workspace.
+    // The math mode keeps partial sums in float32 where a result is bfloat16. The stream comes before the
+    // workspace, because setting it drops that.
     return check(gpu, cublasCreate(&gpu.cublas), action) &&
+           check(gpu, cublasSetMathMode(gpu.cublas, CUBLAS_MATH_DISALLOW_REDUCED_PRECISION_REDUCTION),
+                 action) &&
            check(gpu, cublasSetStream(gpu.cublas, gpu.stream), action) &&
            allocate_array(gpu, CUBLAS_WORKSPACE_BYTES, &gpu.cublas_workspace) &&
            check(gpu, cublasSetWorkspace(gpu.cublas, gpu.cublas_workspace, CUBLAS_WORKSPACE_BYTES), action);
@@ -69,15 +88,16 @@ Status start(Gpu &gpu, int index, DeviceInfo *info, Error *error) {
     if (!check(gpu, cudaGetDeviceProperties(&properties, index), action))
         return report(gpu, error);
     describe(properties, info);
-    if (properties.major < 8)
-        return FAIL(error, "%s has compute capability %d.%d, and 8.0 is the least that will do", info->name,
-                    properties.major, properties.minor);
+    TRY(check_capability(properties, error));
+    gpu.has_tensor_cores = info->has_tensor_cores;
     gpu.shared_limit = static_cast<int>(properties.sharedMemPerBlockOptin);
     size_t free_bytes = 0, total_bytes = 0;
     // A waiting trainer sleeps, and leaves its core to the ranks.
     if (check(gpu, cudaSetDevice(index), action) &&
         check(gpu, cudaSetDeviceFlags(cudaDeviceScheduleBlockingSync), action) &&
         check(gpu, cudaStreamCreateWithFlags(&gpu.stream, cudaStreamNonBlocking), action) &&
+        check(gpu, cudaEventCreateWithFlags(&gpu.timing_started, cudaEventBlockingSync), action) &&
+        check(gpu, cudaEventCreateWithFlags(&gpu.timing_stopped, cudaEventBlockingSync), action) &&
         start_cublas(gpu))
         check(gpu, cudaMemGetInfo(&free_bytes, &total_bytes), action);
     info->memory = free_bytes;
@@ -90,6 +110,9 @@ void close_gpu(void *context) {
         cublasDestroy(gpu.cublas);
     if (gpu.cublas_workspace)
         cudaFree(gpu.cublas_workspace);
+    for (cudaEvent_t event : {gpu.timing_started, gpu.timing_stopped})
+        if (event)
+            cudaEventDestroy(event);
     if (gpu.stream)
         cudaStreamDestroy(gpu.stream);
     free(context);
@@ -166,6 +189,21 @@ void release_recording(void *, void *recording) {
     cudaGraphExecDestroy(static_cast<cudaGraphExec_t>(recording));
 }
 
+void start_timing(void *context) {
+    Gpu &gpu = gpu_of(context);
+    check(gpu, cudaEventRecord(gpu.timing_started, gpu.stream), "timing");
+}
+
+Status stop_timing(void *context, double *seconds, Error *error) {
+    Gpu &gpu = gpu_of(context);
+    float milliseconds = 0;
+    if (check(gpu, cudaEventRecord(gpu.timing_stopped, gpu.stream), "timing") &&
+        check(gpu, cudaEventSynchronize(gpu.timing_stopped), "timing"))
+        check(gpu, cudaEventElapsedTime(&milliseconds, gpu.timing_started, gpu.timing_stopped), "timing");
+    *seconds = milliseconds / 1e3;
+    return report(gpu, error);
+}
+
 const Operations operations = {
     .uses_host_memory = false,
     .allocate = allocate,
@@ -187,6 +225,8 @@ const Operations operations = {
     .end_recording = end_recording,
     .replay = replay,
     .release_recording = release_recording,
+    .start_timing = start_timing,
+    .stop_timing = stop_timing,
     .fits_on_chip = fits_on_chip,
     .train_on_chip = train_on_chip,
 };

@@ -13,6 +13,13 @@ extern "C" {
 #include "worker/engine/plugin.h"
 }
 
+// Chips before Volta lack this, and copy a kernel's parameters where their address is taken.
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 700
+#define GRID_CONSTANT __grid_constant__
+#else
+#define GRID_CONSTANT
+#endif
+
 // The dynamic shared memory of the running block.
 extern __shared__ float4 shared_pool[];
 
@@ -24,8 +31,10 @@ struct Gpu {
     cudaStream_t stream;
     cublasHandle_t cublas;
     void *cublas_workspace;
-    int shared_limit; // bytes that one block may ask for
-    Status status;    // of the first failure that has not been reported; nothing is queued after one
+    cudaEvent_t timing_started, timing_stopped;
+    bool has_tensor_cores; // for tf32 and bf16
+    int shared_limit;      // bytes that one block may ask for
+    Status status;         // of the first failure that has not been reported; nothing is queued after one
     Error failure;
 };
 
@@ -82,8 +91,36 @@ __device__ inline size_t element_stride() {
     return static_cast<size_t>(gridDim.y) * THREADS;
 }
 
-__device__ inline uint16_t narrowed(float value) {
-    return static_cast<uint16_t>(bf16_bits(value) >> 16);
+// A stored value, which converts as a float would.
+struct Bf16 {
+    uint16_t bits;
+
+    Bf16() = default;
+    __device__ Bf16(float value) : bits(narrow_to_bf16(value)) {}
+
+    __device__ operator float() const {
+        return widen_bf16(bits);
+    }
+};
+
+// Four values that are loaded and stored at once.
+template <class T> struct alignas(4 * sizeof(T)) Quad { T x, y, z, w; };
+
+template <class To, class From> __device__ inline Quad<To> convert(Quad<From> quad) {
+    return {quad.x, quad.y, quad.z, quad.w};
+}
+
+// This block's member's array.
+template <class T> __device__ inline T *own_array(Tensor tensor) {
+    return static_cast<T *>(tensor.data) + blockIdx.x * tensor.stride;
+}
+
+// Picks a kernel that is a template over the type in which a tensor is stored.
+#define FOR_STORED(tensor, kernel) ((tensor).bf16 ? kernel<Bf16> : kernel<float>)
+
+// Under bf16, float32 tensors have to be rounded on their way into each product.
+inline bool rounds_copies(const DevicePack &pack) {
+    return pack.spec.precision == PRECISION_BF16 && !pack.stores_bf16;
 }
 
 // Keeps the first step that is noted.
@@ -105,11 +142,13 @@ void flag_non_finite(void *context, const DevicePack *pack, const Parameters *pa
 // linear.cu
 size_t scratch_bytes(const DevicePack *pack, const Linear *layer);
 void linear_forward(void *context, const DevicePack *pack, const Linear *layer);
-void linear_backward(void *context, const DevicePack *pack, const Linear *layer);
+void linear_backward(void *context, const DevicePack *pack, const Linear *layers, int count);
 
-// thin.cu: these do nothing and return false for a layer that is not thin.
-bool thin_forward(Gpu &gpu, const DevicePack &pack, const Linear &layer);
-bool thin_backward(Gpu &gpu, const DevicePack &pack, const Linear &layer);
+// thin.cu
+bool is_thin(const DevicePack &pack, const Linear &layer);
+void thin_forward(Gpu &gpu, const DevicePack &pack, const Linear &layer);
+// A head that is given the layer below also takes that layer's gradient through its ReLU, and to its bias.
+void thin_backward(Gpu &gpu, const DevicePack &pack, const Linear &layer, const Linear *below);
 
 // image/workspace.cu
 extern const ImageOperations image_operations;

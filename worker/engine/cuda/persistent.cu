@@ -126,8 +126,8 @@ __device__ bool take_step(const ChipPlan &plan, const PackSpec &spec, const Memb
 // registers.
 template <bool BF16>
 __global__ void __launch_bounds__(THREADS, 2)
-    persistent_kernel(const __grid_constant__ DevicePack pack, const __grid_constant__ ChipPlan plan,
-                      const __grid_constant__ Parameters parameters, int64_t first_step, int64_t end_step) {
+    persistent_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT ChipPlan plan,
+                      const GRID_CONSTANT Parameters parameters, int64_t first_step, int64_t end_step) {
     const MemberSpec member = pack.spec.members[blockIdx.x];
     for (int i = threadIdx.x; i < plan.total_quads; i += THREADS)
         shared_pool[i] = {0, 0, 0, 0};

@@ -2,7 +2,7 @@
 // time to move their wide side through memory. Each direction of each is one kernel that moves it once.
 //
 // The thin side waits in shared memory, and a thread keeps its column's weights or gradients in registers.
-// Products are float32 under tf32 too; under bf16 their operands are rounded.
+// Products are float32 under tf32 too.
 #include "worker/engine/cuda/columns.cuh"
 
 namespace ufm {
@@ -12,23 +12,19 @@ namespace {
 constexpr int THIN_INPUTS = 16, THIN_OUTPUTS = 8;
 constexpr int STAGED_ROWS = 256;
 
-template <bool BF16> __device__ float operand(float value) {
-    return BF16 ? round_to_bf16(value) : value;
-}
-
 // Rows of the thin matrix, padded with zeros to THIN columns.
 template <int THIN> struct alignas(16) Stage {
     float rows[STAGED_ROWS][THIN];
 
     // Every thread calls this. It calls work(begin, end) with each run of rows in place.
-    template <bool BF16, class Work>
+    template <class Stored, class Work>
     __device__ void for_runs(Tensor tensor, int row_count, int width, Work work) {
-        const float *matrix = tensor_of(tensor, blockIdx.x);
+        const Stored *matrix = own_array<Stored>(tensor);
         for (int begin = 0; begin < row_count; begin += STAGED_ROWS) {
             int end = MIN(begin + STAGED_ROWS, row_count), column = threadIdx.x % THIN;
             for (int row = begin + threadIdx.x / THIN; row < end; row += THREADS / THIN)
                 rows[row - begin][column] =
-                    column < width ? operand<BF16>(matrix[static_cast<size_t>(row) * width + column]) : 0;
+                    column < width ? float{matrix[static_cast<size_t>(row) * width + column]} : 0;
             __syncthreads();
             work(begin, end);
             __syncthreads();
@@ -43,60 +39,59 @@ template <int THIN> struct alignas(16) Stage {
         return sum;
     }
 
-    __device__ void add_scaled(int row, float scale, float (&sums)[THIN + 1]) const {
+    __device__ void add_scaled(int row, float scale, float *sums) const {
 #pragma unroll
         for (int i = 0; i < THIN; i++)
             sums[i] += rows[row][i] * scale;
     }
 };
 
-// The sums are a column's THIN weight gradients and then a bias gradient.
-template <int THIN> union BackwardMemory {
+// The sums are a column's THIN weight gradients, and then BIASES bias gradients.
+template <int THIN, int BIASES> union BackwardMemory {
     Stage<THIN> stage;
-    ColumnSums<float, THIN + 1> sums;
+    ColumnSums<float, THIN + BIASES> sums;
 };
 
-template <bool BF16> __global__ void first_forward_kernel(const __grid_constant__ Linear layer) {
+template <class Stored> __global__ void first_forward_kernel(const GRID_CONSTANT Linear layer) {
     bool active = own_column() < layer.outputs;
     float weights[THIN_INPUTS];
 #pragma unroll
     for (int i = 0; i < THIN_INPUTS; i++)
         weights[i] = active && i < layer.inputs
-                         ? operand<BF16>(tensor_of(layer.weight, blockIdx.x)[own_column() * layer.inputs + i])
+                         ? float{own_array<Stored>(layer.weight)[own_column() * layer.inputs + i]}
                          : 0;
     float bias = active ? tensor_of(layer.bias, blockIdx.x)[own_column()] : 0;
-    Column output(layer.output, layer.outputs);
+    Column<Stored> output(layer.output, layer.outputs);
     auto &stage = shared_memory<Stage<THIN_INPUTS>>();
-    stage.for_runs<BF16>(layer.input, layer.rows, layer.inputs, [&](int begin, int end) {
+    stage.for_runs<Stored>(layer.input, layer.rows, layer.inputs, [&](int begin, int end) {
         for (int row = begin + own_group(); active && row < end; row += GROUPS)
             output[row] = relu(stage.dot(row - begin, weights) + bias);
     });
 }
 
-template <bool BF16>
-__global__ void first_backward_kernel(const __grid_constant__ DevicePack pack,
-                                      const __grid_constant__ Linear layer) {
+template <class Stored>
+__global__ void first_backward_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT Linear layer) {
     bool active = own_column() < layer.outputs;
-    Column gradient(layer.output_gradient, layer.outputs), output(layer.output, layer.outputs);
+    Column<Stored> gradient(layer.output_gradient, layer.outputs), output(layer.output, layer.outputs);
     float pull = pull_of(pack, layer), own[THIN_INPUTS + 1] = {};
-    auto &memory = shared_memory<BackwardMemory<THIN_INPUTS>>();
-    memory.stage.for_runs<BF16>(layer.input, layer.rows, layer.inputs, [&](int begin, int end) {
+    auto &memory = shared_memory<BackwardMemory<THIN_INPUTS, 1>>();
+    memory.stage.for_runs<Stored>(layer.input, layer.rows, layer.inputs, [&](int begin, int end) {
         for_own_rows(
             begin, active ? end : 0,
             [&](int row) {
                 return float2{gradient[row], output[row]};
             },
             [&](int row, float2 loaded) {
-                float delta = relu_gradient(loaded.x, loaded.y, pull);
-                memory.stage.add_scaled(row - begin, operand<BF16>(delta), own);
+                float delta = Stored(relu_gradient(loaded.x, loaded.y, pull));
+                memory.stage.add_scaled(row - begin, delta, own);
                 own[THIN_INPUTS] += delta;
             });
     });
     memory.sums.add_up(own, [&](int i, float total) {
         if (active && i < layer.inputs)
-            tensor_of(layer.weight_gradient, blockIdx.x)[own_column() * layer.inputs + i] = total;
+            own_array<Stored>(layer.weight_gradient)[own_column() * layer.inputs + i] = total;
         if (active && i == THIN_INPUTS)
-            tensor_of(layer.bias_gradient, blockIdx.x)[own_column()] = total;
+            own_array<Stored>(layer.bias_gradient)[own_column()] = total;
     });
 }
 
@@ -108,19 +103,19 @@ struct HeadParts {
     float sums[HEAD_ROWS][THIN_OUTPUTS][THIN_OUTPUTS + 1]; // row, part, output; padded against bank conflicts
 };
 
-template <bool BF16> __global__ void head_forward_kernel(const __grid_constant__ Linear layer) {
+template <class Stored> __global__ void head_forward_kernel(const GRID_CONSTANT Linear layer) {
     int slot = threadIdx.x / THIN_OUTPUTS, part = threadIdx.x % THIN_OUTPUTS;
     size_t row = blockIdx.y * HEAD_ROWS + slot;
     bool active = row < static_cast<size_t>(layer.rows);
-    const float *weights = tensor_of(layer.weight, blockIdx.x), *input = tensor_of(layer.input, blockIdx.x);
+    const Stored *weights = own_array<Stored>(layer.weight), *input = own_array<Stored>(layer.input);
     float own[THIN_OUTPUTS] = {};
 #pragma unroll 4
     for (int i = active ? part : layer.inputs; i < layer.inputs; i += THIN_OUTPUTS) {
-        float value = operand<BF16>(input[row * layer.inputs + i]);
+        float value = input[row * layer.inputs + i];
 #pragma unroll
         for (int o = 0; o < THIN_OUTPUTS; o++)
             if (o < layer.outputs)
-                own[o] += value * operand<BF16>(weights[o * layer.inputs + i]);
+                own[o] += value * weights[o * layer.inputs + i];
     }
     auto &parts = shared_memory<HeadParts>().sums[slot];
 #pragma unroll
@@ -138,72 +133,74 @@ template <bool BF16> __global__ void head_forward_kernel(const __grid_constant__
 }
 
 // A thread's column is an input; the first few threads also take an output's bias gradient.
-template <bool BF16> __global__ void head_backward_kernel(const __grid_constant__ Linear layer) {
+template <class Stored>
+__global__ void head_backward_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT Linear layer,
+                                     Tensor bias_gradient_below) {
     bool active = own_column() < layer.inputs, has_bias = own_column() < layer.outputs;
-    Column weight(layer.weight, layer.inputs), weight_gradient(layer.weight_gradient, layer.inputs);
-    Column input(layer.input, layer.inputs), input_gradient(layer.input_gradient, layer.inputs);
-    float weights[THIN_OUTPUTS], own[THIN_OUTPUTS + 1] = {};
+    Column<Stored> weight(layer.weight, layer.inputs), weight_gradient(layer.weight_gradient, layer.inputs);
+    Column<Stored> input(layer.input, layer.inputs), input_gradient(layer.input_gradient, layer.inputs);
+    float weights[THIN_OUTPUTS], own[THIN_OUTPUTS + 2] = {};
+    float pull = feature_pull(&pack.spec.members[blockIdx.x], layer.rows);
 #pragma unroll
     for (int o = 0; o < THIN_OUTPUTS; o++)
-        weights[o] = active && o < layer.outputs ? operand<BF16>(weight[o]) : 0;
-    Column gradient(layer.output_gradient, layer.outputs);
+        weights[o] = active && o < layer.outputs ? float{weight[o]} : 0;
+    Column<Stored> gradient(layer.output_gradient, layer.outputs);
     for_own_rows(
         0, has_bias ? layer.rows : 0, [&](int row) { return gradient[row]; },
         [&](int, float value) { own[THIN_OUTPUTS] += value; });
-    auto &memory = shared_memory<BackwardMemory<THIN_OUTPUTS>>();
-    memory.stage.for_runs<BF16>(layer.output_gradient, layer.rows, layer.outputs, [&](int begin, int end) {
+    auto &memory = shared_memory<BackwardMemory<THIN_OUTPUTS, 2>>();
+    memory.stage.for_runs<Stored>(layer.output_gradient, layer.rows, layer.outputs, [&](int begin, int end) {
         for_own_rows(
             begin, active ? end : 0, [&](int row) { return input[row]; },
             [&](int row, float value) {
-                memory.stage.add_scaled(row - begin, operand<BF16>(value), own);
-                input_gradient[row] = memory.stage.dot(row - begin, weights);
+                memory.stage.add_scaled(row - begin, value, own);
+                Stored delta = memory.stage.dot(row - begin, weights);
+                if (bias_gradient_below.data)
+                    delta = relu_gradient(delta, value, pull);
+                input_gradient[row] = delta;
+                own[THIN_OUTPUTS + 1] += delta;
             });
     });
     memory.sums.add_up(own, [&](int o, float total) {
         if (active && o < layer.outputs)
             weight_gradient[o] = total;
+        if (active && o == THIN_OUTPUTS + 1 && bias_gradient_below.data)
+            own_array<Stored>(bias_gradient_below)[own_column()] = total;
         if (has_bias && o == THIN_OUTPUTS)
-            tensor_of(layer.bias_gradient, blockIdx.x)[own_column()] = total;
+            own_array<Stored>(layer.bias_gradient)[own_column()] = total;
     });
-}
-
-bool is_thin_first(const Linear &layer) {
-    return !layer.input_gradient.data && layer.inputs <= THIN_INPUTS;
-}
-
-bool is_thin_head(const Linear &layer) {
-    return layer.role == LAYER_HEAD && layer.outputs <= THIN_OUTPUTS &&
-           divide_up<size_t>(layer.rows, HEAD_ROWS) <= MOST_PARTS;
 }
 
 } // namespace
 
-bool thin_forward(Gpu &gpu, const DevicePack &pack, const Linear &layer) {
-    bool bf16 = pack.spec.precision == PRECISION_BF16;
-    if (is_thin_first(layer)) {
-        Grid grid = column_grid(pack, layer.outputs, sizeof(Stage<THIN_INPUTS>));
-        launch(gpu, bf16 ? first_forward_kernel<true> : first_forward_kernel<false>, grid, layer);
-    } else if (is_thin_head(layer)) {
-        Grid grid = {pack.spec.member_count, divide_up<size_t>(layer.rows, HEAD_ROWS), sizeof(HeadParts)};
-        launch(gpu, bf16 ? head_forward_kernel<true> : head_forward_kernel<false>, grid, layer);
-    } else {
+bool is_thin(const DevicePack &pack, const Linear &layer) {
+    if (rounds_copies(pack))
         return false;
-    }
-    return true;
+    if (layer.role != LAYER_HEAD)
+        return !layer.input_gradient.data && layer.inputs <= THIN_INPUTS;
+    return layer.outputs <= THIN_OUTPUTS && divide_up<size_t>(layer.rows, HEAD_ROWS) <= MOST_PARTS;
 }
 
-bool thin_backward(Gpu &gpu, const DevicePack &pack, const Linear &layer) {
-    bool bf16 = pack.spec.precision == PRECISION_BF16;
-    if (is_thin_first(layer)) {
-        Grid grid = column_grid(pack, layer.outputs, sizeof(BackwardMemory<THIN_INPUTS>));
-        launch(gpu, bf16 ? first_backward_kernel<true> : first_backward_kernel<false>, grid, pack, layer);
-    } else if (is_thin_head(layer)) {
-        Grid grid = column_grid(pack, MAX(layer.inputs, layer.outputs), sizeof(BackwardMemory<THIN_OUTPUTS>));
-        launch(gpu, bf16 ? head_backward_kernel<true> : head_backward_kernel<false>, grid, layer);
+void thin_forward(Gpu &gpu, const DevicePack &pack, const Linear &layer) {
+    if (layer.role != LAYER_HEAD) {
+        Grid grid = column_grid(pack, layer.outputs, sizeof(Stage<THIN_INPUTS>));
+        launch(gpu, FOR_STORED(layer.input, first_forward_kernel), grid, layer);
     } else {
-        return false;
+        Grid grid = {pack.spec.member_count, divide_up<size_t>(layer.rows, HEAD_ROWS), sizeof(HeadParts)};
+        launch(gpu, FOR_STORED(layer.input, head_forward_kernel), grid, layer);
     }
-    return true;
+}
+
+void thin_backward(Gpu &gpu, const DevicePack &pack, const Linear &layer, const Linear *below) {
+    if (layer.role != LAYER_HEAD) {
+        Grid grid = column_grid(pack, layer.outputs, sizeof(BackwardMemory<THIN_INPUTS, 1>));
+        launch(gpu, FOR_STORED(layer.input, first_backward_kernel), grid, pack, layer);
+    } else {
+        Grid grid =
+            column_grid(pack, MAX(layer.inputs, layer.outputs), sizeof(BackwardMemory<THIN_OUTPUTS, 2>));
+        launch(gpu, FOR_STORED(layer.input, head_backward_kernel), grid, pack, layer,
+               below ? below->bias_gradient : Tensor{});
+    }
 }
 
 } // namespace ufm

@@ -90,13 +90,6 @@ static void lay_out_rounded_operands(Network *network, Cursor *cursor) {
         network->rounded[i] = take(cursor, size, sizeof(float));
 }
 
-static bool any_momentum(const PackSpec *spec) {
-    for (int i = 0; i < spec->member_count; i++)
-        if (spec->members[i].momentum != 0)
-            return true;
-    return false;
-}
-
 static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
     lay_out_activations(network, cursor);
     lay_out_deltas(network, cursor);
@@ -105,13 +98,11 @@ static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
         lay_out_rounded_operands(network, cursor);
     size_t count = network->parameter_count * spec->member_count;
     network->weights = take(cursor, count, sizeof(float));
-    network->velocities = any_momentum(spec) ? take(cursor, count, sizeof(float)) : NULL;
+    network->velocities = pack_has_momentum(spec) ? take(cursor, count, sizeof(float)) : NULL;
 }
 
 static void choose_sizes(Network *network, const PackSpec *spec) {
-    Shape shape = member_shape(spec, 0);
-    for (int i = 1; i < spec->member_count; i++)
-        shape.outputs = MAX(shape.outputs, spec->members[i].outputs);
+    Shape shape = {spec->architecture, spec->input_count, widest_output(spec)};
     for (int i = 0; i <= network->depth; i++) {
         Layer layer = shape_layer(&shape, i);
         network->layers[i].inputs = layer.inputs;

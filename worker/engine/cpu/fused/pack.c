@@ -26,8 +26,7 @@ static Member find_member(FusedPack *pack, int index) {
 
 bool fused_pack_accepts(const void *backend, const PackSpec *spec) {
     (void)backend;
-    (void)spec;
-    return true;
+    return !is_resnet(spec);
 }
 
 Status fused_pack_create(const Kernels *kernels, const PackSpec *spec, void **self, Error *error) {

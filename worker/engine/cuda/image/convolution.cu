@@ -1,8 +1,8 @@
 // Convolutions by cuDNN, planned for a full batch and for an epoch's last. Evaluation rounds a batch up to
 // one of those, since images do not affect each other there.
 //
-// cuDNN works on the model's own arrays where it can. Under bf16 it is given staged copies, and a result that
-// is to be added is staged too, since not every engine can add.
+// cuDNN works on the model's own arrays where it can. Under bf16 it is given rounded copies, in float32 on a
+// card without bfloat16. A result that is to be added is staged too, since not every engine can add.
 #include "worker/engine/cuda/image/workspace.cuh"
 
 #include <initializer_list>
@@ -14,40 +14,21 @@ namespace {
 
 constexpr int QUADS_A_THREAD = 4;
 
-struct alignas(8) Bf16Quad {
-    uint16_t x, y, z, w;
-};
-
-__device__ float widened(uint16_t half) {
-    uint32_t bits = static_cast<uint32_t>(half) << 16;
-    float value;
-    memcpy(&value, &bits, sizeof value);
-    return value;
-}
-
-__device__ float4 widened(Bf16Quad quad) {
-    return {widened(quad.x), widened(quad.y), widened(quad.z), widened(quad.w)};
-}
-
-__device__ float4 widened(float4 quad) {
-    return quad;
-}
-
 // Only the images, with their three channels, can leave a remainder.
-__global__ void stage_kernel(const float *from, size_t count, uint16_t *to) {
-    for (size_t i = first_element(); i < count / 4; i += element_stride()) {
-        float4 quad = reinterpret_cast<const float4 *>(from)[i];
-        reinterpret_cast<Bf16Quad *>(to)[i] = {narrowed(quad.x), narrowed(quad.y), narrowed(quad.z),
-                                               narrowed(quad.w)};
-    }
+template <class Staged> __global__ void stage_kernel(const float *from, size_t count, void *to) {
+    for (size_t i = first_element(); i < count / 4; i += element_stride())
+        static_cast<Quad<Staged> *>(to)[i] =
+            convert<Staged>(convert<Bf16>(reinterpret_cast<const Quad<float> *>(from)[i]));
     size_t odd = count / 4 * 4 + first_element();
     if (odd < count)
-        to[odd] = narrowed(from[odd]);
+        static_cast<Staged *>(to)[odd] = Bf16(from[odd]);
 }
 
-template <class Quad> __global__ void unstage_kernel(const Quad *from, size_t quads, bool adds, float4 *to) {
+template <class Staged>
+__global__ void unstage_kernel(const void *from, size_t quads, bool adds, float4 *to) {
     for (size_t i = first_element(); i < quads; i += element_stride()) {
-        float4 quad = widened(from[i]), kept = adds ? to[i] : float4{0, 0, 0, 0};
+        Quad<Staged> quad = static_cast<const Quad<Staged> *>(from)[i];
+        float4 kept = adds ? to[i] : float4{0, 0, 0, 0};
         to[i] = {kept.x + quad.x, kept.y + quad.y, kept.z + quad.z, kept.w + quad.w};
     }
 }
@@ -70,8 +51,14 @@ bool adds(const Convolution &convolution, ConvolutionArray result) {
     return result == ARRAY_INPUT && convolution.adds_to_input_gradient;
 }
 
-bool is_staged(const ConvolutionPass &pass, ConvolutionArray array) {
-    return pass.precision == PRECISION_BF16 || (array == pass.result && adds(*pass.convolution, array));
+// What cuDNN is asked for.
+Precision native_precision(const Workspace &workspace) {
+    return workspace.gpu->has_tensor_cores ? workspace.plan.precision : PRECISION_FP32;
+}
+
+bool is_staged(const Workspace &workspace, const ConvolutionPass &pass, ConvolutionArray array) {
+    return workspace.plan.precision == PRECISION_BF16 ||
+           (array == pass.result && adds(*pass.convolution, array));
 }
 
 // Calls visit(pass, convolver) for each pass that will be needed, until one call returns false.
@@ -82,7 +69,7 @@ template <class Visit> bool for_each_pass(Workspace &workspace, Visit visit) {
         for (int size = 0; size < sizes; size++)
             for (ConvolutionArray result : {ARRAY_INPUT, ARRAY_WEIGHT, ARRAY_OUTPUT}) {
                 int rows = size == FULL_BATCH ? plan.rows : plan.last_rows;
-                ConvolutionPass pass = {&plan.convolutions[i], result, rows, plan.precision};
+                ConvolutionPass pass = {&plan.convolutions[i], result, rows, native_precision(workspace)};
                 if (result_of(*pass.convolution, result) &&
                     !visit(pass, workspace.convolvers[i].of[size][result]))
                     return false;
@@ -108,7 +95,7 @@ bool plan_pass(Workspace &workspace, const ConvolutionPass &pass, Convolver *&co
     });
     needs.scratch = MAX(needs.scratch, scratch);
     for (ConvolutionArray array : {ARRAY_INPUT, ARRAY_WEIGHT, ARRAY_OUTPUT})
-        if (is_staged(pass, array))
+        if (is_staged(workspace, pass, array))
             needs.staged[array] =
                 MAX(needs.staged[array], element * array_elements(pass.convolution, array, pass.rows));
     return planned;
@@ -127,7 +114,7 @@ bool bind_pass(Workspace &workspace, const ConvolutionPass &pass, Convolver *con
     for (ConvolutionArray array : {ARRAY_INPUT, ARRAY_WEIGHT, ARRAY_OUTPUT}) {
         const float *own =
             array == pass.result ? result_of(*pass.convolution, array) : operand_of(*pass.convolution, array);
-        arrays[array] = is_staged(pass, array) ? workspace.staged[array] : own;
+        arrays[array] = is_staged(workspace, pass, array) ? workspace.staged[array] : own;
     }
     return attempt(*workspace.gpu, [&](Error *error) {
         return convolver_bind(convolver, arrays, workspace.cudnn_scratch, error);
@@ -146,24 +133,22 @@ class Run {
     void stage(ConvolutionArray array) const {
         size_t count = array_elements(&convolution_, array, rows_);
         if (plan_.precision == PRECISION_BF16)
-            launch(*workspace_.gpu, stage_kernel, quad_grid(count), operand_of(convolution_, array), count,
-                   static_cast<uint16_t *>(workspace_.staged[array]));
+            launch(*workspace_.gpu, stages_bf16() ? stage_kernel<Bf16> : stage_kernel<float>,
+                   quad_grid(count), operand_of(convolution_, array), count, workspace_.staged[array]);
     }
 
     void compute(ConvolutionArray result) const {
         attempt(*workspace_.gpu, [&](Error *error) { return convolver_run(convolvers_[result], error); });
-        if (plan_.precision == PRECISION_BF16)
-            unstage<Bf16Quad>(result);
-        else if (adds(convolution_, result))
-            unstage<float4>(result);
+        size_t count = array_elements(&convolution_, result, rows_);
+        if (plan_.precision == PRECISION_BF16 || adds(convolution_, result))
+            launch(*workspace_.gpu, stages_bf16() ? unstage_kernel<Bf16> : unstage_kernel<float>,
+                   quad_grid(count), workspace_.staged[result], count / 4, adds(convolution_, result),
+                   reinterpret_cast<float4 *>(result_of(convolution_, result)));
     }
 
   private:
-    template <class Quad> void unstage(ConvolutionArray result) const {
-        size_t count = array_elements(&convolution_, result, rows_);
-        launch(*workspace_.gpu, unstage_kernel<Quad>, quad_grid(count),
-               static_cast<const Quad *>(workspace_.staged[result]), count / 4, adds(convolution_, result),
-               reinterpret_cast<float4 *>(result_of(convolution_, result)));
+    bool stages_bf16() const {
+        return native_precision(workspace_) == PRECISION_BF16;
     }
 
     Workspace &workspace_;

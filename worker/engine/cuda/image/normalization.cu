@@ -58,7 +58,7 @@ __device__ double total_of(const Slices &slices, int which, int channel) {
     return total;
 }
 
-__global__ void sum_inputs_kernel(const __grid_constant__ Normalization norm, const Slices slices) {
+__global__ void sum_inputs_kernel(const GRID_CONSTANT Normalization norm, const Slices slices) {
     double own[2] = {0, 0};
     for_own_values(
         slices, [&](size_t at) { return norm.input[at]; },
@@ -69,7 +69,7 @@ __global__ void sum_inputs_kernel(const __grid_constant__ Normalization norm, co
     store_sums(slices, own);
 }
 
-__global__ void statistics_kernel(const __grid_constant__ Normalization norm, const Slices slices,
+__global__ void statistics_kernel(const GRID_CONSTANT Normalization norm, const Slices slices,
                                   bool training) {
     int channel = static_cast<int>(first_element());
     if (channel >= slices.channels)
@@ -81,7 +81,7 @@ __global__ void statistics_kernel(const __grid_constant__ Normalization norm, co
         use_running_statistics(&norm, channel);
 }
 
-__global__ void output_kernel(const __grid_constant__ Normalization norm, const Slices slices) {
+__global__ void output_kernel(const GRID_CONSTANT Normalization norm, const Slices slices) {
     for_own_values(
         slices,
         [&](size_t at) {
@@ -90,7 +90,7 @@ __global__ void output_kernel(const __grid_constant__ Normalization norm, const 
         [&](size_t at, float sum) { norm.output[at] = norm.rectifies ? relu(sum) : sum; });
 }
 
-__global__ void sum_gradients_kernel(const __grid_constant__ Normalization norm, const Slices slices) {
+__global__ void sum_gradients_kernel(const GRID_CONSTANT Normalization norm, const Slices slices) {
     double own[2] = {0, 0};
     for_own_values(
         slices,
@@ -108,7 +108,7 @@ __global__ void sum_gradients_kernel(const __grid_constant__ Normalization norm,
     store_sums(slices, own);
 }
 
-__global__ void parameter_gradients_kernel(const __grid_constant__ Normalization norm, const Slices slices) {
+__global__ void parameter_gradients_kernel(const GRID_CONSTANT Normalization norm, const Slices slices) {
     int channel = static_cast<int>(first_element());
     if (channel >= slices.channels)
         return;
@@ -116,7 +116,7 @@ __global__ void parameter_gradients_kernel(const __grid_constant__ Normalization
     norm.scale_gradient[channel] = static_cast<float>(total_of(slices, 1, channel));
 }
 
-__global__ void input_gradient_kernel(const __grid_constant__ Normalization norm, const Slices slices) {
+__global__ void input_gradient_kernel(const GRID_CONSTANT Normalization norm, const Slices slices) {
     float share = 1 / static_cast<float>(slices.pixels);
     for_own_values(
         slices,

@@ -32,7 +32,7 @@ __device__ Largest largest_in_window(const MaxPool &pool, int y, int x) {
     return largest;
 }
 
-__global__ void max_pool_kernel(const __grid_constant__ MaxPool pool) {
+__global__ void max_pool_kernel(const GRID_CONSTANT MaxPool pool) {
     for_own_rows(
         0, own_pixel_count(pool.to),
         [&](int pixel) { return largest_in_window(pool, pixel / pool.to.width, pixel % pool.to.width); },
@@ -58,19 +58,19 @@ __device__ float gradient_at(const MaxPool &pool, int row, int column) {
     return sum;
 }
 
-__global__ void max_pool_backward_kernel(const __grid_constant__ MaxPool pool) {
+__global__ void max_pool_backward_kernel(const GRID_CONSTANT MaxPool pool) {
     for_own_rows(
         0, own_pixel_count(pool.from),
         [&](int pixel) { return gradient_at(pool, pixel / pool.from.width, pixel % pool.from.width); },
         [&](int pixel, float gradient) { pool.input_gradient[own_value(pool.from, pixel)] = gradient; });
 }
 
-__global__ void mean_pool_kernel(const __grid_constant__ MeanPool pool, size_t outputs) {
+__global__ void mean_pool_kernel(const GRID_CONSTANT MeanPool pool, size_t outputs) {
     for (size_t i = first_element(); i < outputs; i += element_stride())
         pool_mean(&pool, i);
 }
 
-__global__ void mean_pool_backward_kernel(const __grid_constant__ MeanPool pool, size_t outputs, float pull) {
+__global__ void mean_pool_backward_kernel(const GRID_CONSTANT MeanPool pool, size_t outputs, float pull) {
     for (size_t i = first_element(); i < outputs; i += element_stride())
         spread_mean_gradient(&pool, i, pull);
 }

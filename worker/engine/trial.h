@@ -1,0 +1,16 @@
+// A few steps of a made-up problem that has the shape of a given pack of MLPs: its members, layers, precision
+// and sizes of batch, which are what libraries choose their kernels by.
+#ifndef UFM_ENGINE_TRIAL_H
+#define UFM_ENGINE_TRIAL_H
+
+#include "worker/engine/operations.h"
+#include "worker/engine/path.h"
+
+// Compares a path with the plain one on `judge`, tensor by tensor. If they differ, `error` says where.
+Status trial_compare(const PackSpec *like, const Path *path, Backend *backend, Backend *judge, bool *agree,
+                     Error *error);
+
+// The device's time for a step of the whole pack.
+Status trial_time(const PackSpec *like, const Path *path, Backend *backend, double *seconds, Error *error);
+
+#endif
