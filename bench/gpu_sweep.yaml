@@ -1,5 +1,5 @@
-# The sweep that scripts/gpu-check runs on a GPU and on the CPU. It reaches the persistent kernel and the
-# graphs, and is short enough for rounding differences to stay small.
+# The sweep that scripts/gpu-check runs on a GPU and on the CPU. The persistent kernel can take 16x3, and the
+# graphs both networks. It is short enough for rounding differences to stay small.
 name: gpu-check
 datasets:
   hopper:

@@ -12,7 +12,7 @@
 
 static const double GPU_MEMORY = 80e9, PROBE_SECONDS = 0.3;
 
-enum { MAX_WORKERS = 65536 };
+enum { MAX_WORKERS = 65536, GPU_MULTIPROCESSORS = 132 };
 
 typedef struct {
     const Manifest *manifest;
@@ -61,8 +61,10 @@ static void replay(const Machine *machine, Scheduler *queue, double *free_at) {
         for (int i = 0; i < machine->workers; i++)
             waiting += free_at[i] == free_at[next];
         Unit pack[MAX_PACK_SIZE];
-        int count =
-            scheduler_take(queue, (Taker){machine->kind, GPU_MEMORY, machine->workers, waiting}, pack);
+        int count = scheduler_take(queue,
+                                   (Taker){machine->kind == DEVICE_CUDA ? GPU_MULTIPROCESSORS : 0, GPU_MEMORY,
+                                           machine->workers, waiting},
+                                   pack);
         double seconds = pack_seconds(machine, pack, count);
         longest_job = fmax(longest_job, pack_seconds(machine, pack, 1));
         busy += seconds;

@@ -1,6 +1,7 @@
-// The engine's side of the step benchmarks; peer_ufmsweep.py drives it. It creates one pack and prints the
-// device's description. Then, for each number on its standard input, it trains that many more epochs and
-// prints the wall seconds and the processor seconds that they took, and the first member's training error.
+// The engine's side of the step benchmarks; peer_ufmsweep.py drives it. It creates one pack, in two parts
+// if a trainer would, and prints the device's description. Then, for each number on its standard input, it
+// trains that many more epochs and prints the wall seconds and the processor seconds that they took, and the
+// first member's training error.
 #include "common/base/clock.h"
 #include "worker/engine/engine.h"
 
@@ -35,7 +36,8 @@ typedef struct {
     int64_t *diverged_at;
     double *squared_errors;
     Device *device;
-    Pack *pack;
+    PackSpec parts[2];
+    Pack *packs[2];
 } Timer;
 
 static Status parse_count(const char *text, int limit, int *count, Error *error) {
@@ -112,10 +114,17 @@ static Status create_pack(Timer *timer, Error *error) {
         timer->members[i] = timer->member;
         timer->members[i].seed = i;
     }
-    TRY(pack_create(timer->device, &timer->spec, &timer->pack, error));
-    for (int i = 0; i < count; i++) {
-        draw_initial_weights(&shape, i, timer->weights);
-        TRY(pack_set_state(timer->pack, i, timer->weights, NULL, error));
+    timer->parts[0] = timer->parts[1] = timer->spec;
+    TRY(pack_fastest_size(timer->device, &timer->spec, &timer->parts[0].member_count, error));
+    timer->parts[1].members += timer->parts[0].member_count;
+    timer->parts[1].member_count -= timer->parts[0].member_count;
+    for (int part = 0; part < 2 && timer->parts[part].member_count > 0; part++) {
+        const PackSpec *spec = &timer->parts[part];
+        TRY(pack_create(timer->device, spec, &timer->packs[part], error));
+        for (int i = 0; i < spec->member_count; i++) {
+            draw_initial_weights(&shape, spec->members[i].seed, timer->weights);
+            TRY(pack_set_state(timer->packs[part], i, timer->weights, NULL, error));
+        }
     }
     return STATUS_OK;
 }
@@ -123,13 +132,15 @@ static Status create_pack(Timer *timer, Error *error) {
 static Status time_steps(Timer *timer, int64_t first_step, int64_t step_count, Error *error) {
     double started = clock_now();
     clock_t processor_started = clock();
-    TRY(pack_train(timer->pack, first_step, step_count, timer->diverged_at, error));
+    for (int part = 0; part < 2 && timer->packs[part]; part++)
+        TRY(pack_train(timer->packs[part], first_step, step_count,
+                       timer->diverged_at + part * timer->parts[0].member_count, error));
     double processor = (double)(clock() - processor_started) / CLOCKS_PER_SEC, wall = clock_now() - started;
     for (int i = 0; i < timer->spec.member_count; i++)
         if (timer->diverged_at[i] != NOT_DIVERGED)
             return FAIL(error, "member %d diverged, so its time means nothing", i);
 
-    TRY(pack_evaluate(timer->pack, SPLIT_TRAIN, timer->member.outputs, timer->squared_errors, error));
+    TRY(pack_evaluate(timer->packs[0], SPLIT_TRAIN, timer->member.outputs, timer->squared_errors, error));
     double squared_error = 0;
     for (int i = 0; i < timer->member.outputs; i++)
         squared_error += timer->squared_errors[i];
@@ -157,7 +168,12 @@ static Status run(Timer *timer, int argc, char **argv, Error *error) {
     TRY(read_data(timer, argv[ARG_FILE], error));
     TRY(device_open(on_gpu ? DEVICE_CUDA : DEVICE_CPU, 0, &timer->device, error));
     TRY(create_pack(timer, error));
-    printf("%s, %s kernels\n", device_info(timer->device)->name, device_info(timer->device)->kernels);
+    if (*device_info(timer->device)->warning)
+        return FAIL(error, "%s", device_info(timer->device)->warning);
+    printf("%s, ", device_info(timer->device)->name);
+    if (timer->packs[1])
+        printf("%d members on %s, and then ", timer->parts[0].member_count, pack_path(timer->packs[0]));
+    printf("%s kernels\n", pack_path(timer->packs[timer->packs[1] != NULL]));
     return serve_requests(timer, error);
 }
 
@@ -168,7 +184,8 @@ int main(int argc, char **argv) {
     Status status = run(&timer, argc, argv, &error);
     if (status != STATUS_OK)
         (void)fprintf(stderr, "step_timer: %s\n", error.text);
-    pack_destroy(timer.pack);
+    pack_destroy(timer.packs[0]);
+    pack_destroy(timer.packs[1]);
     device_close(timer.device);
     free(timer.squared_errors);
     free(timer.diverged_at);

@@ -3,6 +3,7 @@
 #include "common/job/cost.h"
 #include "common/job/hash.h"
 #include "coordinator/backlog.h"
+#include "coordinator/fit.h"
 #include "worker/lockstep.h"
 #include "worker/probe.h"
 
@@ -10,7 +11,7 @@
 
 static const double PROBE_SECONDS = 0.1, LARGEST_PROBED_STEP = 1e11, LARGEST_PROBED_MEMORY = 2e9;
 static const double RESNET_PROBE_WORK[] = {[DEVICE_CPU] = 2e10, [DEVICE_CUDA] = 1e12};
-static const double PROGRAM_MEMORY = 30e6, BYTES_A_ROW = 450, BYTES_A_CURVE_POINT = 60;
+static const double BYTES_A_ROW = 450, BYTES_A_CURVE_POINT = 60;
 
 enum { MAX_KINDS = 64, PROBED_KINDS = 10, GPU_PACK = 64 };
 
@@ -18,6 +19,7 @@ enum { MAX_KINDS = 64, PROBED_KINDS = 10, GPU_PACK = 64 };
 typedef struct {
     uint64_t key;
     Unit example;
+    Precision precision;
     bool resnet;
     int count;
     double work, longest, rate; // rate: work a second, or 0 if not measured
@@ -37,7 +39,8 @@ static void add_to_kind(Kinds *kinds, const Job *job, JobContext context, const 
     while (place < kinds->count && place < MAX_KINDS && kinds->kinds[place].key != key)
         place++;
     if (place == kinds->count)
-        kinds->kinds[kinds->count++] = (Kind){key, *unit, .resnet = size.height > 0};
+        kinds->kinds[kinds->count++] =
+            (Kind){key, *unit, setting_int(&job->settings, KEY_PRECISION), .resnet = size.height > 0};
     Kind *kind = &kinds->kinds[place];
     kind->count++;
     kind->work += unit->work;
@@ -46,11 +49,8 @@ static void add_to_kind(Kinds *kinds, const Job *job, JobContext context, const 
 
 static void add_space(const Job *job, JobContext context, const RunOptions *options, Estimate *estimate) {
     JobCost cost = job_cost(job, context);
-    const DatasetInfo *dataset = context.dataset;
-    double samples = sizeof(float) * ((double)dataset->rows[SPLIT_TRAIN] + dataset->rows[SPLIT_TEST]) *
-                     (dataset->input_names.count + dataset->target_names.count);
     double copies = options->save_models + options->keep_state * (job->settings.of[KEY_MOMENTUM] > 0 ? 2 : 1);
-    estimate->memory = fmax(estimate->memory, PROGRAM_MEMORY + 2 * samples + 2 * cost.memory);
+    estimate->memory = fmax(estimate->memory, fit_trainer_memory(job, context));
     estimate->disk += copies * sizeof(float) * cost.parameters + BYTES_A_ROW +
                       BYTES_A_CURVE_POINT * curve_point_count(setting_int(&job->settings, KEY_EPOCHS));
 }
@@ -61,9 +61,11 @@ static bool can_be_probed(const Kind *kind) {
 }
 
 // A ResNet's step can take minutes, so it is measured on a smaller batch.
-static Status probe_kind(const Manifest *manifest, Device *device, Kind *kind, Error *error) {
+static Status probe_kind(const Manifest *manifest, Device *device, const Kind *kind, Precision precision,
+                         double *rate, Error *error) {
     const DeviceInfo *info = device_info(device);
     Job job = manifest->jobs[kind->example.row];
+    job.settings.of[KEY_PRECISION] = precision;
     JobContext context = manifest_context(manifest, &job);
     double fitting = (double)info->memory / 2 / kind->example.memory, seconds;
     int together = kind->resnet ? 1 : (int)fmax(fmin(fmin(GPU_PACK, kind->count), fitting), 1);
@@ -72,7 +74,7 @@ static Status probe_kind(const Manifest *manifest, Device *device, Kind *kind, E
         job.settings.of[KEY_BATCH_SIZE] = fmax(floor(share * job_batch_size(&job, context.dataset)), 2);
     }
     TRY(probe_step_seconds(device, &job, context, together, PROBE_SECONDS, &seconds, error));
-    kind->rate = job_cost(&job, context).step / seconds;
+    *rate = job_cost(&job, context).step / seconds;
     return STATUS_OK;
 }
 
@@ -89,7 +91,7 @@ static Status probe_kinds(const Manifest *manifest, Device *device, Kinds *kinds
     double best_rate = NAN;
     Kind *kind;
     for (int i = 0; i < PROBED_KINDS && (kind = largest_unprobed(kinds)); i++) {
-        TRY(probe_kind(manifest, device, kind, error));
+        TRY(probe_kind(manifest, device, kind, kind->precision, &kind->rate, error));
         best_rate = fmax(best_rate, kind->rate);
     }
     for (kind = kinds->kinds; kind < kinds->kinds + kinds->count; kind++) {
@@ -99,6 +101,23 @@ static Status probe_kinds(const Manifest *manifest, Device *device, Kinds *kinds
     }
     estimate->seconds =
         isnan(best_rate) ? NAN : fmax(estimate->seconds, estimate->trainer_seconds / estimate->workers);
+    return STATUS_OK;
+}
+
+// Only the kinds that take a twentieth of the time are tried again.
+static Status probe_precisions(const Manifest *manifest, Device *device, const Kinds *kinds,
+                               Estimate *estimate, Error *error) {
+    for (Precision precision = PRECISION_TF32; precision <= PRECISION_BF16; precision++) {
+        double *seconds = &estimate->trainer_seconds_in[precision], rate;
+        for (const Kind *kind = kinds->kinds; kind < kinds->kinds + kinds->count; kind++) {
+            if (kind->precision != PRECISION_FP32 || kind->rate == 0 ||
+                kind->work / kind->rate < estimate->trainer_seconds / 20)
+                continue;
+            TRY(probe_kind(manifest, device, kind, precision, &rate, error));
+            *seconds = (*seconds > 0 ? *seconds : estimate->trainer_seconds) - kind->work / kind->rate +
+                       kind->work / rate;
+        }
+    }
     return STATUS_OK;
 }
 
@@ -114,6 +133,8 @@ static Status measure_time(const Manifest *manifest, SeatRequest request, Kinds 
         estimate->workers = roster.count;
         estimate->device = device_label(device);
         status = probe_kinds(manifest, device, kinds, estimate, error);
+        if (status == STATUS_OK && device_info(device)->has_tensor_cores)
+            status = probe_precisions(manifest, device, kinds, estimate, error);
         device_close(device);
     }
     arena_free(&roster.arena);

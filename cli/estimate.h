@@ -9,7 +9,9 @@ typedef struct {
     Hint device;
     int workers;
     double trainer_seconds, seconds; // in all, and with these workers; NaN if nothing could be measured
-    double memory, disk;             // bytes: for the largest job's trainer, and added to the folder
+    // On a card with tensor cores: trainer_seconds if the fp32 jobs had each precision. Otherwise zeros.
+    double trainer_seconds_in[PRECISION_BF16 + 1];
+    double memory, disk; // bytes: for the largest job's trainer, and added to the folder
 } Estimate;
 
 // Trains the kinds of network with the most work for a moment each, and scales by the cost model.

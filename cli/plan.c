@@ -80,6 +80,11 @@ static void print_estimate(const Estimate *estimate) {
         if (estimate->workers > 1)
             printf(", %s in all", format_duration(estimate->trainer_seconds).text);
         puts("; from a short measurement on this machine");
+        const double *other = estimate->trainer_seconds_in;
+        if (other[PRECISION_BF16] > 0)
+            printf("  %-14s tf32 would take about %.0f%% of that time and bf16 %.0f%%, with more rounding\n",
+                   "precision", 100 * other[PRECISION_TF32] / estimate->trainer_seconds,
+                   100 * other[PRECISION_BF16] / estimate->trainer_seconds);
     }
     printf("  %-14s %s for a trainer with the largest job\n", "memory", format_bytes(estimate->memory).text);
     printf("  %-14s %s more, and a copy of the data\n", "disk", format_bytes(estimate->disk).text);

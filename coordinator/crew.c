@@ -147,11 +147,12 @@ static Status react_to_death(Crew *crew, int number, const char *exit, Error *er
     Worker *worker = &crew->workers[number];
     const Seat *seat = &crew->roster->seats[number];
     const char *how = worker->last_words.text[0] ? worker->last_words.text : exit;
-    bool retire = !worker->was_ready && ++worker->failed_starts == STARTS_TO_RETIRE;
+    bool retire = worker->unfit || (!worker->was_ready && ++worker->failed_starts == STARTS_TO_RETIRE);
     if (!crew->stopping) {
         TELL(crew, "a trainer of rank %d on %s %s; %s", seat->rank, seat->host, how,
              retire ? "giving it up" : "starting another");
-        blame_active_jobs(crew, worker, how);
+        if (!worker->unfit)
+            blame_active_jobs(crew, worker, how);
     }
     worker->state = retire ? WORKER_RETIRED : WORKER_OFF;
     return take_back_jobs(crew, worker, error);
@@ -171,6 +172,7 @@ static void react_to_ready(Worker *worker, Message report) {
     worker->was_ready = true;
     worker->failed_starts = 0;
     worker->memory = (double)report.amount;
+    worker->multiprocessors = report.job_count;
     snprintf(worker->device.text, sizeof worker->device.text, "%s", report.text);
 }
 
@@ -209,10 +211,13 @@ Status crew_react(Crew *crew, Message report, Error *error) {
         worker->state = worker->state == WORKER_BUSY ? WORKER_IDLE : worker->state;
         return take_back_jobs(crew, worker, error);
     case REPORT_LAST_WORDS:
+    case REPORT_UNFIT:
+        worker->unfit = report.kind == REPORT_UNFIT;
         snprintf(worker->last_words.text, sizeof worker->last_words.text, "failed: %s", report.text);
         break;
     case REPORT_TROUBLE:
-        crew_fail(crew, FAIL(&text, "%s", report.text), &text);
+        error_write(&text, "%s", report.text);
+        crew_fail(crew, report.amount == STATUS_BAD_INPUT ? STATUS_BAD_INPUT : STATUS_FAILURE, &text);
         break;
     case REPORT_DIED:
         return react_to_death(crew, report.worker, report.text, error);

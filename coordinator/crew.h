@@ -27,9 +27,10 @@ typedef struct {
 typedef struct {
     WorkerState state;
     double memory;
+    int multiprocessors;
     double heard_at, allowance; // the seconds that one step or measurement of its pack may add to a silence
     int failed_starts;
-    bool was_ready;
+    bool was_ready, unfit;
     bool in_long_pass; // at `pass_step`, with all of its work saved
     int64_t pass_step;
     Assignment *jobs; // room for MAX_PACK_SIZE
@@ -53,6 +54,7 @@ typedef struct {
     unsigned varying_keys;
     int trained, divergences_told;
     bool stopping;
+    bool on_cpu;    // every GPU has been given up
     Status trouble; // the first failure of the run itself
     Error trouble_text;
 } Crew;

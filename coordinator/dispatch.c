@@ -23,10 +23,12 @@ static Status start_worker(Crew *crew, int number, Error *error) {
                  .heard_at = crew->clock.now,
                  .failed_starts = worker->failed_starts,
                  .jobs = worker->jobs ? worker->jobs : ARENA_NEW(&crew->arena, Assignment, MAX_PACK_SIZE)};
-    Buffer setup = {0};
-    setup_encode(&crew->options->setup, &setup);
-    message_put(&crew->orders, (Message){ORDER_START, number, .body = buffer_reader(&setup)});
-    buffer_free(&setup);
+    TrainerSetup setup = crew->options->setup;
+    setup.on_cpu = crew->on_cpu;
+    Buffer body = {0};
+    setup_encode(&setup, &body);
+    message_put(&crew->orders, (Message){ORDER_START, number, .body = buffer_reader(&body)});
+    buffer_free(&body);
     return worker->jobs ? STATUS_OK : NO_MEMORY(error);
 }
 
@@ -86,17 +88,33 @@ static Status hand_out_pack(Crew *crew, int number, Taker taker, Error *error) {
     return STATUS_OK;
 }
 
+// Only once no GPU is left, since a core would keep its job long after the GPUs had finished theirs.
+static void fall_back_on_cpu(Crew *crew) {
+    const Roster *roster = crew->roster;
+    if (crew->on_cpu || !roster->cpu_will_do || roster->seats[0].kind != DEVICE_CUDA ||
+        count_workers(crew, WORKER_RETIRED) < roster->count)
+        return;
+    crew->on_cpu = true;
+    display_clear(&crew->display);
+    tell_user("warning: no GPU can be used, so each trainer takes a core instead; --device cpu would use all "
+              "cores");
+    for (int i = 0; i < roster->count; i++)
+        crew->workers[i] = (Worker){WORKER_OFF, .jobs = crew->workers[i].jobs};
+}
+
 static Status hand_out_packs(Crew *crew, Error *error) {
+    fall_back_on_cpu(crew);
     TRY(start_workers(crew, error));
     int workers = crew->roster->count - count_workers(crew, WORKER_RETIRED),
         waiting = workers - count_workers(crew, WORKER_BUSY);
     if (workers == 0)
         return FAIL(error, "no trainer could be started; `ufmsweep doctor` tests each device");
-    for (int i = 0; i < crew->roster->count && crew->queue.count > 0; i++)
-        if (crew->workers[i].state == WORKER_IDLE)
-            TRY(hand_out_pack(
-                crew, i, (Taker){crew->roster->seats[i].kind, crew->workers[i].memory, workers, waiting--},
-                error));
+    for (int i = 0; i < crew->roster->count && crew->queue.count > 0; i++) {
+        const Worker *worker = &crew->workers[i];
+        if (worker->state == WORKER_IDLE)
+            TRY(hand_out_pack(crew, i, (Taker){worker->multiprocessors, worker->memory, workers, waiting--},
+                              error));
+    }
     return STATUS_OK;
 }
 

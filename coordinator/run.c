@@ -72,9 +72,9 @@ static Status tell_of_start(const Manifest *manifest, const Books *books, bool s
 static Status train(const Manifest *manifest, Books *books, const RunOptions *options, Staff *staff,
                     DispatchResult *result, Error *error) {
     FilePath folder = path_absolute(books->folder);
-    DispatchOptions dispatch_options = {
-        {folder.text, options->checkpoint_every, options->save_models, options->keep_state, options->threads},
-        .silence_limit = options->silence_limit};
+    DispatchOptions dispatch_options = {{folder.text, options->checkpoint_every, options->save_models,
+                                         options->keep_state, .threads = options->threads},
+                                        .silence_limit = options->silence_limit};
     set_deadlines(options, manifest->job_count, &dispatch_options);
     if (staff->team->size == 1)
         return dispatch(manifest, books, staff->roster, staff->own_trainers, &dispatch_options, result,

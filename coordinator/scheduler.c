@@ -19,6 +19,14 @@ static bool comes_before(const Unit *a, const Unit *b) {
     return a->pack_limit != b->pack_limit ? a->pack_limit < b->pack_limit : a->row < b->row;
 }
 
+static void push(Scheduler *scheduler, Unit unit) {
+    int place = scheduler->count++;
+    for (; place > 0 && comes_before(&unit, &scheduler->heap[(place - 1) / 2]); place = (place - 1) / 2)
+        scheduler->heap[place] = scheduler->heap[(place - 1) / 2];
+    scheduler->heap[place] = unit;
+    scheduler->work += unit.work;
+}
+
 Status scheduler_add(Scheduler *scheduler, Unit unit, Error *error) {
     if (scheduler->count == scheduler->capacity) {
         Unit *heap = realloc(scheduler->heap, sizeof unit * (2 * (size_t)scheduler->capacity + 64));
@@ -27,11 +35,7 @@ Status scheduler_add(Scheduler *scheduler, Unit unit, Error *error) {
         scheduler->heap = heap;
         scheduler->capacity = 2 * scheduler->capacity + 64;
     }
-    int place = scheduler->count++;
-    for (; place > 0 && comes_before(&unit, &scheduler->heap[(place - 1) / 2]); place = (place - 1) / 2)
-        scheduler->heap[place] = scheduler->heap[(place - 1) / 2];
-    scheduler->heap[place] = unit;
-    scheduler->work += unit.work;
+    push(scheduler, unit);
     return STATUS_OK;
 }
 
@@ -52,7 +56,7 @@ static Unit pop(Scheduler *scheduler) {
 static int pack_size(const Scheduler *scheduler, Taker taker) {
     const Unit *unit = &scheduler->heap[0];
     double size = scheduler->work / (2 * taker.workers) / unit->work;
-    if (taker.kind == DEVICE_CPU) {
+    if (taker.multiprocessors == 0) {
         size = fmin(size, CPU_PACK_WORK / unit->work);
     } else {
         size = taker.workers == 1 ? MAX_PACK_SIZE : fmax(size, ceil(GPU_STEP_WORK / unit->step_work));
@@ -62,14 +66,22 @@ static int pack_size(const Scheduler *scheduler, Taker taker) {
     return (int)fmax(fmin(size, unit->pack_limit), 1);
 }
 
+static bool next_may_join(const Scheduler *scheduler, const Unit *unit) {
+    return scheduler->count > 0 && scheduler->heap[0].pack_key == unit->pack_key &&
+           scheduler->heap[0].pack_limit == unit->pack_limit;
+}
+
 int scheduler_take(Scheduler *scheduler, Taker taker, Unit *pack) {
     if (scheduler->count == 0)
         return 0;
     int size = pack_size(scheduler, taker), count = 0;
     do
         pack[count++] = pop(scheduler);
-    while (count < size && scheduler->count > 0 && scheduler->heap[0].pack_key == pack[0].pack_key &&
-           scheduler->heap[0].pack_limit == pack[0].pack_limit);
+    while (count < size && next_may_join(scheduler, pack));
+    // A GPU takes members in waves. Where another pack is to follow anyway, a part of a wave goes with that.
+    int wave = taker.multiprocessors;
+    while (wave > 0 && count > wave && count % wave != 0 && next_may_join(scheduler, pack))
+        push(scheduler, pack[--count]);
     return count;
 }
 

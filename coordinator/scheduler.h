@@ -4,7 +4,6 @@
 #define UFM_COORDINATOR_SCHEDULER_H
 
 #include "common/base/error.h"
-#include "common/base/training.h"
 
 #include <stdint.h>
 
@@ -29,7 +28,7 @@ typedef struct {
 } Scheduler;
 
 typedef struct {
-    DeviceKind kind;
+    int multiprocessors;  // of a GPU; 0 for a core
     double memory;        // free bytes on a GPU
     int workers, waiting; // in all, and of them those without work, this one included
 } Taker;

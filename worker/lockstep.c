@@ -10,6 +10,7 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static const double SLICE_SECONDS = 0.1, PROGRESS_SECONDS = 0.25, FIRST_SLICE_WORK = 1e9;
 static const double LONG_PASS_SECONDS = 2;
@@ -23,6 +24,7 @@ typedef struct {
     int count, unfinished;
     PackSpec spec;
     Pack *pack;
+    PackChoice choice;
     float *weights, *velocity; // one member's, on their way in or out
     int64_t *diverged_at;
     double *errors[SPLIT_COUNT]; // [count][targets], from the last measurement
@@ -100,10 +102,11 @@ static Status load_member(Lockstep *run, int position, Error *error) {
                                   member_initial_weights(run->workload, member, state.weights, error)));
         return pack_set_state(run->pack, position, state.weights, NULL, error);
     }
-    Status loaded = state_load(run->workload->folder, member->job->start, &state, error);
-    if (loaded == STATUS_FAILURE) // it may well be sound, so it is not given up
-        return recorder_note_storage(run->recorder, loaded);
-    if (loaded != STATUS_OK) {
+    bool lost;
+    Status loaded = state_load(run->workload->folder, member->job->start, &state, &lost, error);
+    if (!lost)
+        TRY(recorder_note_storage(run->recorder, loaded));
+    if (lost) {
         recorder_report(run->recorder,
                         (Message){REPORT_STATE_LOST, .job = member->index, .text = error->text});
         retire(run, member);
@@ -153,6 +156,7 @@ static Status record_divergence(Lockstep *run, Member *member, int64_t step, con
 static Status fetch_state(Lockstep *run, int position, TrainingState *state, Error *error) {
     report_progress(run);
     *state = member_state(&run->members[position], run->step, run->weights, run->velocity);
+    state->choice = run->choice;
     return pack_get_state(run->pack, position, state->weights, state->velocity, error);
 }
 
@@ -294,33 +298,66 @@ static Status record_too_large(const Workload *workload, int index, const Lockst
                            error);
 }
 
+// A pack that has grown since is another pack, and is timed anew. load_member deals with an unreadable state.
+static void recall_choice(Lockstep *run) {
+    const Member *first = &run->members[0];
+    TrainingState state = member_state(first, run->step, run->weights, run->velocity);
+    bool lost;
+    Error ignored;
+    if (state_load(run->workload->folder, first->job->start, &state, &lost, &ignored) != STATUS_OK ||
+        state.choice.members < run->count)
+        return;
+    run->choice = state.choice;
+    run->spec.path = run->choice.path;
+}
+
+// Creates no pack if `together` comes out as fewer than the members.
+static Status create_pack(Lockstep *run, Device *device, int *together, Error *error) {
+    const DeviceInfo *info = device_info(device);
+    size_t told = strlen(info->warning);
+    if (info->kind == DEVICE_CUDA && run->members[0].job->start.file)
+        recall_choice(run);
+    TRY(pack_fastest_size(device, &run->spec, together, error));
+    Status status = *together < run->count ? STATUS_OK : pack_create(device, &run->spec, &run->pack, error);
+    if (strlen(info->warning) > told)
+        recorder_report(run->recorder, (Message){REPORT_NOTICE, .text = info->warning});
+    if (run->pack && info->kind == DEVICE_CUDA) {
+        snprintf(run->choice.path, sizeof run->choice.path, "%s", pack_path(run->pack));
+        run->choice.members = run->count;
+    }
+    return status;
+}
+
 Status lockstep_train(const Workload *workload, int first, int count, Device *device, Recorder *recorder,
                       Error *error) {
     double now = clock_now();
     Lockstep run = {workload,        recorder,          device_label(device), .charged_until = now,
                     .saved_at = now, .reported_at = now};
     recorder_report(recorder, (Message){REPORT_BEGIN, .job = first, .job_count = count});
+    int together = count;
     Status status = prepare_members(&run, first, count, error);
     if (status == STATUS_OK)
-        status = pack_create(device, &run.spec, &run.pack, error);
+        status = create_pack(&run, device, &together, error);
     bool too_large = status == STATUS_NO_MEMORY;
-    for (int i = 0; i < count && status == STATUS_OK; i++) {
+    for (int i = 0; run.pack && i < count && status == STATUS_OK; i++) {
         status = load_member(&run, i, error);
         report_progress(&run);
     }
-    if (status == STATUS_OK)
+    if (run.pack && status == STATUS_OK)
         status = train_to_the_end(&run, error);
-    if (run.pack)
-        pack_destroy(run.pack);
+    pack_destroy(run.pack);
     arena_free(&run.arena);
-    if (!too_large)
-        return status;
-    if (count == 1)
+    if (too_large && count == 1)
         return record_too_large(workload, first, &run, error);
-    error_write(error, "a pack of %d does not fit in memory, and is trained in halves", count);
-    recorder_report(recorder, (Message){REPORT_NOTICE, .text = error->text});
-    TRY(lockstep_train(workload, first, count / 2, device, recorder, error));
+    if (too_large) {
+        together = count / 2;
+        error_write(error, "a pack of %d does not fit in memory, and is trained in halves", count);
+        recorder_report(recorder, (Message){REPORT_NOTICE, .text = error->text});
+    }
+    if (together == count)
+        return status;
+    TRY(lockstep_train(workload, first, together, device, recorder, error));
     return recorder->stop_ordered
                ? STATUS_OK
-               : lockstep_train(workload, first + count / 2, count - count / 2, device, recorder, error);
+               : lockstep_train(workload, first + together, count - together, device, recorder, error);
 }

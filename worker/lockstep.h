@@ -5,8 +5,9 @@
 #include "worker/member.h"
 #include "worker/recorder.h"
 
-// Jobs that do not fit in memory together are trained in halves; one that does not fit alone has failed.
-// Any other failure leaves the device in doubt, and the trainer should exit.
+// A GPU may take them in two parts, if that is faster. Jobs that do not fit in memory together are trained in
+// halves; one that does not fit alone has failed. Any other failure leaves the device in doubt, and the
+// trainer should exit.
 Status lockstep_train(const Workload *workload, int first, int count, Device *device, Recorder *recorder,
                       Error *error);
 

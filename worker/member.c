@@ -105,7 +105,7 @@ TrainingState member_state(const Member *member, int64_t step, float *weights, f
                            member->curve,
                            shape_parameter_count(&member->shape),
                            weights,
-                           member->spec.momentum > 0 ? velocity : NULL};
+                           .velocity = member->spec.momentum > 0 ? velocity : NULL};
 }
 
 Status member_initial_weights(const Workload *workload, const Member *member, float *weights, Error *error) {

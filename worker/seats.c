@@ -102,8 +102,10 @@ static void look_for_cores(Sight *sight) {
 static void look_around(DeviceChoice choice, Sight *sight) {
     look_for_cores(sight);
     error_write(&sight->why_no_gpu, "--device cpu");
-    if (choice != USE_CPU &&
-        device_list_gpus(sight->gpus, MAX_GPUS, &sight->count, &sight->why_no_gpu) == STATUS_OK) {
+    Status found = choice == USE_CPU
+                       ? STATUS_FAILURE
+                       : device_list_gpus(sight->gpus, MAX_GPUS, &sight->count, &sight->why_no_gpu);
+    if (found == STATUS_OK) {
         sight->kind = DEVICE_CUDA;
         for (int i = 0; i < sight->count; i++)
             sight->ids[i] = hash_bytes(0, sight->gpus[i].uuid, strlen(sight->gpus[i].uuid));
@@ -112,6 +114,8 @@ static void look_around(DeviceChoice choice, Sight *sight) {
     sight->count = choice == USE_CUDA ? 0 : sight->cores;
     if (choice != USE_CPU)
         error_add_context(&sight->why_no_gpu, "no usable GPU");
+    if (choice == USE_ANY_DEVICE && found == STATUS_BAD_INPUT)
+        error_add_context(&sight->why_no_gpu, "warning");
 }
 
 static Status decode_claims(Reader in, int rank, Arena *arena, const bool **granted, Error *error) {
@@ -206,7 +210,7 @@ static Status decode_roster(Reader in, Roster *roster, Error *error) {
 }
 
 Status seats_assign(const Team *team, SeatRequest request, Roster *roster, Error *error) {
-    *roster = (Roster){0};
+    *roster = (Roster){.cpu_will_do = request.device == USE_ANY_DEVICE};
     Sight sight = {.kind = DEVICE_CPU};
     bool working = team->rank > 0 || team->size == 1;
     if (working)

@@ -27,14 +27,15 @@ static Status start(Trainer *trainer, Reader order, DeviceKind kind, int index, 
     TrainerSetup setup;
     TRY(setup_decode(order, &trainer->setup_arena, &setup, error));
     recorder_start(&trainer->recorder, &trainer->channel, setup);
-    TRY(device_open(kind, index, &trainer->device, error));
+    TRY(device_open(setup.on_cpu ? DEVICE_CPU : kind, index, &trainer->device, error));
     TRY(device_self_test(trainer->device, error));
     device_set_threads(trainer->device, setup.threads);
     const DeviceInfo *info = device_info(trainer->device);
     if (info->warning[0])
         recorder_report(&trainer->recorder, (Message){REPORT_NOTICE, .text = info->warning});
-    recorder_report(&trainer->recorder, (Message){REPORT_READY, .amount = (int64_t)info->memory,
-                                                  .text = device_label(trainer->device).text});
+    recorder_report(&trainer->recorder,
+                    (Message){REPORT_READY, .job_count = info->multiprocessors,
+                              .amount = (int64_t)info->memory, .text = device_label(trainer->device).text});
     return STATUS_OK;
 }
 
@@ -87,8 +88,10 @@ Status trainer_serve(int socket, DeviceKind kind, int index) {
         bool storage_failed = trainer.recorder.storage_failed;
         if (!storage_failed)
             recorder_flush(&trainer.recorder, &ignored);
-        recorder_report(&trainer.recorder,
-                        (Message){storage_failed ? REPORT_TROUBLE : REPORT_LAST_WORDS, .text = error.text});
+        MessageKind farewell =
+            trainer.device && device_info(trainer.device)->unfit ? REPORT_UNFIT : REPORT_LAST_WORDS;
+        recorder_report(&trainer.recorder, (Message){storage_failed ? REPORT_TROUBLE : farewell,
+                                                     .amount = status, .text = error.text});
     }
     snapshot_close(&trainer.snapshot);
     recorder_end(&trainer.recorder);

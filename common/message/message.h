@@ -14,7 +14,7 @@ typedef enum {
     ORDER_RESULTS, // to a rank: join in writing the results file; amount: the seconds that may take
     ORDER_LEAVE,   // to a rank: the run is over
 
-    REPORT_READY,       // text: the device; amount: its free bytes, if it is a GPU
+    REPORT_READY,       // text: the device; of a GPU, amount: its free bytes; job_count: its multiprocessors
     REPORT_NOTICE,      // text: something that the user should know
     REPORT_BEGIN,       // the task's jobs [job, job + job_count) now train together
     REPORT_PROGRESS,    // they have reached step `amount`
@@ -24,7 +24,8 @@ typedef enum {
     REPORT_STATE_LOST,  // `job` could not start from its state; text: why
     REPORT_IDLE,        // the task is over; jobs without an outcome go back to the queue
     REPORT_LAST_WORDS,  // text: why the trainer is about to exit
-    REPORT_TROUBLE,     // text: why no trainer can go on, as on a full disk
+    REPORT_UNFIT,       // likewise, where its device is to blame
+    REPORT_TROUBLE,     // text: why no trainer can go on, as on a full disk; amount: the Status
     REPORT_DIED,        // from the trainer's rank; text: how
     REPORT_SIGNAL,      // a rank got a stop signal; amount: its number
     REPORT_RANK_LOST,   // text: which rank has fallen silent

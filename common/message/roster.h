@@ -24,6 +24,7 @@ typedef struct {
     Arena arena;
     Seat *seats;
     int count;
+    bool cpu_will_do; // if none of the GPUs turns out to work
 } Roster;
 
 #endif

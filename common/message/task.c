@@ -8,6 +8,7 @@ void setup_encode(const TrainerSetup *setup, Buffer *out) {
     buffer_put_count(out, setup->save_models);
     buffer_put_count(out, setup->keep_state);
     buffer_put_count(out, (uint64_t)setup->threads);
+    buffer_put_count(out, setup->on_cpu);
 }
 
 Status setup_decode(Reader in, Arena *arena, TrainerSetup *setup, Error *error) {
@@ -17,6 +18,7 @@ Status setup_decode(Reader in, Arena *arena, TrainerSetup *setup, Error *error) 
     setup->save_models = read_int(&in, 1);
     setup->keep_state = read_int(&in, 1);
     setup->threads = read_int(&in, MAX_THREADS);
+    setup->on_cpu = read_int(&in, 1);
     return in.failed ? FAIL(error, "the coordinator's first order was not understood") : STATUS_OK;
 }
 

@@ -10,6 +10,7 @@ typedef struct {
     double checkpoint_every;
     bool save_models, keep_state;
     int threads; // of a ResNet on a CPU
+    bool on_cpu; // in place of the GPU that it was started for
 } TrainerSetup;
 
 typedef struct {

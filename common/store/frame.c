@@ -13,8 +13,21 @@ typedef struct {
 
 _Static_assert(sizeof(Header) == FRAME_HEADER_SIZE, "the header is stored as it lies in memory");
 
+uint32_t frame_newest_version(FrameKind kind) {
+    static const uint8_t versions[] = {
+        [FRAME_EVENT] = 1,  [FRAME_LEASE] = 1, [FRAME_MANIFEST] = 1, [FRAME_MEMO] = 1,
+        [FRAME_PIXELS] = 1, [FRAME_PLACE] = 1, [FRAME_SAMPLES] = 1,  [FRAME_STATE] = 2};
+    return versions[kind];
+}
+
+uint32_t frame_version_of(Reader payload) {
+    Header header;
+    memcpy(&header, payload.bytes - sizeof header, sizeof header);
+    return header.version;
+}
+
 static Header make_header(FrameKind kind, size_t size) {
-    return (Header){{'U', 'F', 'M', (char)kind}, FRAME_VERSION, size, 0};
+    return (Header){{'U', 'F', 'M', (char)kind}, frame_newest_version(kind), size, 0};
 }
 
 static uint64_t checksum(const Header *header, const char *payload) {
@@ -43,9 +56,9 @@ Status frame_take(Reader *in, FrameKind kind, Reader *payload, Error *error) {
     if (!bytes || memcmp(header.marker, expected.marker, sizeof header.marker) != 0 ||
         header.checksum != checksum(&header, bytes))
         return FAIL(error, "it is damaged or cut short");
-    if (header.version > FRAME_VERSION)
-        return BAD_INPUT(error, "it has format version %u, and this ufmsweep reads up to %d; use a newer one",
-                         header.version, FRAME_VERSION);
+    if (header.version > expected.version)
+        return BAD_INPUT(error, "it has format version %u, and this ufmsweep reads up to %u; use a newer one",
+                         header.version, expected.version);
     *payload = (Reader){bytes, header.size, false};
     *in = rest;
     return STATUS_OK;

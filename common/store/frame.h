@@ -6,7 +6,7 @@
 
 #include "common/base/buffer.h"
 
-enum { FRAME_VERSION = 1, FRAME_HEADER_SIZE = 24 };
+enum { FRAME_HEADER_SIZE = 24 };
 
 typedef enum {
     FRAME_EVENT = 'E',
@@ -18,6 +18,13 @@ typedef enum {
     FRAME_SAMPLES = 'D',
     FRAME_STATE = 'S',
 } FrameKind;
+
+// The version that is written. To add a field: raise its kind's version, and where frame_version_of is lower
+// give the field a default in place of reading it.
+uint32_t frame_newest_version(FrameKind kind);
+
+// Of a payload just as frame_take gave it.
+uint32_t frame_version_of(Reader payload);
 
 // Put the payload between these two calls, and hand the first one's result to the second.
 size_t frame_begin(Buffer *out);

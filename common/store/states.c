@@ -1,5 +1,6 @@
 #include "common/store/states.h"
 
+#include "common/base/limits.h"
 #include "common/job/hash.h"
 #include "common/store/folder.h"
 #include "common/store/frame.h"
@@ -46,9 +47,12 @@ void state_encode(const TrainingState *state, Buffer *out) {
     buffer_put(out, state->weights, sizeof(float) * state->parameter_count);
     if (state->velocity)
         buffer_put(out, state->velocity, sizeof(float) * state->parameter_count);
+    buffer_put_text(out, state->choice.path);
+    buffer_put_count(out, (uint64_t)state->choice.members);
 }
 
 Status state_decode(Reader payload, TrainingState *state, Error *error) {
+    uint32_t version = frame_version_of(payload);
     bool same = read_u64(&payload) == state->lineage;
     same &= read_count(&payload, INT64_MAX) == (uint64_t)state->step;
     state->seconds = read_double(&payload);
@@ -57,28 +61,38 @@ Status state_decode(Reader payload, TrainingState *state, Error *error) {
     read_into(&payload, state->weights, sizeof(float) * state->parameter_count);
     if (state->velocity)
         read_into(&payload, state->velocity, sizeof(float) * state->parameter_count);
+    state->choice = (PackChoice){0};
+    if (version >= 2) {
+        snprintf(state->choice.path, sizeof state->choice.path, "%s", read_text(&payload));
+        state->choice.members = read_int(&payload, MAX_JOBS);
+    }
     return same && !payload.failed && payload.size == 0 ? STATUS_OK
                                                         : BAD_INPUT(error, "it holds another job's state");
 }
 
-static Status map_payload(const char *path, StateRef ref, Mapping *mapping, Reader *payload, Error *error) {
-    if (file_map(path, mapping, error) != STATUS_OK)
-        return access(path, F_OK) != 0 && errno == ENOENT ? STATUS_BAD_INPUT : STATUS_FAILURE;
+static Status map_payload(const char *path, StateRef ref, Mapping *mapping, Reader *payload, bool *lost,
+                          Error *error) {
+    if (file_map(path, mapping, error) != STATUS_OK) {
+        *lost = access(path, F_OK) != 0 && errno == ENOENT;
+        return STATUS_FAILURE;
+    }
     Reader file = mapping_reader(mapping);
     read_bytes(&file, ref.offset);
     Status status = frame_take(&file, FRAME_STATE, payload, error);
-    if (status == STATUS_OK)
-        return STATUS_OK;
-    error_add_context(error, "%s", path);
-    return status == STATUS_FAILURE ? STATUS_BAD_INPUT : STATUS_FAILURE; // only damage gives a state up
+    *lost = status == STATUS_FAILURE;
+    if (status != STATUS_OK)
+        error_add_context(error, "%s", path);
+    return status;
 }
 
-Status state_load(const char *folder, StateRef ref, TrainingState *state, Error *error) {
+Status state_load(const char *folder, StateRef ref, TrainingState *state, bool *lost, Error *error) {
     Mapping mapping;
     Reader payload;
-    Status status = map_payload(state_path(folder, ref).text, ref, &mapping, &payload, error);
-    if (status == STATUS_OK)
+    Status status = map_payload(state_path(folder, ref).text, ref, &mapping, &payload, lost, error);
+    if (status == STATUS_OK) {
         status = state_decode(payload, state, error);
+        *lost = status != STATUS_OK;
+    }
     file_unmap(&mapping);
     return status;
 }
@@ -128,7 +142,9 @@ Status state_copy(StateWriter *writer, const char *other_folder, StateRef *ref, 
     Mapping mapping;
     Reader payload;
     Status status = STATUS_BAD_INPUT;
-    if (map_payload(state_path(other_folder, *ref).text, *ref, &mapping, &payload, error) == STATUS_OK) {
+    bool lost;
+    if (map_payload(state_path(other_folder, *ref).text, *ref, &mapping, &payload, &lost, error) ==
+        STATUS_OK) {
         Reader frame = {payload.bytes - FRAME_HEADER_SIZE, payload.size + FRAME_HEADER_SIZE, false};
         status = append_frame(writer, frame, ref, error);
     }

@@ -21,6 +21,12 @@ FilePath state_path(const char *folder, StateRef ref);
 // Sets `file` and `final`, if this is the name of a file of states.
 bool state_parse_name(const char *name, StateRef *ref);
 
+// How a pack was trained, where that was chosen by timing. Zeros in version 1.
+typedef struct {
+    char path[16];
+    int members;
+} PackChoice;
+
 typedef struct {
     uint64_t lineage;
     int64_t step;
@@ -28,6 +34,7 @@ typedef struct {
     Curve curve;
     size_t parameter_count;
     float *weights, *velocity; // velocity is NULL without momentum
+    PackChoice choice;
 } TrainingState;
 
 void state_encode(const TrainingState *state, Buffer *out);
@@ -36,9 +43,9 @@ void state_encode(const TrainingState *state, Buffer *out);
 // error.
 Status state_decode(Reader payload, TrainingState *state, Error *error);
 
-// STATUS_BAD_INPUT means that the state is gone or damaged, and STATUS_FAILURE that it may be sound: the
-// storage does not answer, or the format is newer.
-Status state_load(const char *folder, StateRef ref, TrainingState *state, Error *error);
+// A state that is `lost` is gone or damaged. After any other failure it may be sound: the storage does not
+// answer, or the format is newer.
+Status state_load(const char *folder, StateRef ref, TrainingState *state, bool *lost, Error *error);
 
 // Set `folder` and `final`, and leave the rest zero. The file is made by the first append.
 typedef struct {

@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-enum { VERSION_AT = 4, SIZE_AT = 8, CHECKSUM_AT = 16 };
+enum { KIND_AT = 3, VERSION_AT = 4, SIZE_AT = 8, CHECKSUM_AT = 16 };
 
 static void raise_frames(Buffer *file) {
     for (size_t at = 0; at + FRAME_HEADER_SIZE <= file->size;) {
@@ -16,7 +16,7 @@ static void raise_frames(Buffer *file) {
         at += FRAME_HEADER_SIZE + size;
         if (at > file->size)
             return;
-        frame[VERSION_AT] = FRAME_VERSION + 1;
+        frame[VERSION_AT] = (char)(frame_newest_version((FrameKind)frame[KIND_AT]) + 1);
         uint64_t checksum = hash_bytes(hash_bytes(0, frame, CHECKSUM_AT), frame + FRAME_HEADER_SIZE, size);
         memcpy(frame + CHECKSUM_AT, &checksum, sizeof checksum);
     }

@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error error;
     if (frame_take(&in, FRAME_STATE, &payload, &error) == STATUS_OK)
         REQUIRE(payload.size + FRAME_HEADER_SIZE <= size);
-    read_bytes(&file, FRAME_HEADER_SIZE);
+    if (!read_bytes(&file, FRAME_HEADER_SIZE))
+        return 0;
     in = file;
     float weights[PARAMETERS], velocity[PARAMETERS];
     TrainingState state = {

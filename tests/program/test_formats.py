@@ -111,7 +111,7 @@ def test_a_newer_checkpoint_is_not_given_up(lab):
     out = shutil.copytree(FORMAT_1 / "out", lab.folder / "out")
     raise_version(next(out.glob("states/*.checkpoint")))
     before = contents(out / "states"), events(out)
-    assert "checkpoint: it has format version 2" in lab.call("run", "out", expect=1).stderr
+    assert "checkpoint: it has format version 3" in lab.call("run", "out", expect=2).stderr
     assert (contents(out / "states"), events(out)) == before
 
 

@@ -12,11 +12,11 @@ GPU = PRETEND_GPUS | {"CUDA_VISIBLE_DEVICES": "0"}
 JOBS = {"architecture": "4x1", "seed": [0, 1], "momentum": 0.9, "epochs": 6}
 
 
-def interrupt(lab, mishaps, device):
+def interrupt(lab, mishaps, device, gpu=GPU):
     """Kills a run whose trainer has hung in its third checkpoint."""
     faults = mishaps.env(crawl=0, calls="sync *.checkpoint", action="hang", first=3)
     run = lab.start(
-        "run", "sweep.yaml", "-o", "out", "--device", device, "--workers", 1, *EVERY_STEP, env=faults | GPU
+        "run", "sweep.yaml", "-o", "out", "--device", device, "--workers", 1, *EVERY_STEP, env=faults | gpu
     )
     wait_until(
         lambda: any(len(steps) == 2 for steps in saved_steps(lab.folder / "out").values()), "checkpoints"
@@ -33,6 +33,26 @@ def test_a_pack_resumes_on_the_gpu_with_the_same_bits(lab, mishaps):
     lab.run(*EVERY_STEP, env=mishaps.env(crawl=0) | GPU)
     assert_nothing_was_repeated(lab.folder / "out")
     assert_same_bits(lab.results(), unbroken(lab, env=GPU))
+
+
+def test_a_resumed_pack_keeps_its_path_though_another_has_become_faster(lab, mishaps):
+    lab.sweep(**JOBS)
+    slow_chip = GPU | {"FAKE_CUDA_BARRIER_US": "100"}
+    interrupt(lab, mishaps, "cuda", slow_chip)
+    lab.run(*EVERY_STEP, env=mishaps.env(crawl=0) | GPU)
+    lab.run(out="graph", env=GPU | {"UFMSWEEP_GPU_PATH": "graph"})
+    assert_same_bits(lab.results(), lab.results("graph"))
+    assert any(unbroken(lab, env=GPU)["jobs/train_mse"] != lab.results()["jobs/train_mse"])
+
+
+def test_a_pack_that_is_cut_to_a_wave_trains_each_part_on_its_own_path(lab):
+    lab.sweep(**JOBS | {"architecture": "16x2", "seed": list(range(5))})
+    gpu = GPU | {"FAKE_CUDA_MULTIPROCESSORS": "4", "FAKE_CUDA_BARRIER_US": "3"}
+    errors = {}
+    for path in ("", "persistent", "graph"):
+        lab.run(out=f"on-{path}", env=gpu | {"UFMSWEEP_GPU_PATH": path})
+        errors[path] = list(lab.results(f"on-{path}")["jobs/train_mse"])
+    assert errors[""] == errors["persistent"][:4] + errors["graph"][4:] != errors["persistent"]
 
 
 @pytest.mark.parametrize(("first", "second"), [("cuda", "cpu"), ("cpu", "cuda")])

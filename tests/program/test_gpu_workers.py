@@ -1,11 +1,14 @@
 """Sweeps on pretend GPUs: the CUDA back end's own source, run on the CPU by the harness of tests/cuda."""
 
 import collections
+import json
 import re
+import subprocess
+import sys
 
 import numpy as np
 import pytest
-from harness import BUILD
+from harness import BUILD, ROOT, assert_same_bits
 
 FIGURES = ("train_mse", "test_mse", "ufm_mse", "nrc2")
 TRAINING_INPUT_BYTES = 96 * 4 * 4
@@ -54,6 +57,52 @@ def test_auto_says_why_it_takes_the_cpu_and_cuda_refuses(lab):
     lab.sweep()
     assert re.search(r"on the CPU \(no usable GPU: .*driver", lab.run(env=gpus(-1)).stderr)
     assert "driver" in lab.run("--device", "cuda", env=gpus(-1), expect=2).stderr
+
+
+def test_a_card_that_the_build_has_no_code_for_means_the_cpu_and_a_warning(lab):
+    lab.sweep()
+    assert re.search(r"on the CPU \(warning: .*capability 3.7", lab.run(env=gpus(capability=3.7)).stderr)
+    assert "capability 3.7" in lab.run("--device", "cuda", env=gpus(capability=3.7), expect=2).stderr
+
+
+@pytest.mark.parametrize("from_width", [0, 100], ids=["at its start", "at the pack's shape"])
+def test_a_card_that_miscomputes_means_the_cpu_and_a_warning(lab, from_width):
+    lab.sweep(architecture="100x2", seed=[0, 1], epochs=1)
+    faulty = gpus(fault="stride", fault_from=from_width)
+    assert "against the CPU" in lab.run("--device", "cuda", env=faulty, expect=1).stderr
+    assert lab.status()["failed"] == 0
+    assert "warning: no GPU can be used" in lab.run(env=faulty).stderr
+    lab.run("--device", "cpu", out="cpu")
+    assert_same_bits(lab.results(), lab.results("cpu"))
+
+
+def test_every_step_of_the_graph_path_is_a_replay_and_a_wrong_one_is_dropped(lab):
+    lab.sweep(architecture="100x2", seed=[0, 1], epochs=1)
+    faulty = gpus(fault="replay", fault_from=100) | {"UFMSWEEP_GPU_PATH": "graph"}
+    assert "warning: rank 0: the graph path is not in use" in lab.run(env=faulty).stderr
+    assert_close_to_cpu(lab)
+
+
+def test_an_old_card_takes_every_precision_as_a_cpu_does(lab):
+    lab.sweep(architecture="[8x2, 90x2]", precision="[tf32, bf16]", epochs=1)
+    assert "warning" not in lab.run(env=gpus(capability=7.0)).stderr
+    assert_close_to_cpu(lab)
+
+
+def test_plan_estimates_other_precisions_where_there_are_tensor_cores(lab):
+    lab.sweep()
+    assert re.search(
+        r"tf32 would take about \d+% .* bf16 \d+%", lab.call("plan", "sweep.yaml", env=gpus()).stdout
+    )
+    assert "tf32" not in lab.call("plan", "sweep.yaml", env=gpus(capability=7.5)).stdout
+
+
+def test_a_step_in_bf16_moves_what_its_design_says():
+    command = [sys.executable, ROOT / "bench/gpu_traffic.py", "256x3", "--json", "--build", BUILD]
+    megabytes = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)["256x3"]
+    weights, activations = 2 * 256 * 256, 256 * 256  # of the wide layers; the thin ones add a little
+    assert (18 * weights + 58 * activations) / 1e6 < megabytes["bf16"] <= 6.5
+    assert (24 * weights + 100 * activations) / 1e6 < megabytes["tf32"] <= 10
 
 
 def test_a_cuda_error_ends_that_trainer_only(lab):
