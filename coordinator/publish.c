@@ -81,47 +81,14 @@ static bool describes_other_grid(const char *path, const Results *results) {
     return other;
 }
 
-static FilePath path_for_earlier_file(const char *folder) {
-    FilePath path;
-    int number = 1;
-    do
-        path = folder_path(folder, path_format("results-%d.h5", number++).text);
-    while (path_exists(path.text));
-    return path;
-}
-
 // A second name keeps results.h5 in place until the new one replaces it; not every file system has those.
 static Status keep_earlier_file(const char *folder, const char *path, const Results *results, Error *error) {
     if (!path_exists(path) || !describes_other_grid(path, results))
         return STATUS_OK;
-    FilePath kept = path_for_earlier_file(folder);
+    FilePath kept = folder_free_results_path(folder);
     if (link(path, kept.text) != 0 && rename(path, kept.text) != 0)
         return FAIL_ERRNO(error, "cannot keep the earlier results as %s", kept.text);
     tell_user("note: the earlier results file does not describe this grid, and is kept as %s", kept.text);
-    return STATUS_OK;
-}
-
-static bool has_finished_job(const char *path) {
-    Results results = {0};
-    Error ignored;
-    const Array *statuses = results_read(path, false, &results, &ignored) == STATUS_OK
-                                ? results_find(&results, "/jobs", "status")
-                                : NULL;
-    bool found = false;
-    for (size_t row = 0; statuses && row < statuses->shape[0] * statuses->shape[1] && !found; row++)
-        found = strcmp(array_text(statuses, row), job_status_name(JOB_PENDING)) != 0;
-    results_free(&results);
-    return found;
-}
-
-Status publish_keep_unrecorded(const Books *books, Error *error) {
-    FilePath path = folder_path(books->folder, FOLDER_RESULTS);
-    if (books->journal.ledger.count > 0 || !has_finished_job(path.text))
-        return STATUS_OK;
-    FilePath kept = path_for_earlier_file(books->folder);
-    if (rename(path.text, kept.text) != 0)
-        return FAIL_ERRNO(error, "cannot keep the earlier results as %s", kept.text);
-    tell_user("note: the earlier results have no journal to go on from, and are kept as %s", kept.text);
     return STATUS_OK;
 }
 

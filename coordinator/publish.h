@@ -10,7 +10,4 @@
 Status publish_results(const Manifest *manifest, const Books *books, Team *team, double silence_limit,
                        Error *error);
 
-// Where the journal is lost, a results.h5 with finished jobs is their only record, so it gets another name.
-Status publish_keep_unrecorded(const Books *books, Error *error);
-
 #endif

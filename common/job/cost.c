@@ -29,7 +29,7 @@ static RowCost resnet_row_cost(const Shape *shape, ImageSize size) {
 
 // Products of the targets are taken in float64 and in a fixed order. These are for one multiply-add of each
 // kind.
-enum { COST_OF_ORDERED_SUM = 20, COST_OF_ERROR_MAP = 60, COST_OF_SPECTRA = 80, COST_OF_WHITENING = 240 };
+enum { COST_OF_ORDERED_SUM = 20, COST_OF_ERROR_MAP = 30, COST_OF_SPECTRA = 80, COST_OF_WHITENING = 240 };
 
 // Their covariance, its decompositions and the transform, which outweigh training if there are very many.
 static double target_work(const Job *job, const DatasetInfo *dataset) {

@@ -106,6 +106,23 @@ static const Matrix *layer_outputs(const Network *network, int index) {
     return &network->activations[index + 1].values;
 }
 
+// Four outputs of reported_error side by side, since each one's sum must wait for its last term. Returns how
+// many outputs are done.
+static int add_mapped_errors(const MemberSpec *spec, const float *predicted, const float *targets,
+                             double *sums) {
+    int n = spec->outputs, first = 0;
+    for (; spec->error_map && first + 4 <= n; first += 4) {
+        const double *map = spec->error_map + (size_t)first * n;
+        double errors[4] = {0};
+        for (int i = 0; i < n; i++)
+            for (int k = 0; k < 4; k++)
+                errors[k] += map[k * n + i] * ((double)predicted[i] - targets[i]);
+        for (int k = 0; k < 4; k++)
+            sums[first + k] += errors[k] * errors[k];
+    }
+    return first;
+}
+
 static void add_squared_errors(const Member *member, const float *targets, int rows, double *sums) {
     const Matrix *predictions = layer_outputs(member->network, member->network->depth);
     int outputs = member->spec->outputs;
@@ -113,7 +130,7 @@ static void add_squared_errors(const Member *member, const float *targets, int r
     for (int row = 0; row < rows; row++, targets += outputs) {
         for (int i = 0; i < outputs; i++)
             predicted[i] = *matrix_at(predictions, row, i);
-        for (int i = 0; i < outputs; i++) {
+        for (int i = add_mapped_errors(member->spec, predicted, targets, sums); i < outputs; i++) {
             double error = reported_error(member->spec, predicted, targets, i);
             sums[i] += error * error;
         }
