@@ -1,6 +1,6 @@
 // Times ResNet-18's training steps on random images, for resnet_step.py. It prints the device; then for each
 // number of steps that it reads, it takes them and prints the seconds on the clock and on the processor.
-#include "worker/engine/image_operations.h"
+#include "worker/engine/resnet/operations.h"
 
 #include <stdio.h>
 #include <stdlib.h>

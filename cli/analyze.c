@@ -1,10 +1,10 @@
 // `ufmsweep analyze`: reads the targets, evaluates every closed form at each decay, and hands the figures to
 // a printer. Nothing is trained.
-#include "cli/analyze.h"
+#include "report/analysis/analysis.h"
 
 #include "cli/commands.h"
 #include "cli/data_options.h"
-#include "common/base/limits.h"
+#include "common/network/limits.h"
 #include "common/ufm/prediction.h"
 
 #include <math.h>
@@ -173,5 +173,5 @@ const Command ANALYZE_COMMAND = {
     0,
     1,
     {OPTIONS, COUNT_OF(OPTIONS)},
-    .takes_table_options = true,
+    .shared = {&TABLE_OPTIONS},
     .run = run};

@@ -8,6 +8,6 @@ extern const Command RUN_COMMAND, PLAN_COMMAND, SUBMIT_COMMAND, STATUS_COMMAND, 
     REPORT_COMMAND, ANALYZE_COMMAND, PREDICT_COMMAND, DOCTOR_COMMAND;
 
 // Prints the error, if there is one, and gives the exit status that a status stands for.
-int report_status(Status status, const Error *error);
+int exit_status(Status status, const Error *error);
 
 #endif

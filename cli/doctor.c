@@ -1,10 +1,10 @@
 #include "cli/commands.h"
 
 #include "common/base/version.h"
-#include "common/message/team.h"
+#include "common/message/ranks.h"
 #include "common/results/file.h"
 #include "common/ufm/linear.h"
-#include "worker/seats.h"
+#include "worker/placing.h"
 
 #include "worker/engine/engine.h"
 
@@ -35,7 +35,7 @@ static bool test_device(const char *label, DeviceKind kind, int index) {
 static Status run(const Arguments *arguments, Error *error) {
     (void)arguments;
     Buffer mpi = {0};
-    team_describe_library(&mpi);
+    ranks_describe_library(&mpi);
     printf("%-9s %s (%s), numerics revision %d\n", "ufmsweep", PROGRAM_VERSION, PROGRAM_COMMIT,
            NUMERICS_REVISION);
     printf("%-9s %s\n", "MPI", buffer_text(&mpi));

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
+#include "common/results/derive.h"
 #include "common/results/export.h"
-#include "coordinator/table.h"
 
 static Status run(const Arguments *arguments, Error *error) {
     enum { CSV, JSON };
@@ -9,7 +9,7 @@ static Status run(const Arguments *arguments, Error *error) {
     int format = CSV;
     TRY(option_choice(arguments, "--format", (TextList){formats, COUNT_OF(formats)}, &format, error));
     Results results = {0};
-    Status status = table_load(arguments->operands[0], &results, error);
+    Status status = results_load(arguments->operands[0], &results, error);
     if (status == STATUS_OK && format == CSV)
         export_csv(&results, stdout);
     else if (status == STATUS_OK)

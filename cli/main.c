@@ -1,12 +1,12 @@
 #include "cli/commands.h"
 
 #include "cli/blas_threads.h"
+#include "common/base/signals.h"
 #include "common/base/version.h"
-#include "common/message/signals.h"
-#include "common/message/team.h"
+#include "common/message/ranks.h"
 #include "common/results/file.h"
 #include "common/ufm/linear.h"
-#include "worker/trainer.h"
+#include "worker/trainer/trainer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -19,7 +19,7 @@ static const Command *const COMMANDS[] = {&RUN_COMMAND,     &PLAN_COMMAND,    &S
                                           &STATUS_COMMAND,  &EXPORT_COMMAND,  &REPORT_COMMAND,
                                           &ANALYZE_COMMAND, &PREDICT_COMMAND, &DOCTOR_COMMAND};
 
-int report_status(Status status, const Error *error) {
+int exit_status(Status status, const Error *error) {
     if (status == STATUS_OK)
         return EXIT_SUCCESS;
     tell_user("%s%s", status == STATUS_RESUMABLE ? "" : "error: ", error->text);
@@ -60,7 +60,7 @@ static Status run_command(const char *name, TextList words, Error *error) {
     TRY(find_command(name, &command, error));
     Arguments arguments;
     Status status = arguments_parse(command, words, &arguments, error);
-    bool first_rank = team_launcher_rank() == 0;
+    bool first_rank = ranks_launcher_rank() == 0;
     if (status == STATUS_OK && arguments.help && first_rank)
         command_print_help(command);
     if (status == STATUS_OK && !arguments.help && first_rank)
@@ -83,7 +83,7 @@ int main(int argc, char **argv) {
     if (strcmp(name, TRAINER_COMMAND) == 0 && argc > 2) {
         int gpu = argc > 3 ? (int)strtol(argv[3], NULL, 10) : 0;
         if (linear_reserve_memory(&error) != STATUS_OK)
-            return report_status(STATUS_NO_MEMORY, &error);
+            return exit_status(STATUS_NO_MEMORY, &error);
         return trainer_serve(STDIN_FILENO, strcmp(argv[2], "cuda") == 0 ? DEVICE_CUDA : DEVICE_CPU, gpu) !=
                STATUS_OK;
     }
@@ -100,7 +100,7 @@ int main(int argc, char **argv) {
     if (status == STATUS_OK && (fflush(stdout) != 0 || ferror(stdout)))
         status = FAIL_ERRNO(&error, "cannot write to standard output");
     if (status != STATUS_OK &&
-        team_launcher_rank() > 0) // rank 0 has the same error, and is not to be killed before it says so
+        ranks_launcher_rank() > 0) // rank 0 has the same error, and is not to be killed before it says so
         return EXIT_SUCCESS;
-    return report_status(status, &error);
+    return exit_status(status, &error);
 }

@@ -1,19 +1,16 @@
 #include "cli/options.h"
 
-#include "cli/data_options.h"
-#include "cli/sweep_options.h"
+#include "common/base/macros.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 
 static void list_options(const Command *command, Arguments *arguments) {
-    for (int i = 0; i < command->options.count; i++)
-        arguments->options[arguments->option_count++] = &command->options.options[i];
-    for (int i = 0; command->takes_table_options && i < TABLE_OPTIONS.count; i++)
-        arguments->options[arguments->option_count++] = &TABLE_OPTIONS.options[i];
-    for (int i = 0; command->takes_sweep_options && i < SWEEP_OPTIONS.count; i++)
-        arguments->options[arguments->option_count++] = &SWEEP_OPTIONS.options[i];
+    const OptionList *lists[] = {&command->options, command->shared[0], command->shared[1]};
+    for (int list = 0; list < COUNT_OF(lists); list++)
+        for (int i = 0; lists[list] && i < lists[list]->count; i++)
+            arguments->options[arguments->option_count++] = &lists[list]->options[i];
 }
 
 static bool is_named(const char *name, const char *word, size_t length) {

@@ -35,7 +35,8 @@ typedef struct {
     const char *name, *usage, *summary;
     int least_operands, most_operands;
     OptionList options;
-    bool takes_sweep_options, takes_table_options, takes_rest;
+    const OptionList *shared[2]; // with other commands; or NULL
+    bool takes_rest;
     Status (*run)(const Arguments *arguments, Error *error);
 } Command;
 

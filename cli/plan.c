@@ -1,11 +1,13 @@
 #include "cli/commands.h"
 
-#include "cli/estimate.h"
-#include "cli/json.h"
-#include "common/store/folder.h"
-#include "coordinator/advice.h"
-#include "coordinator/models.h"
+#include "cli/sweep_options.h"
+#include "common/folder/folder.h"
+#include "common/folder/models.h"
+#include "coordinator/plan/advice.h"
+#include "coordinator/plan/estimate.h"
 #include "coordinator/summary.h"
+#include "report/json.h"
+#include "worker/gauge.h"
 
 #include <math.h>
 
@@ -14,6 +16,7 @@ typedef struct {
     const Journal *journal;
     Tally tally;
     Outlook outlook;
+    Gauge gauge;
     Estimate estimate;
 } Forecast;
 
@@ -31,8 +34,8 @@ static Status print_json(const Forecast *forecast, Error *error) {
                   tally->by_status[JOB_FAILED], "outdated", tally->outdated, "from_state",
                   forecast->outlook.from_state, "models", forecast->outlook.models, "estimate", "seconds",
                   json_figure(estimate->seconds), "trainer_seconds", json_figure(estimate->trainer_seconds),
-                  "workers", estimate->workers, "device", json_text(estimate->device.text), "memory_bytes",
-                  json_count(estimate->memory), "disk_bytes", json_count(estimate->disk)),
+                  "workers", forecast->gauge.trainers, "device", json_text(forecast->gauge.label.text),
+                  "memory_bytes", json_count(estimate->memory), "disk_bytes", json_count(estimate->disk)),
         error);
 }
 
@@ -72,12 +75,13 @@ static Status print_what_changed(const Manifest *manifest, const char *folder, E
     return status;
 }
 
-static void print_estimate(const Estimate *estimate) {
+static void print_estimate(const Forecast *forecast) {
+    const Estimate *estimate = &forecast->estimate;
     puts("\nEstimated");
     if (!isnan(estimate->seconds)) {
         printf("  %-14s %s with %s on %s", "time", format_duration(estimate->seconds).text,
-               format_count(estimate->workers, "trainer").text, estimate->device.text);
-        if (estimate->workers > 1)
+               format_count(forecast->gauge.trainers, "trainer").text, forecast->gauge.label.text);
+        if (forecast->gauge.trainers > 1)
             printf(", %s in all", format_duration(estimate->trainer_seconds).text);
         puts("; from a short measurement on this machine");
         const double *other = estimate->trainer_seconds_in;
@@ -111,7 +115,7 @@ static Status print_text(const Forecast *forecast, Error *error) {
     print_datasets(manifest);
     TRY(print_what_changed(manifest, folder, error));
     if (forecast->outlook.to_train > 0)
-        print_estimate(&forecast->estimate);
+        print_estimate(forecast);
     return STATUS_OK;
 }
 
@@ -125,16 +129,31 @@ static Status look_ahead(Forecast *forecast, bool save_models, Error *error) {
     return status;
 }
 
+// A login node may lack the device that the jobs will have, and the plan is still sound.
+static Status estimate_rest(Forecast *forecast, const SweepOptions *options, Error *error) {
+    const RunOptions *run = &options->run;
+    if (forecast->outlook.to_train + forecast->outlook.models == 0)
+        return STATUS_OK;
+    bool has_device = gauge_open(options->trainers, &forecast->gauge, error) == STATUS_OK;
+    if (!has_device)
+        tell_user("note: no time is estimated: %s", error->text);
+    Status status = estimate_backlog(forecast->manifest, &forecast->journal->ledger,
+                                     run->save_models ? run->folder : NULL, run->keep_state,
+                                     has_device ? &forecast->gauge : NULL, &forecast->estimate, error);
+    gauge_close(&forecast->gauge);
+    return status;
+}
+
 static Status show_plan(const Arguments *arguments, Plan *plan, Journal *journal, Error *error) {
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
     TRY(sweep_options_plan(arguments, &options, plan, error));
-    TRY(requests_check(&options.run.requests, error));
+    TRY(earlier_work_check(&options.run.earlier, error));
     TRY(journal_open(options.run.folder, false, journal, error));
-    TRY(requests_apply(&options.run.requests, &plan->manifest, journal, error));
+    TRY(earlier_work_apply(&options.run.earlier, &plan->manifest, journal, error));
     Forecast forecast = {&plan->manifest, journal, .tally = ledger_tally(&journal->ledger, &plan->manifest)};
     TRY(look_ahead(&forecast, options.run.save_models, error));
-    TRY(estimate_backlog(&plan->manifest, &journal->ledger, &options, &forecast.estimate, error));
+    TRY(estimate_rest(&forecast, &options, error));
     return (option_given(arguments, "--json") ? print_json : print_text)(&forecast, error);
 }
 
@@ -156,5 +175,5 @@ const Command PLAN_COMMAND = {
     1,
     1,
     {OPTIONS, COUNT_OF(OPTIONS)},
-    .takes_sweep_options = true,
+    .shared = {&SWEEP_OPTIONS},
     .run = run};

@@ -3,7 +3,8 @@
 #include "cli/commands.h"
 
 #include "cli/data_options.h"
-#include "common/model/model.h"
+#include "common/data/image_file.h"
+#include "common/model/file.h"
 #include "common/results/export.h"
 #include "worker/engine/engine.h"
 
@@ -176,5 +177,5 @@ const Command PREDICT_COMMAND = {"predict",
                                  2,
                                  2,
                                  {OPTIONS, COUNT_OF(OPTIONS)},
-                                 .takes_table_options = true,
+                                 .shared = {&TABLE_OPTIONS},
                                  .run = run};

@@ -1,7 +1,7 @@
 #include "cli/commands.h"
 
 #include "common/base/files.h"
-#include "coordinator/report/report.h"
+#include "report/report.h"
 
 static Status run(const Arguments *arguments, Error *error) {
     const char *folder = option_text(arguments, "--output");

@@ -1,56 +1,56 @@
 #include "cli/commands.h"
 
 #include "cli/sweep_options.h"
-#include "common/message/signals.h"
-#include "coordinator/fit.h"
-#include "coordinator/ranks.h"
-#include "worker/pool.h"
+#include "common/base/signals.h"
+#include "coordinator/plan/fit.h"
+#include "coordinator/remote_trainers.h"
+#include "worker/local_trainers.h"
 #include "worker/rank.h"
 
-static Status coordinate(const Arguments *arguments, SweepOptions *options, Team *team, const Roster *roster,
-                         Error *error) {
+static Status coordinate(const Arguments *arguments, SweepOptions *options, Ranks *ranks,
+                         const Placement *placement, Error *error) {
     Plan plan;
-    Pool pool = {0};
-    Staff staff = {team, roster, pool_link(&pool), false};
+    LocalTrainers local = {0};
+    RunHosts hosts = {ranks, placement, local_trainers_link(&local), false};
     options->reading_deadline = options->run.started_at + options->run.time_limit;
     Status status = sweep_options_plan(arguments, options, &plan, error);
     if (status == STATUS_OK) {
-        fit_warn(&plan.manifest, roster);
-        status = pool_open(roster, team->rank, &pool, error);
+        fit_warn(&plan.manifest, placement);
+        status = local_trainers_open(placement, ranks->rank, &local, error);
     }
     if (status == STATUS_OK)
-        status = run_sweep(&plan, &options->run, &staff, error);
-    pool_close(&pool);
+        status = run_sweep(&plan, &options->run, &hosts, error);
+    local_trainers_close(&local);
     plan_free(&plan);
     Error ignored;
-    if (staff.rank_lost || ranks_order_all(team, (Message){.kind = ORDER_LEAVE}, &ignored) != STATUS_OK)
-        team_abort(report_status(status, error));
+    if (hosts.rank_lost || order_worker_ranks(ranks, (Message){.kind = ORDER_LEAVE}, &ignored) != STATUS_OK)
+        ranks_abort(exit_status(status, error));
     return status;
 }
 
-static void work(Team *team, const Roster *roster, double silence_limit) {
+static void work(Ranks *ranks, const Placement *placement, double silence_limit) {
     Error error;
-    if (rank_serve(team, roster, silence_limit, &error) == STATUS_OK)
+    if (rank_serve(ranks, placement, silence_limit, &error) == STATUS_OK)
         return;
-    tell_user("rank %d ends the run: %s; what is recorded is safe, so run again", team->rank, error.text);
-    team_abort(EXIT_RESUMABLE);
+    tell_user("rank %d ends the run: %s; what is recorded is safe, so run again", ranks->rank, error.text);
+    ranks_abort(EXIT_RESUMABLE);
 }
 
 static Status run(const Arguments *arguments, Error *error) {
     stop_signals_catch();
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
-    Team team;
-    TRY(team_join(&team, error));
-    Roster roster;
-    Status status = seats_assign(&team, options.seats, &roster, error);
-    if (status == STATUS_OK && team.rank == 0)
-        status = coordinate(arguments, &options, &team, &roster, error);
+    Ranks ranks;
+    TRY(ranks_join(&ranks, error));
+    Placement placement;
+    Status status = place_trainers(&ranks, options.trainers, &placement, error);
+    if (status == STATUS_OK && ranks.rank == 0)
+        status = coordinate(arguments, &options, &ranks, &placement, error);
     else if (status == STATUS_OK)
-        work(&team, &roster, options.run.silence_limit);
-    arena_free(&roster.arena);
+        work(&ranks, &placement, options.run.silence_limit);
+    arena_free(&placement.arena);
     watchdog_set(options.run.silence_limit);
-    team_leave(&team);
+    ranks_leave(&ranks);
     watchdog_set(0);
     return status;
 }
@@ -62,5 +62,5 @@ const Command RUN_COMMAND = {
     "The same command resumes. Under mpirun or srun, rank 0 coordinates and the other ranks train.",
     1,
     1,
-    .takes_sweep_options = true,
+    .shared = {&SWEEP_OPTIONS},
     .run = run};

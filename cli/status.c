@@ -1,12 +1,14 @@
 #include "cli/commands.h"
 
-#include "cli/json.h"
 #include "common/base/clock.h"
+#include "common/folder/folder.h"
+#include "common/folder/models.h"
 #include "common/job/hash.h"
-#include "common/store/folder.h"
-#include "coordinator/fuller.h"
-#include "coordinator/models.h"
+#include "common/results/fuller.h"
+#include "coordinator/progress.h"
+#include "coordinator/slurm/queue.h"
 #include "coordinator/summary.h"
+#include "report/json.h"
 
 #include <string.h>
 
@@ -39,7 +41,7 @@ static json_t *describe_run(const View *view) {
     return json_pack("{s:o, s:i, s:o, s:i, s:i, s:i, s:o, s:o}", "host", json_text(holder->host), "process",
                      holder->process, "slurm_job",
                      holder->slurm_job[0] ? json_text(holder->slurm_job) : json_null(), "workers",
-                     progress->workers, "busy_workers", progress->busy_workers, "training",
+                     progress->trainers, "busy_workers", progress->busy_trainers, "training",
                      progress->training, "steps_per_second", json_figure(progress->steps_per_second),
                      "seconds_left", json_figure(progress->seconds_left));
 }
@@ -73,7 +75,7 @@ static Status print_field(const View *view, const Arguments *arguments, Error *e
 }
 
 static void print_reasons(const View *view, JobStatus status, int most) {
-    unsigned keys = manifest_varying_keys(&view->manifest) | 1u << KEY_DATASET;
+    KeySet keys = manifest_varying_keys(&view->manifest) | KEY_BIT(KEY_DATASET);
     int shown = 0, count = view->tally.by_status[status];
     for (int row = 0; row < view->manifest.job_count && shown < most; row++) {
         const Job *job = &view->manifest.jobs[row];
@@ -95,8 +97,8 @@ static void print_text(const View *view) {
     if (view->running) {
         buffer_print(&text, "\nRunning as %s, last heard from %s ago\n%d of %s busy, ",
                      holder_describe(&view->holder).text,
-                     format_duration(clock_calendar() - view->holder.beat_at).text, progress->busy_workers,
-                     format_count(progress->workers, "worker").text);
+                     format_duration(clock_calendar() - view->holder.beat_at).text, progress->busy_trainers,
+                     format_count(progress->trainers, "worker").text);
         progress_describe_pace(progress, &text);
     } else if (view->tally.by_status[JOB_PENDING] > 0) {
         buffer_print(&text, "\nNot running; `ufmsweep run` on this folder goes on from here");
@@ -118,7 +120,7 @@ static Status count_models(View *view, Error *error) {
 static Status show(const Arguments *arguments, View *view, Error *error) {
     const char *folder = arguments->operands[0];
     TRY(folder_load_manifest(folder, &view->manifest, error));
-    view->running = lease_find_holder(folder, &view->holder);
+    view->running = lease_find_holder(folder, slurm_job_has_ended, &view->holder);
     TRY(journal_open(folder, false, &view->journal, error));
     view->tally = ledger_tally(&view->journal.ledger, &view->manifest);
     TRY(fuller_warn(&view->journal, &view->manifest, error));

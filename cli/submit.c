@@ -1,10 +1,11 @@
 #include "cli/commands.h"
 
 #include "cli/sweep_options.h"
-#include "common/store/folder.h"
-#include "coordinator/books.h"
+#include "common/folder/folder.h"
+#include "common/sweep/read.h"
+#include "coordinator/held_folder.h"
 #include "coordinator/images.h"
-#include "coordinator/script.h"
+#include "coordinator/slurm/script.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -40,14 +41,14 @@ static Status store_and_submit(Plan *plan, const RunOptions *options, const Sbat
                                const Buffer *text, Error *error) {
     FilePath script = folder_path(path_absolute(options->folder).text, SCRIPT_NAME);
     Reader content = buffer_reader(text);
-    Books books;
-    Status status = books_open(options->folder, plan, &options->requests, &books, error);
+    HeldFolder held;
+    Status status = held_folder_open(options->folder, plan, &options->earlier, &held, error);
     if (status == STATUS_OK)
-        status = images_provide(plan, &books, options->save_models, error);
+        status = images_provide(plan, &held, options->save_models, error);
     if (status == STATUS_OK)
         status = file_replace(script.text, &content, 1, error);
-    Tally tally = ledger_tally(&books.journal.ledger, &plan->manifest);
-    books_close(&books);
+    Tally tally = ledger_tally(&held.journal.ledger, &plan->manifest);
+    held_folder_close(&held);
     TRY(status);
     ShortText job;
     TRY_IN(sbatch_submit(sbatch, script.text, &job, error), error, "%s is written, but not submitted",
@@ -68,7 +69,7 @@ static Status submit(const Arguments *arguments, Plan *plan, Buffer *text, Error
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
     TRY(sweep_options_plan(arguments, &options, plan, error));
-    TRY(requests_check(&options.run.requests, error));
+    TRY(earlier_work_check(&options.run.earlier, error));
     SbatchOptions sbatch;
     TRY(compose(arguments, plan, options.run.folder, &sbatch, text, error));
     if (!option_given(arguments, "--dry-run"))
@@ -96,6 +97,6 @@ const Command SUBMIT_COMMAND = {"submit",
                                 1,
                                 1,
                                 {OPTIONS, COUNT_OF(OPTIONS)},
-                                .takes_sweep_options = true,
+                                .shared = {&SWEEP_OPTIONS},
                                 .takes_rest = true,
                                 .run = run};

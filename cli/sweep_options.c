@@ -2,8 +2,8 @@
 
 #include "common/base/clock.h"
 #include "common/base/macros.h"
-#include "common/message/signals.h"
-#include "coordinator/books.h"
+#include "common/base/signals.h"
+#include "coordinator/held_folder.h"
 
 #include <math.h>
 #include <string.h>
@@ -37,8 +37,8 @@ Status sweep_options_read(const Arguments *arguments, SweepOptions *options, Err
     static const char *const devices[] = {[USE_ANY_DEVICE] = "auto", [USE_CPU] = "cpu", [USE_CUDA] = "cuda"};
     *options = (SweepOptions){
         .reading_deadline = INFINITY,
-        .run = {.requests = {option_values(arguments, "--reuse"), option_given(arguments, "--retry-failed"),
-                             option_values(arguments, "--rerun")},
+        .run = {.earlier = {option_values(arguments, "--reuse"), option_given(arguments, "--retry-failed"),
+                            option_values(arguments, "--rerun")},
                 .started_at = clock_now(),
                 .time_limit = INFINITY,
                 .checkpoint_every = 300,
@@ -47,10 +47,10 @@ Status sweep_options_read(const Arguments *arguments, SweepOptions *options, Err
                 .keep_state = !option_given(arguments, "--no-keep-state")}};
     int device = USE_ANY_DEVICE;
     TRY(option_choice(arguments, "--device", (TextList){devices, COUNT_OF(devices)}, &device, error));
-    options->seats.device = (DeviceChoice)device;
-    TRY(option_count(arguments, "--workers", MAX_WORKERS_A_RANK, &options->seats.workers, error));
-    TRY(option_count(arguments, "--threads", MAX_THREADS, &options->seats.threads, error));
-    options->run.threads = options->seats.threads;
+    options->trainers.device = (DeviceChoice)device;
+    TRY(option_count(arguments, "--workers", MAX_TRAINERS_A_RANK, &options->trainers.trainers, error));
+    TRY(option_count(arguments, "--threads", MAX_THREADS, &options->trainers.threads, error));
+    options->run.threads = options->trainers.threads;
     TRY(option_duration(arguments, "--time-limit", &options->run.time_limit, error));
     TRY(option_duration(arguments, "--checkpoint-every", &options->run.checkpoint_every, error));
     TRY(option_duration(arguments, "--silence-limit", &options->run.silence_limit, error));
@@ -91,5 +91,5 @@ Status sweep_options_plan(const Arguments *arguments, SweepOptions *options, Pla
     options->folder =
         output ? path_format("%s", output) : path_format(DEFAULT_PARENT "/%s", plan->manifest.name);
     options->run.folder = options->folder.text;
-    return books_check_folder(options->run.folder, error);
+    return held_folder_check_folder(options->run.folder, error);
 }

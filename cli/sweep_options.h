@@ -4,12 +4,12 @@
 
 #include "cli/options.h"
 #include "coordinator/run.h"
-#include "worker/seats.h"
+#include "worker/placing.h"
 
 extern const OptionList SWEEP_OPTIONS;
 
 typedef struct {
-    SeatRequest seats;
+    TrainerRequest trainers;
     RunOptions run;
     FilePath folder;
     double reading_deadline; // on clock_now, for passes over images; none unless the caller sets it

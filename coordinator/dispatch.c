@@ -1,47 +1,48 @@
-#include "coordinator/crew.h"
+#include "coordinator/dispatch.h"
 
 #include "common/base/macros.h"
+#include "common/base/signals.h"
 #include "common/job/cost.h"
-#include "common/message/signals.h"
 
 #include <stdio.h>
 
 static const double TICK_SECONDS = 0.1;
 static const double SLOWEST_WORK_A_SECOND = 1e9; // of a trainer that is still alive
 
-static int count_workers(const Crew *crew, WorkerState state) {
+static int count_trainers(const Dispatcher *dispatcher, TrainerState state) {
     int count = 0;
-    for (int i = 0; i < crew->roster->count; i++)
-        count += crew->workers[i].state == state;
+    for (int i = 0; i < dispatcher->placement->count; i++)
+        count += dispatcher->trainers[i].state == state;
     return count;
 }
 
-static Status start_worker(Crew *crew, int number, Error *error) {
-    Worker *worker = &crew->workers[number];
-    *worker =
-        (Worker){.state = WORKER_STARTING,
-                 .heard_at = crew->clock.now,
-                 .failed_starts = worker->failed_starts,
-                 .jobs = worker->jobs ? worker->jobs : ARENA_NEW(&crew->arena, Assignment, MAX_PACK_SIZE)};
-    TrainerSetup setup = crew->options->setup;
-    setup.on_cpu = crew->on_cpu;
+static Status start_trainer(Dispatcher *dispatcher, int number, Error *error) {
+    TrainerView *trainer = &dispatcher->trainers[number];
+    *trainer = (TrainerView){
+        .state = TRAINER_STARTING,
+        .heard_at = dispatcher->clock.now,
+        .failed_starts = trainer->failed_starts,
+        .jobs = trainer->jobs ? trainer->jobs : ARENA_NEW(&dispatcher->arena, Assignment, MAX_PACK_SIZE)};
+    TrainerSetup setup = dispatcher->options->setup;
+    setup.on_cpu = dispatcher->on_cpu;
     Buffer body = {0};
     setup_encode(&setup, &body);
-    message_put(&crew->orders, (Message){ORDER_START, number, .body = buffer_reader(&body)});
+    message_put(&dispatcher->orders, (Message){ORDER_START, number, .body = buffer_reader(&body)});
     buffer_free(&body);
-    return worker->jobs ? STATUS_OK : NO_MEMORY(error);
+    return trainer->jobs ? STATUS_OK : NO_MEMORY(error);
 }
 
-// No more are started than there are jobs for, and each rank's first seat is filled before any second one.
-static Status start_workers(Crew *crew, Error *error) {
-    int off = count_workers(crew, WORKER_OFF);
-    int wanted =
-        MIN(off, crew->queue.count - count_workers(crew, WORKER_STARTING) - count_workers(crew, WORKER_IDLE));
+// No more are started than there are jobs for, and each rank's first trainer is started before any second
+// one.
+static Status start_trainers(Dispatcher *dispatcher, Error *error) {
+    int off = count_trainers(dispatcher, TRAINER_OFF);
+    int wanted = MIN(off, dispatcher->queue.count - count_trainers(dispatcher, TRAINER_STARTING) -
+                              count_trainers(dispatcher, TRAINER_IDLE));
     for (int turn = 0; wanted > 0; turn++) {
-        for (int i = 0; i < crew->roster->count && wanted > 0; i++) {
-            if (crew->roster->seats[i].turn != turn || crew->workers[i].state != WORKER_OFF)
+        for (int i = 0; i < dispatcher->placement->count && wanted > 0; i++) {
+            if (dispatcher->placement->places[i].turn != turn || dispatcher->trainers[i].state != TRAINER_OFF)
                 continue;
-            TRY(start_worker(crew, i, error));
+            TRY(start_trainer(dispatcher, i, error));
             wanted--;
         }
     }
@@ -49,18 +50,19 @@ static Status start_workers(Crew *crew, Error *error) {
 }
 
 // A job's best state can change while it is queued, when a relative moves on; it is then queued again.
-static Status assign_units(Crew *crew, Worker *worker, Unit *units, int count, TaskJob *jobs, Error *error) {
-    const Ledger *ledger = &crew->journal->ledger;
+static Status assign_units(Dispatcher *dispatcher, TrainerView *trainer, Unit *units, int count,
+                           PackJob *jobs, Error *error) {
+    const Ledger *ledger = &dispatcher->journal->ledger;
     for (Unit *unit = units; unit < units + count; unit++) {
-        const Record *start = backlog_start(crew->manifest, ledger, unit->row);
+        const Record *start = backlog_start(dispatcher->manifest, ledger, unit->row);
         if ((start ? start->state.step : 0) != unit->first_step) {
-            backlog_appraise(crew->manifest, ledger, unit);
-            TRY(scheduler_add(&crew->queue, *unit, error));
+            backlog_appraise(dispatcher->manifest, ledger, unit);
+            TRY(scheduler_add(&dispatcher->queue, *unit, error));
             continue;
         }
-        TaskJob *job = &jobs[worker->job_count];
-        *job = backlog_task_job(crew->manifest, ledger, unit->row);
-        worker->jobs[worker->job_count++] =
+        PackJob *job = &jobs[trainer->job_count];
+        *job = backlog_pack_job(dispatcher->manifest, ledger, unit->row);
+        trainer->jobs[trainer->job_count++] =
             (Assignment){*unit,
                          {start ? start->id : 0, job->start.file},
                          .was_pending = ledger_find(ledger, job->job.id)->status == JOB_PENDING};
@@ -68,187 +70,195 @@ static Status assign_units(Crew *crew, Worker *worker, Unit *units, int count, T
     return STATUS_OK;
 }
 
-static Status hand_out_pack(Crew *crew, int number, Taker taker, Error *error) {
-    Worker *worker = &crew->workers[number];
+static Status hand_out_pack(Dispatcher *dispatcher, int number, Taker taker, Error *error) {
+    TrainerView *trainer = &dispatcher->trainers[number];
     Unit units[MAX_PACK_SIZE];
-    TaskJob jobs[MAX_PACK_SIZE];
-    while (worker->job_count == 0)
-        TRY(assign_units(crew, worker, units, scheduler_take(&crew->queue, taker, units), jobs, error));
-    JobContext context = manifest_context(crew->manifest, &jobs[0].job);
+    PackJob jobs[MAX_PACK_SIZE];
+    while (trainer->job_count == 0)
+        TRY(assign_units(dispatcher, trainer, units, scheduler_take(&dispatcher->queue, taker, units), jobs,
+                         error));
+    JobContext context = manifest_context(dispatcher->manifest, &jobs[0].job);
     JobCost cost = job_cost(&jobs[0].job, context);
-    worker->state = WORKER_BUSY;
-    worker->heard_at = crew->clock.now;
-    worker->allowance = (cost.step + cost.evaluation + cost.finish) / SLOWEST_WORK_A_SECOND;
-    worker->active_first = 0;
-    worker->active_count = worker->job_count;
+    trainer->state = TRAINER_BUSY;
+    trainer->heard_at = dispatcher->clock.now;
+    trainer->allowance = (cost.step + cost.evaluation + cost.finish) / SLOWEST_WORK_A_SECOND;
+    trainer->active_first = 0;
+    trainer->active_count = trainer->job_count;
     Buffer body = {0};
-    task_encode(&(Task){*context.dataset, *context.architecture, worker->job_count, jobs}, &body);
-    message_put(&crew->orders, (Message){ORDER_TASK, number, .body = buffer_reader(&body)});
+    pack_order_encode(&(PackOrder){*context.dataset, *context.architecture, trainer->job_count, jobs}, &body);
+    message_put(&dispatcher->orders, (Message){ORDER_PACK, number, .body = buffer_reader(&body)});
     buffer_free(&body);
     return STATUS_OK;
 }
 
 // Only once no GPU is left, since a core would keep its job long after the GPUs had finished theirs.
-static void fall_back_on_cpu(Crew *crew) {
-    const Roster *roster = crew->roster;
-    if (crew->on_cpu || !roster->cpu_will_do || roster->seats[0].kind != DEVICE_CUDA ||
-        count_workers(crew, WORKER_RETIRED) < roster->count)
+static void fall_back_on_cpu(Dispatcher *dispatcher) {
+    const Placement *placement = dispatcher->placement;
+    if (dispatcher->on_cpu || !placement->cpu_will_do || placement->places[0].kind != DEVICE_CUDA ||
+        count_trainers(dispatcher, TRAINER_RETIRED) < placement->count)
         return;
-    crew->on_cpu = true;
-    display_clear(&crew->display);
+    dispatcher->on_cpu = true;
+    display_clear(&dispatcher->display);
     tell_user("warning: no GPU can be used, so each trainer takes a core instead; --device cpu would use all "
               "cores");
-    for (int i = 0; i < roster->count; i++)
-        crew->workers[i] = (Worker){WORKER_OFF, .jobs = crew->workers[i].jobs};
+    for (int i = 0; i < placement->count; i++)
+        dispatcher->trainers[i] = (TrainerView){TRAINER_OFF, .jobs = dispatcher->trainers[i].jobs};
 }
 
-static Status hand_out_packs(Crew *crew, Error *error) {
-    fall_back_on_cpu(crew);
-    TRY(start_workers(crew, error));
-    int workers = crew->roster->count - count_workers(crew, WORKER_RETIRED),
-        waiting = workers - count_workers(crew, WORKER_BUSY);
-    if (workers == 0)
+static Status hand_out_packs(Dispatcher *dispatcher, Error *error) {
+    fall_back_on_cpu(dispatcher);
+    TRY(start_trainers(dispatcher, error));
+    int trainers = dispatcher->placement->count - count_trainers(dispatcher, TRAINER_RETIRED),
+        waiting = trainers - count_trainers(dispatcher, TRAINER_BUSY);
+    if (trainers == 0)
         return FAIL(error, "no trainer could be started; `ufmsweep doctor` tests each device");
-    for (int i = 0; i < crew->roster->count && crew->queue.count > 0; i++) {
-        const Worker *worker = &crew->workers[i];
-        if (worker->state == WORKER_IDLE)
-            TRY(hand_out_pack(crew, i, (Taker){worker->multiprocessors, worker->memory, workers, waiting--},
+    for (int i = 0; i < dispatcher->placement->count && dispatcher->queue.count > 0; i++) {
+        const TrainerView *trainer = &dispatcher->trainers[i];
+        if (trainer->state == TRAINER_IDLE)
+            TRY(hand_out_pack(dispatcher, i,
+                              (Taker){trainer->multiprocessors, trainer->memory, trainers, waiting--},
                               error));
     }
     return STATUS_OK;
 }
 
-static void kill_worker(Crew *crew, int number) {
-    crew->workers[number].state = WORKER_KILLED;
-    message_put(&crew->orders, (Message){ORDER_KILL, .worker = number});
+static void kill_trainer(Dispatcher *dispatcher, int number) {
+    dispatcher->trainers[number].state = TRAINER_KILLED;
+    message_put(&dispatcher->orders, (Message){ORDER_KILL, .trainer = number});
 }
 
 // A trainer that outlasts the kill is stuck in the kernel. It is given up, and its jobs go to the others.
-static Status end_silent_workers(Crew *crew, Error *error) {
-    for (int i = 0; i < crew->roster->count; i++) {
-        Worker *worker = &crew->workers[i];
-        double silence = crew->clock.now - worker->heard_at,
-               limit = crew->options->silence_limit + worker->allowance;
-        if (worker->state == WORKER_KILLED && silence > 3 * limit) {
-            TRY(crew_react(crew, (Message){REPORT_DIED, i, .text = ""}, error));
-            worker->state = WORKER_RETIRED;
-        } else if ((worker->state == WORKER_BUSY || worker->state == WORKER_STARTING) && silence > limit) {
-            snprintf(worker->last_words.text, sizeof worker->last_words.text, "hung: it was silent for %s",
+static Status end_silent_trainers(Dispatcher *dispatcher, Error *error) {
+    for (int i = 0; i < dispatcher->placement->count; i++) {
+        TrainerView *trainer = &dispatcher->trainers[i];
+        double silence = dispatcher->clock.now - trainer->heard_at,
+               limit = dispatcher->options->silence_limit + trainer->allowance;
+        if (trainer->state == TRAINER_KILLED && silence > 3 * limit) {
+            TRY(dispatcher_react(dispatcher, (Message){NEWS_DIED, i, .text = ""}, error));
+            trainer->state = TRAINER_RETIRED;
+        } else if ((trainer->state == TRAINER_BUSY || trainer->state == TRAINER_STARTING) &&
+                   silence > limit) {
+            snprintf(trainer->last_words.text, sizeof trainer->last_words.text, "hung: it was silent for %s",
                      format_duration(limit).text);
-            kill_worker(crew, i);
+            kill_trainer(dispatcher, i);
         }
     }
     return STATUS_OK;
 }
 
-static void measure_progress(Crew *crew, double total_work, double seconds) {
-    Progress *progress = &crew->progress;
-    double left = crew->queue.work, longest = crew->queue.count ? crew->queue.heap[0].work : 0;
+static void measure_progress(Dispatcher *dispatcher, double total_work, double seconds) {
+    Progress *progress = &dispatcher->progress;
+    double left = dispatcher->queue.work,
+           longest = dispatcher->queue.count ? dispatcher->queue.heap[0].work : 0;
     progress->training = 0;
-    progress->busy_workers = count_workers(crew, WORKER_BUSY);
-    progress->workers = crew->roster->count - count_workers(crew, WORKER_RETIRED);
-    for (const Worker *worker = crew->workers; worker < crew->workers + crew->roster->count; worker++) {
+    progress->busy_trainers = count_trainers(dispatcher, TRAINER_BUSY);
+    progress->trainers = dispatcher->placement->count - count_trainers(dispatcher, TRAINER_RETIRED);
+    for (const TrainerView *trainer = dispatcher->trainers;
+         trainer < dispatcher->trainers + dispatcher->placement->count; trainer++) {
         double in_hand = 0;
-        for (int i = 0; i < worker->job_count; i++) {
-            bool active = i >= worker->active_first && i < worker->active_first + worker->active_count;
-            in_hand += worker->jobs[i].settled ? 0 : worker->jobs[i].unit.work;
-            progress->training += active && !worker->jobs[i].settled;
+        for (int i = 0; i < trainer->job_count; i++) {
+            bool active = i >= trainer->active_first && i < trainer->active_first + trainer->active_count;
+            in_hand += trainer->jobs[i].settled ? 0 : trainer->jobs[i].unit.work;
+            progress->training += active && !trainer->jobs[i].settled;
         }
         left += in_hand;
         longest = fmax(longest, in_hand);
     }
-    const Pace *pace = &crew->pace;
-    pace_advance(&crew->pace, seconds, progress->busy_workers);
+    const Pace *pace = &dispatcher->pace;
+    pace_advance(&dispatcher->pace, seconds, progress->busy_trainers);
     progress->fraction = fmax(1 - left / total_work, 0);
     progress->steps_per_second = pace->work > 0 ? pace->steps / pace->seconds : NAN;
     progress->seconds_left =
-        pace->work > 0 ? fmax(left / progress->workers, longest) * pace->busy_seconds / pace->work : NAN;
+        pace->work > 0 ? fmax(left / progress->trainers, longest) * pace->busy_seconds / pace->work : NAN;
 }
 
-static Status digest_reports(Crew *crew, Reader reports, Error *error) {
-    Reader in = reports;
-    for (Message report; message_take(&in, &report);)
-        crew_record(crew, report);
-    Status status = journal_commit(crew->journal, error);
+static Status digest_news(Dispatcher *dispatcher, Reader inbox, Error *error) {
+    Reader in = inbox;
+    for (Message news; message_take(&in, &news);)
+        dispatcher_record(dispatcher, news);
+    Status status = journal_commit(dispatcher->journal, error);
     if (status != STATUS_OK)
-        crew_fail(crew, status, error);
-    in = reports;
-    for (Message report; message_take(&in, &report);)
-        TRY(crew_react(crew, report, error));
-    return crew->journal->broken ? STATUS_OK : journal_commit(crew->journal, error);
+        dispatcher_fail(dispatcher, status, error);
+    in = inbox;
+    for (Message news; message_take(&in, &news);)
+        TRY(dispatcher_react(dispatcher, news, error));
+    return dispatcher->journal->broken ? STATUS_OK : journal_commit(dispatcher->journal, error);
 }
 
-static bool has_work_in_hand(const Crew *crew) {
-    return count_workers(crew, WORKER_BUSY) + count_workers(crew, WORKER_KILLED) > 0;
+static bool has_work_in_hand(const Dispatcher *dispatcher) {
+    return count_trainers(dispatcher, TRAINER_BUSY) + count_trainers(dispatcher, TRAINER_KILLED) > 0;
 }
 
-static Status heed_stop_causes(Crew *crew, Error *error) {
+static Status heed_stop_causes(Dispatcher *dispatcher, Error *error) {
     if (stop_signal_received())
-        TRY(crew_react(crew, (Message){REPORT_SIGNAL, .amount = stop_signal_received()}, error));
-    if (clock_now() >= crew->options->stop_at)
-        crew_stop(crew, "the time limit is near");
-    for (int i = 0; crew->stopping && i < crew->roster->count; i++)
-        if (crew->workers[i].state == WORKER_BUSY && crew->workers[i].in_long_pass)
-            kill_worker(crew, i);
+        TRY(dispatcher_react(dispatcher, (Message){NEWS_SIGNAL, .amount = stop_signal_received()}, error));
+    if (clock_now() >= dispatcher->options->stop_at)
+        dispatcher_stop(dispatcher, "the time limit is near");
+    for (int i = 0; dispatcher->stopping && i < dispatcher->placement->count; i++)
+        if (dispatcher->trainers[i].state == TRAINER_BUSY && dispatcher->trainers[i].in_long_pass)
+            kill_trainer(dispatcher, i);
     return STATUS_OK;
 }
 
-static Status work_through_queue(Crew *crew, Lease *lease, Link link, Buffer *reports, Error *error) {
-    double total_work = crew->queue.work, measured_at = waking_clock_tick(&crew->clock);
-    while (has_work_in_hand(crew) || (crew->queue.count > 0 && !crew->stopping)) {
-        TRY(heed_stop_causes(crew, error));
-        if (clock_now() >= crew->options->abandon_at)
+static Status work_through_queue(Dispatcher *dispatcher, Lease *lease, Link link, Buffer *inbox,
+                                 Error *error) {
+    double total_work = dispatcher->queue.work, measured_at = waking_clock_tick(&dispatcher->clock);
+    while (has_work_in_hand(dispatcher) || (dispatcher->queue.count > 0 && !dispatcher->stopping)) {
+        TRY(heed_stop_causes(dispatcher, error));
+        if (clock_now() >= dispatcher->options->abandon_at)
             break;
-        if (!crew->stopping)
-            TRY(hand_out_packs(crew, error));
-        TRY(end_silent_workers(crew, error));
-        buffer_truncate(reports, 0);
-        TRY(link.exchange(link.self, &crew->orders, TICK_SECONDS, reports, error));
-        double now = waking_clock_tick(&crew->clock);
-        TRY(lease_beat(lease, &crew->progress, error));
-        TRY(digest_reports(crew, buffer_reader(reports), error));
+        if (!dispatcher->stopping)
+            TRY(hand_out_packs(dispatcher, error));
+        TRY(end_silent_trainers(dispatcher, error));
+        buffer_truncate(inbox, 0);
+        TRY(link.exchange(link.self, &dispatcher->orders, TICK_SECONDS, inbox, error));
+        double now = waking_clock_tick(&dispatcher->clock);
+        TRY(lease_beat(lease, &dispatcher->progress, error));
+        TRY(digest_news(dispatcher, buffer_reader(inbox), error));
         if (now - measured_at >= TICK_SECONDS) {
-            measure_progress(crew, total_work, now - measured_at);
-            display_update(&crew->display, &crew->progress);
+            measure_progress(dispatcher, total_work, now - measured_at);
+            display_update(&dispatcher->display, &dispatcher->progress);
             measured_at = now;
         }
     }
     return STATUS_OK;
 }
 
-static Status assemble(Crew *crew, Error *error) {
-    const TrainerSetup *setup = &crew->options->setup;
-    Tally tally = ledger_tally(&crew->journal->ledger, crew->manifest);
-    crew->progress = (Progress){
-        .jobs = tally.jobs, .workers = crew->roster->count, .steps_per_second = NAN, .seconds_left = NAN};
+static Status assemble(Dispatcher *dispatcher, Error *error) {
+    const TrainerSetup *setup = &dispatcher->options->setup;
+    Tally tally = ledger_tally(&dispatcher->journal->ledger, dispatcher->manifest);
+    dispatcher->progress = (Progress){.jobs = tally.jobs,
+                                      .trainers = dispatcher->placement->count,
+                                      .steps_per_second = NAN,
+                                      .seconds_left = NAN};
     for (JobStatus status = 0; status < JOB_STATUS_COUNT; status++)
-        crew->progress.by_status[status] = tally.by_status[status];
-    crew->varying_keys = manifest_varying_keys(crew->manifest);
-    crew->workers = ARENA_NEW(&crew->arena, Worker, crew->roster->count);
-    if (!crew->workers)
+        dispatcher->progress.by_status[status] = tally.by_status[status];
+    dispatcher->varying_keys = manifest_varying_keys(dispatcher->manifest);
+    dispatcher->trainers = ARENA_NEW(&dispatcher->arena, TrainerView, dispatcher->placement->count);
+    if (!dispatcher->trainers)
         return NO_MEMORY(error);
-    return backlog_queue(crew->manifest, &crew->journal->ledger, setup->save_models ? setup->folder : NULL,
-                         &crew->queue, error);
+    return backlog_queue(dispatcher->manifest, &dispatcher->journal->ledger,
+                         setup->save_models ? setup->folder : NULL, &dispatcher->queue, error);
 }
 
-Status dispatch(const Manifest *manifest, Books *books, const Roster *roster, Link link,
+Status dispatch(const Manifest *manifest, HeldFolder *held, const Placement *placement, Link link,
                 const DispatchOptions *options, DispatchResult *result, Error *error) {
-    Crew crew = {manifest, &books->journal, roster, options, .display = display_start()};
-    Buffer reports = {0};
-    Status status = assemble(&crew, error);
+    Dispatcher dispatcher = {manifest, &held->journal, placement, options, .display = display_start()};
+    Buffer inbox = {0};
+    Status status = assemble(&dispatcher, error);
     if (status == STATUS_OK)
-        status = work_through_queue(&crew, &books->lease, link, &reports, error);
-    display_clear(&crew.display);
-    *result = (DispatchResult){crew.trained, crew.queue.count > 0};
-    for (int i = 0; crew.workers && i < roster->count; i++)
-        result->stopped_early |= crew.workers[i].job_count > 0;
-    if (crew.trouble != STATUS_OK) {
-        status = crew.trouble;
-        *error = crew.trouble_text;
+        status = work_through_queue(&dispatcher, &held->lease, link, &inbox, error);
+    display_clear(&dispatcher.display);
+    *result = (DispatchResult){dispatcher.trained, dispatcher.queue.count > 0};
+    for (int i = 0; dispatcher.trainers && i < placement->count; i++)
+        result->stopped_early |= dispatcher.trainers[i].job_count > 0;
+    if (dispatcher.trouble != STATUS_OK) {
+        status = dispatcher.trouble;
+        *error = dispatcher.trouble_text;
     }
-    buffer_free(&reports);
-    buffer_free(&crew.orders);
-    scheduler_free(&crew.queue);
-    arena_free(&crew.arena);
+    buffer_free(&inbox);
+    buffer_free(&dispatcher.orders);
+    scheduler_free(&dispatcher.queue);
+    arena_free(&dispatcher.arena);
     return status;
 }

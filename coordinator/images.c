@@ -1,19 +1,19 @@
 // A dataset whose jobs are all finished needs no pixels, so a complete sweep never fills the cache again.
 #include "coordinator/images.h"
 
-#include "common/store/images/copy.h"
-#include "common/store/images/pixels.h"
-#include "coordinator/backlog.h"
+#include "common/folder/images/copy.h"
+#include "common/folder/images/pixels.h"
+#include "coordinator/plan/backlog.h"
 
 typedef struct {
     const Plan *plan;
-    Books *books;
+    HeldFolder *held;
     Progress progress; // for `status`, which reads it from the lease
 } Provider;
 
 static Status attend(void *self, Error *error) {
     Provider *provider = self;
-    TRY(lease_beat(&provider->books->lease, &provider->progress, error));
+    TRY(lease_beat(&provider->held->lease, &provider->progress, error));
     return cache_choice_check_stop(&provider->plan->cache, error);
 }
 
@@ -34,7 +34,7 @@ static Status renew_copy(const Plan *plan, int dataset, const ImageCache *cache,
 static Status provide_dataset(Provider *provider, int dataset, Error *error) {
     const Plan *plan = provider->plan;
     const DatasetInfo *info = &plan->manifest.datasets[dataset];
-    const char *folder = provider->books->folder;
+    const char *folder = provider->held->folder;
     FilePath earlier;
     bool as_before = !plan->cache.given && pixels_load_place(folder, info, &earlier, error) == STATUS_OK &&
                      path_is_folder(earlier.text);
@@ -60,12 +60,12 @@ static Status provide_needed(Provider *provider, const Scheduler *queue, Error *
     return STATUS_OK;
 }
 
-Status images_provide(const Plan *plan, Books *books, bool save_models, Error *error) {
+Status images_provide(const Plan *plan, HeldFolder *held, bool save_models, Error *error) {
     if (!manifest_has_images(&plan->manifest))
         return STATUS_OK;
-    Provider provider = {plan, books, books->lease.holder.progress};
+    Provider provider = {plan, held, held->lease.holder.progress};
     Scheduler queue = {0};
-    Status status = backlog_queue(&plan->manifest, &books->journal.ledger, save_models ? books->folder : NULL,
+    Status status = backlog_queue(&plan->manifest, &held->journal.ledger, save_models ? held->folder : NULL,
                                   &queue, error);
     if (status == STATUS_OK)
         status = provide_needed(&provider, &queue, error);

@@ -2,9 +2,9 @@
 #ifndef UFM_COORDINATOR_IMAGES_H
 #define UFM_COORDINATOR_IMAGES_H
 
-#include "coordinator/books.h"
+#include "coordinator/held_folder.h"
 
 // A copy that is missing or damaged is made again. A stored plan cannot do that, and gives STATUS_BAD_INPUT.
-Status images_provide(const Plan *plan, Books *books, bool save_models, Error *error);
+Status images_provide(const Plan *plan, HeldFolder *held, bool save_models, Error *error);
 
 #endif

@@ -81,8 +81,8 @@ void display_clear(Display *display) {
     display->drawn = false;
 }
 
-void pace_advance(Pace *pace, double seconds, int busy_workers) {
+void pace_advance(Pace *pace, double seconds, int busy_trainers) {
     double kept = exp(-seconds / MEMORY_SECONDS);
-    *pace = (Pace){kept * pace->work, kept * pace->steps, kept * pace->busy_seconds + seconds * busy_workers,
-                   kept * pace->seconds + (busy_workers ? seconds : 0)};
+    *pace = (Pace){kept * pace->work, kept * pace->steps, kept * pace->busy_seconds + seconds * busy_trainers,
+                   kept * pace->seconds + (busy_trainers ? seconds : 0)};
 }

@@ -1,17 +1,9 @@
-// How far a run has come, and its display: one redrawn line on a terminal, or a line now and then in a log.
+// The display of a run's progress: one redrawn line on a terminal, or a line now and then in a log.
 #ifndef UFM_COORDINATOR_PROGRESS_H
 #define UFM_COORDINATOR_PROGRESS_H
 
 #include "common/base/buffer.h"
-#include "common/job/job.h"
-
-typedef struct {
-    int jobs, by_status[JOB_STATUS_COUNT];
-    int training; // of the pending jobs
-    int workers, busy_workers;
-    double fraction;                       // of this run's estimated work
-    double steps_per_second, seconds_left; // NaN until they are known
-} Progress;
+#include "common/folder/lease.h"
 
 // "2 training, 8,400 steps/s, 35 s left"
 void progress_describe_pace(const Progress *progress, Buffer *text);
@@ -33,6 +25,6 @@ typedef struct {
 } Pace;
 
 // Lets `seconds` pass, and forgets what is more than a minute or so old.
-void pace_advance(Pace *pace, double seconds, int busy_workers);
+void pace_advance(Pace *pace, double seconds, int busy_trainers);
 
 #endif

@@ -1,10 +1,10 @@
 #include "coordinator/publish.h"
 
-#include "common/message/signals.h"
+#include "common/base/signals.h"
+#include "common/folder/folder.h"
+#include "common/results/derive.h"
 #include "common/results/file.h"
-#include "common/store/folder.h"
-#include "coordinator/ranks.h"
-#include "coordinator/table.h"
+#include "coordinator/remote_trainers.h"
 
 #include <fcntl.h>
 #include <stdio.h>
@@ -36,12 +36,12 @@ static Status rehearse(const char *path, size_t size, Error *error) {
     return status;
 }
 
-static Status write_with_team(const char *path, const Results *results, Team *team, double silence_limit,
-                              Error *error) {
+static Status write_with_ranks(const char *path, const Results *results, Ranks *ranks, double silence_limit,
+                               Error *error) {
     size_t size = file_size_bound(results);
     TRY(rehearse(path, size, error));
     double seconds = silence_limit + (double)size / SLOWEST_BYTES_A_SECOND;
-    TRY(ranks_order_all(team, (Message){ORDER_RESULTS, .amount = (int64_t)seconds + 1}, error));
+    TRY(order_worker_ranks(ranks, (Message){ORDER_RESULTS, .amount = (int64_t)seconds + 1}, error));
     watchdog_set(seconds);
     Status status = results_write_together(path, results, error);
     watchdog_set(0);
@@ -49,17 +49,17 @@ static Status write_with_team(const char *path, const Results *results, Team *te
     return results_verify(path, results, error);
 }
 
-static Status write_temporary(const char *folder, Results *results, Team *team, double silence_limit,
+static Status write_temporary(const char *folder, Results *results, Ranks *ranks, double silence_limit,
                               FilePath *path, Error *error) {
     int64_t *writers =
         results_add(results, (Array){"/", "writer_ranks", ROLE_ATTRIBUTE, .type = ARRAY_INTEGER});
     if (!writers)
         return NO_MEMORY(error);
     FilePath final = folder_path(path_absolute(folder).text, FOLDER_RESULTS);
-    if (team) {
-        *writers = team->size;
+    if (ranks) {
+        *writers = ranks->size;
         *path = path_temporary(path_format("%s.shared", final.text).text);
-        if (write_with_team(path->text, results, team, silence_limit, error) == STATUS_OK)
+        if (write_with_ranks(path->text, results, ranks, silence_limit, error) == STATUS_OK)
             return STATUS_OK;
         tell_user("note: rank 0 writes the results alone, as MPI-IO failed: %s", error->text);
         unlink(path->text);
@@ -92,15 +92,15 @@ static Status keep_earlier_file(const char *folder, const char *path, const Resu
     return STATUS_OK;
 }
 
-Status publish_results(const Manifest *manifest, const Books *books, Team *team, double silence_limit,
+Status publish_results(const Manifest *manifest, const HeldFolder *held, Ranks *ranks, double silence_limit,
                        Error *error) {
     Results results = {0};
-    FilePath path = folder_path(books->folder, FOLDER_RESULTS), temporary = {""};
-    Status status = table_build(manifest, &books->journal.ledger, &results, error);
+    FilePath path = folder_path(held->folder, FOLDER_RESULTS), temporary = {""};
+    Status status = results_derive(manifest, &held->journal.ledger, &results, error);
     if (status == STATUS_OK)
-        status = write_temporary(books->folder, &results, team, silence_limit, &temporary, error);
+        status = write_temporary(held->folder, &results, ranks, silence_limit, &temporary, error);
     if (status == STATUS_OK)
-        status = keep_earlier_file(books->folder, path.text, &results, error);
+        status = keep_earlier_file(held->folder, path.text, &results, error);
     if (status == STATUS_OK)
         status = file_publish(temporary.text, path.text, error);
     if (status != STATUS_OK)

@@ -3,11 +3,11 @@
 #ifndef UFM_COORDINATOR_PUBLISH_H
 #define UFM_COORDINATOR_PUBLISH_H
 
-#include "common/message/team.h"
-#include "coordinator/books.h"
+#include "common/message/ranks.h"
+#include "coordinator/held_folder.h"
 
-// With a team, all of its ranks write, and rank 0 alone if that fails. Without one, this process does.
-Status publish_results(const Manifest *manifest, const Books *books, Team *team, double silence_limit,
+// With `ranks`, all of them write, and rank 0 alone if that fails. Without, this process does.
+Status publish_results(const Manifest *manifest, const HeldFolder *held, Ranks *ranks, double silence_limit,
                        Error *error);
 
 #endif

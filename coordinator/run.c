@@ -1,20 +1,20 @@
 #include "coordinator/run.h"
 
-#include "common/store/folder.h"
-#include "coordinator/backlog.h"
+#include "common/folder/folder.h"
+#include "common/folder/models.h"
 #include "coordinator/dispatch.h"
 #include "coordinator/images.h"
-#include "coordinator/models.h"
+#include "coordinator/plan/backlog.h"
 #include "coordinator/publish.h"
-#include "coordinator/ranks.h"
-#include "coordinator/slurm.h"
+#include "coordinator/remote_trainers.h"
+#include "coordinator/slurm/queue.h"
 #include "coordinator/summary.h"
 
 #include <string.h>
 
 static const double SHORTEST_MARGIN = 1.5, LONGEST_MARGIN = 120, SECONDS_TO_WRITE_A_ROW = 1e-5;
 
-enum { SEAT_LINES = 32 };
+enum { PLACE_LINES = 32 };
 
 // A tenth of the time is kept for stopping: half of that for the trainers' checkpoints, and half for the
 // results.
@@ -27,74 +27,74 @@ static void set_deadlines(const RunOptions *options, int rows, DispatchOptions *
     dispatch_options->abandon_at = end - margin / 2 - writing;
 }
 
-static bool share_a_line(const Seat *a, const Seat *b) {
+static bool share_a_line(const TrainerPlace *a, const TrainerPlace *b) {
     return strcmp(a->host, b->host) == 0 && strcmp(a->device, b->device) == 0 &&
            (a->kind == DEVICE_CPU || a->rank == b->rank);
 }
 
-static void tell_of_seats(const Roster *roster) {
+static void tell_of_places(const Placement *placement) {
     int lines = 0;
-    for (int first = 0, end; first < roster->count; first = end) {
-        const Seat *seat = &roster->seats[first];
-        for (end = first + 1; end < roster->count && share_a_line(seat, &roster->seats[end]);)
+    for (int first = 0, end; first < placement->count; first = end) {
+        const TrainerPlace *place = &placement->places[first];
+        for (end = first + 1; end < placement->count && share_a_line(place, &placement->places[end]);)
             end++;
-        int last_rank = roster->seats[end - 1].rank;
-        FilePath ranks = last_rank > seat->rank ? path_format("ranks %d-%d", seat->rank, last_rank)
-                                                : path_format("rank %d", seat->rank);
-        if (seat->kind == DEVICE_CUDA)
-            tell_user("%s on %s: %s on %s", ranks.text, seat->host, format_count(end - first, "trainer").text,
-                      seat->device);
-        else if (lines++ < SEAT_LINES)
-            tell_user("%s on %s: %s on the CPU (%s)", ranks.text, seat->host,
-                      format_count(end - first, "trainer").text, seat->device);
+        int last_rank = placement->places[end - 1].rank;
+        FilePath ranks = last_rank > place->rank ? path_format("ranks %d-%d", place->rank, last_rank)
+                                                 : path_format("rank %d", place->rank);
+        if (place->kind == DEVICE_CUDA)
+            tell_user("%s on %s: %s on %s", ranks.text, place->host,
+                      format_count(end - first, "trainer").text, place->device);
+        else if (lines++ < PLACE_LINES)
+            tell_user("%s on %s: %s on the CPU (%s)", ranks.text, place->host,
+                      format_count(end - first, "trainer").text, place->device);
     }
-    if (lines > SEAT_LINES)
-        tell_user("and more: %s in all", format_count(roster->count, "trainer").text);
+    if (lines > PLACE_LINES)
+        tell_user("and more: %s in all", format_count(placement->count, "trainer").text);
 }
 
-static Status tell_of_start(const Manifest *manifest, const Books *books, bool save_models,
-                            const Roster *roster, Error *error) {
+static Status tell_of_start(const Manifest *manifest, const HeldFolder *held, bool save_models,
+                            const Placement *placement, Error *error) {
     Map models = {0};
-    Status status = save_models ? models_list(books->folder, &models, error) : STATUS_OK;
-    Outlook outlook = backlog_outlook(manifest, &books->journal.ledger, save_models ? &models : NULL);
+    Status status = save_models ? models_list(held->folder, &models, error) : STATUS_OK;
+    Outlook outlook = backlog_outlook(manifest, &held->journal.ledger, save_models ? &models : NULL);
     map_free(&models);
     TRY(status);
     Buffer details = {0};
-    summary_describe_outlook(&outlook, &books->journal.ledger, &details);
+    summary_describe_outlook(&outlook, &held->journal.ledger, &details);
     tell_user("%s: %s, %s to train%s, in %s", manifest->name, format_count(manifest->job_count, "job").text,
-              format_count(outlook.to_train, "").text, buffer_text(&details), books->folder);
+              format_count(outlook.to_train, "").text, buffer_text(&details), held->folder);
     buffer_free(&details);
     if (outlook.to_train > 0)
-        tell_of_seats(roster);
+        tell_of_places(placement);
     return STATUS_OK;
 }
 
-static Status train(const Manifest *manifest, Books *books, const RunOptions *options, Staff *staff,
+static Status train(const Manifest *manifest, HeldFolder *held, const RunOptions *options, RunHosts *hosts,
                     DispatchResult *result, Error *error) {
-    FilePath folder = path_absolute(books->folder);
+    FilePath folder = path_absolute(held->folder);
     DispatchOptions dispatch_options = {{folder.text, options->checkpoint_every, options->save_models,
                                          options->keep_state, .threads = options->threads},
                                         .silence_limit = options->silence_limit};
     set_deadlines(options, manifest->job_count, &dispatch_options);
-    if (staff->team->size == 1)
-        return dispatch(manifest, books, staff->roster, staff->own_trainers, &dispatch_options, result,
+    if (hosts->ranks->size == 1)
+        return dispatch(manifest, held, hosts->placement, hosts->own_trainers, &dispatch_options, result,
                         error);
-    Ranks ranks;
-    TRY(ranks_open(staff->team, staff->roster, options->silence_limit, &ranks, error));
-    Status status =
-        dispatch(manifest, books, staff->roster, ranks_link(&ranks), &dispatch_options, result, error);
-    staff->rank_lost = ranks.any_lost;
-    ranks_close(&ranks);
+    RemoteTrainers remote;
+    TRY(remote_trainers_open(hosts->ranks, hosts->placement, options->silence_limit, &remote, error));
+    Status status = dispatch(manifest, held, hosts->placement, remote_trainers_link(&remote),
+                             &dispatch_options, result, error);
+    hosts->rank_lost = remote.any_lost;
+    remote_trainers_close(&remote);
     Error ignored;
-    ranks_order_all(staff->team, (Message){.kind = ORDER_WAIT}, &ignored);
+    order_worker_ranks(hosts->ranks, (Message){.kind = ORDER_WAIT}, &ignored);
     return status;
 }
 
 // A done job stays done when its trainer is lost over its model, so only the missing file shows that.
-static Status check_models(const Manifest *manifest, const Books *books, int done, Error *error) {
+static Status check_models(const Manifest *manifest, const HeldFolder *held, int done, Error *error) {
     Map ids = {0};
-    Status status = models_list(books->folder, &ids, error);
-    int models = models_count(manifest, &books->journal.ledger, &ids);
+    Status status = models_list(held->folder, &ids, error);
+    int models = models_count(manifest, &held->journal.ledger, &ids);
     map_free(&ids);
     TRY(status);
     if (models == done)
@@ -103,58 +103,58 @@ static Status check_models(const Manifest *manifest, const Books *books, int don
                 format_count(done - models, "model").text);
 }
 
-static Status sum_up(const Manifest *manifest, const Books *books, const RunOptions *options,
+static Status sum_up(const Manifest *manifest, const HeldFolder *held, const RunOptions *options,
                      DispatchResult result, Error *error) {
-    Tally tally = ledger_tally(&books->journal.ledger, manifest);
+    Tally tally = ledger_tally(&held->journal.ledger, manifest);
     if (tally.by_status[JOB_DONE] > 0)
-        TRY(summary_print(manifest, &books->journal.ledger, stdout, error));
+        TRY(summary_print(manifest, &held->journal.ledger, stdout, error));
     fflush(stdout);
     Buffer counts = {0};
     summary_describe_tally(&tally, &counts);
     tell_user("%s; %s trained now, in %s; results in %s", buffer_text(&counts),
               format_count(result.trained, "").text, format_duration(clock_now() - options->started_at).text,
-              folder_path(books->folder, FOLDER_RESULTS).text);
+              folder_path(held->folder, FOLDER_RESULTS).text);
     buffer_free(&counts);
     if (result.stopped_early) {
         error_write(error, "stopped early; the same command%s goes on from here",
-                    options->requests.rerun.count > 0 ? ", without --rerun," : "");
+                    options->earlier.rerun.count > 0 ? ", without --rerun," : "");
         return STATUS_RESUMABLE;
     }
     if (tally.by_status[JOB_FAILED] > 0)
         return FAIL(error, "%s failed; `ufmsweep status` says why, and --retry-failed runs them again",
                     format_count(tally.by_status[JOB_FAILED], "job").text);
-    return options->save_models ? check_models(manifest, books, tally.by_status[JOB_DONE], error) : STATUS_OK;
+    return options->save_models ? check_models(manifest, held, tally.by_status[JOB_DONE], error) : STATUS_OK;
 }
 
 // The results are written after a failure too, since what was recorded before it still holds.
-static Status run_in_books(const Manifest *manifest, Books *books, const RunOptions *options, Staff *staff,
-                           Error *error) {
-    TRY(tell_of_start(manifest, books, options->save_models, staff->roster, error));
+static Status run_in_held_folder(const Manifest *manifest, HeldFolder *held, const RunOptions *options,
+                                 RunHosts *hosts, Error *error) {
+    TRY(tell_of_start(manifest, held, options->save_models, hosts->placement, error));
     DispatchResult result = {0};
-    Status status = train(manifest, books, options, staff, &result, error);
+    Status status = train(manifest, held, options, hosts, &result, error);
     if (status == STATUS_OK && !result.stopped_early && !options->keep_state)
-        status = books_drop_final_states(books, error);
-    if (!lease_is_held(&books->lease))
-        return status == STATUS_OK ? FAIL(error, "another run has taken over %s", books->folder) : status;
-    books_tidy(books);
+        status = held_folder_drop_final_states(held, error);
+    if (!lease_is_held(&held->lease))
+        return status == STATUS_OK ? FAIL(error, "another run has taken over %s", held->folder) : status;
+    held_folder_tidy(held);
     Error later;
-    Team *writers = staff->team->size > 1 && !staff->rank_lost ? staff->team : NULL;
-    Status published = publish_results(manifest, books, writers, options->silence_limit,
+    Ranks *writers = hosts->ranks->size > 1 && !hosts->rank_lost ? hosts->ranks : NULL;
+    Status published = publish_results(manifest, held, writers, options->silence_limit,
                                        status == STATUS_OK ? error : &later);
     TRY(status);
     TRY(published);
-    return sum_up(manifest, books, options, result, error);
+    return sum_up(manifest, held, options, result, error);
 }
 
-Status run_sweep(Plan *plan, const RunOptions *options, Staff *staff, Error *error) {
-    Books books;
-    Status status = books_open(options->folder, plan, &options->requests, &books, error);
+Status run_sweep(Plan *plan, const RunOptions *options, RunHosts *hosts, Error *error) {
+    HeldFolder held;
+    Status status = held_folder_open(options->folder, plan, &options->earlier, &held, error);
     if (status == STATUS_OK && options->save_models)
-        status = models_drop_damaged(&plan->manifest, &books, error);
+        status = models_drop_damaged(&plan->manifest, &held.journal, &held.lease, error);
     if (status == STATUS_OK)
-        status = images_provide(plan, &books, options->save_models, error);
+        status = images_provide(plan, &held, options->save_models, error);
     if (status == STATUS_OK)
-        status = run_in_books(&plan->manifest, &books, options, staff, error);
-    books_close(&books);
+        status = run_in_held_folder(&plan->manifest, &held, options, hosts, error);
+    held_folder_close(&held);
     return status;
 }

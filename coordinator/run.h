@@ -3,14 +3,14 @@
 #define UFM_COORDINATOR_RUN_H
 
 #include "common/message/message.h"
-#include "common/message/roster.h"
-#include "common/message/team.h"
-#include "coordinator/plan.h"
-#include "coordinator/requests.h"
+#include "common/message/placement.h"
+#include "common/message/ranks.h"
+#include "coordinator/plan/earlier.h"
+#include "coordinator/plan/plan.h"
 
 typedef struct {
     const char *folder;
-    Requests requests;
+    EarlierWork earlier;
     double started_at; // on clock_now
     double time_limit, checkpoint_every, silence_limit;
     bool save_models, keep_state;
@@ -18,13 +18,13 @@ typedef struct {
 } RunOptions;
 
 typedef struct {
-    Team *team;
-    const Roster *roster;
-    Link own_trainers; // used when the team is this rank alone
-    bool rank_lost;    // set by the run: the team can then only be aborted
-} Staff;
+    Ranks *ranks;
+    const Placement *placement;
+    Link own_trainers; // used when there is no other rank
+    bool rank_lost;    // set by the run: the ranks can then only be aborted
+} RunHosts;
 
 // A failed job is a failure, once all the others have run.
-Status run_sweep(Plan *plan, const RunOptions *options, Staff *staff, Error *error);
+Status run_sweep(Plan *plan, const RunOptions *options, RunHosts *hosts, Error *error);
 
 #endif

@@ -65,7 +65,7 @@ static Status gather_lines(const Manifest *manifest, const Ledger *ledger, Lines
 }
 
 // Puts the cells of the heading, or of a line, each followed by a zero byte.
-static void put_cells(const Manifest *manifest, unsigned keys, const Line *line, Buffer *cells) {
+static void put_cells(const Manifest *manifest, KeySet keys, const Line *line, Buffer *cells) {
     static const char *const headings[FIGURES] = {"train_mse", "ufm_mse", "test_mse"};
     for (Key key = 0; key < KEY_COUNT; key++)
         if (keys >> key & 1)
@@ -113,12 +113,12 @@ Status summary_print(const Manifest *manifest, const Ledger *ledger, FILE *out, 
     double hidden = (double)lines.places.count - lines.count;
     map_free(&lines.places);
     TRY(status);
-    unsigned keys = (manifest_varying_keys(manifest) | 1u << KEY_DATASET) & ~(1u << KEY_SEED);
+    KeySet keys = (manifest_varying_keys(manifest) | KEY_BIT(KEY_DATASET)) & ~KEY_BIT(KEY_SEED);
     Buffer cells = {0};
     for (int i = -1; i < lines.count; i++)
         put_cells(manifest, keys, i < 0 ? NULL : &lines.lines[i], &cells);
     if (!cells.failed)
-        print_aligned(&cells, __builtin_popcount(keys) + 1 + FIGURES, out);
+        print_aligned(&cells, __builtin_popcountll(keys) + 1 + FIGURES, out);
     buffer_free(&cells);
     if (hidden > 0)
         fprintf(out, "... and %s; `ufmsweep export` gives every job.\n",

@@ -2,7 +2,7 @@
 #ifndef UFM_COORDINATOR_SUMMARY_H
 #define UFM_COORDINATOR_SUMMARY_H
 
-#include "coordinator/backlog.h"
+#include "coordinator/plan/backlog.h"
 
 #include <stdio.h>
 

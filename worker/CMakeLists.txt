@@ -1,2 +1,3 @@
-add_library(ufm_worker STATIC lockstep.c member.c pool.c probe.c quota.c rank.c recorder.c seats.c trainer.c)
+add_library(ufm_worker STATIC gauge.c local_trainers.c placing.c quota.c rank.c
+    trainer/member.c trainer/pack_run.c trainer/recorder.c trainer/trainer.c)
 target_link_libraries(ufm_worker PUBLIC ufm_message ufm_engine PRIVATE ufm_model ufm_results)

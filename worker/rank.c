@@ -1,15 +1,15 @@
 #include "worker/rank.h"
 
+#include "common/base/signals.h"
 #include "common/base/text.h"
-#include "common/message/patience.h"
-#include "common/message/signals.h"
+#include "common/message/heartbeat.h"
 #include "common/results/file.h"
-#include "worker/pool.h"
+#include "worker/local_trainers.h"
 
 typedef struct {
-    Team *team;
-    Pool pool;
-    Buffer parcel, orders, reports;
+    Ranks *ranks;
+    LocalTrainers local;
+    Buffer parcel, orders, inbox;
     WakingClock clock;
     double heard_at, spoke_at;
     bool watching; // the coordinator is quiet while it reads the data, and again while it writes the results
@@ -17,7 +17,7 @@ typedef struct {
 } Rank;
 
 static void join_in_writing(Rank *rank, double seconds) {
-    pool_close(&rank->pool);
+    local_trainers_close(&rank->local);
     buffer_truncate(&rank->orders, 0); // those that came with this one have no trainer to go to
     Error ignored;                     // rank 0 gets the same status, and then writes alone
     watchdog_set(seconds);
@@ -27,7 +27,7 @@ static void join_in_writing(Rank *rank, double seconds) {
 
 static Status take_orders(Rank *rank, Error *error) {
     for (int sender = 0; sender >= 0;)
-        TRY(team_collect(rank->team, &rank->parcel, &sender, error));
+        TRY(ranks_collect(rank->ranks, &rank->parcel, &sender, error));
     Reader in = buffer_reader(&rank->parcel);
     for (Message order; message_take(&in, &order);) {
         rank->heard_at = rank->clock.now;
@@ -42,17 +42,17 @@ static Status take_orders(Rank *rank, Error *error) {
     return STATUS_OK;
 }
 
-static Status send_reports(Rank *rank, Error *error) {
+static Status send_news(Rank *rank, Error *error) {
     if (stop_signal_received() && !rank->told_of_signal) {
-        message_put(&rank->reports, (Message){REPORT_SIGNAL, .amount = stop_signal_received()});
+        message_put(&rank->inbox, (Message){NEWS_SIGNAL, .amount = stop_signal_received()});
         rank->told_of_signal = true;
     }
     if (rank->watching && rank->clock.now - rank->spoke_at >= HEARTBEAT_SECONDS)
-        message_put(&rank->reports, (Message){.kind = MESSAGE_HEARTBEAT});
-    if (rank->reports.size == 0)
+        message_put(&rank->inbox, (Message){.kind = MESSAGE_HEARTBEAT});
+    if (rank->inbox.size == 0)
         return STATUS_OK;
     rank->spoke_at = rank->clock.now;
-    return team_post(rank->team, 0, &rank->reports, error);
+    return ranks_post(rank->ranks, 0, &rank->inbox, error);
 }
 
 static Status relay(Rank *rank, double silence_limit, Error *error) {
@@ -63,21 +63,21 @@ static Status relay(Rank *rank, double silence_limit, Error *error) {
             return STATUS_OK;
         if (rank->watching && now - rank->heard_at > silence_limit)
             return FAIL(error, "the coordinator has been silent for %s", format_duration(silence_limit).text);
-        Link trainers = pool_link(&rank->pool);
-        TRY(trainers.exchange(trainers.self, &rank->orders, team_poll_interval(rank->team), &rank->reports,
+        Link trainers = local_trainers_link(&rank->local);
+        TRY(trainers.exchange(trainers.self, &rank->orders, ranks_poll_interval(rank->ranks), &rank->inbox,
                               error));
-        TRY(send_reports(rank, error));
+        TRY(send_news(rank, error));
     }
 }
 
-Status rank_serve(Team *team, const Roster *roster, double silence_limit, Error *error) {
-    Rank rank = {.team = team};
-    Status status = pool_open(roster, team->rank, &rank.pool, error);
+Status rank_serve(Ranks *ranks, const Placement *placement, double silence_limit, Error *error) {
+    Rank rank = {.ranks = ranks};
+    Status status = local_trainers_open(placement, ranks->rank, &rank.local, error);
     if (status == STATUS_OK)
         status = relay(&rank, silence_limit, error);
-    pool_close(&rank.pool);
+    local_trainers_close(&rank.local);
     buffer_free(&rank.parcel);
     buffer_free(&rank.orders);
-    buffer_free(&rank.reports);
+    buffer_free(&rank.inbox);
     return status;
 }

@@ -2,10 +2,10 @@
 #ifndef UFM_WORKER_RANK_H
 #define UFM_WORKER_RANK_H
 
-#include "common/message/roster.h"
-#include "common/message/team.h"
+#include "common/message/placement.h"
+#include "common/message/ranks.h"
 
-// Returns when the coordinator says that the run is over. After a failure the caller must abort the team.
-Status rank_serve(Team *team, const Roster *roster, double silence_limit, Error *error);
+// Returns when the coordinator says that the run is over. After a failure the caller must abort the ranks.
+Status rank_serve(Ranks *ranks, const Placement *placement, double silence_limit, Error *error);
 
 #endif

@@ -100,3 +100,8 @@ void command_free(CommandResult *result) {
     buffer_free(&result->output);
     buffer_free(&result->errors);
 }
+
+const char *environment_text(const char *name) {
+    const char *value = getenv(name);
+    return value ? value : "";
+}

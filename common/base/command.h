@@ -18,4 +18,7 @@ Status command_run_without(const char *const *withheld, const char *const *argum
                            CommandResult *result, Error *error);
 void command_free(CommandResult *result);
 
+// The value of an environment variable, or "".
+const char *environment_text(const char *name);
+
 #endif

@@ -3,9 +3,9 @@
 // are tried again loosely, where "Heating Load" equals "heating_load".
 #include "common/data/columns.h"
 
-#include "common/base/limits.h"
 #include "common/base/macros.h"
 #include "common/base/map.h"
+#include "common/network/limits.h"
 
 #include <ctype.h>
 #include <fnmatch.h>

@@ -2,8 +2,8 @@
 #ifndef UFM_DATA_COLUMNS_H
 #define UFM_DATA_COLUMNS_H
 
-#include "common/data/dataset.h"
 #include "common/data/source.h"
+#include "common/data/spec.h"
 
 // Three parallel lists, of the inputs and then the targets. They live in the source's arena.
 typedef struct {

@@ -1,9 +1,9 @@
 // Splits the gathered rows into training and test sets, and copies them out in their final order.
 #include "common/data/dataset.h"
 
-#include "common/base/random.h"
 #include "common/data/doubts.h"
 #include "common/data/gather.h"
+#include "common/network/random.h"
 
 #include <string.h>
 

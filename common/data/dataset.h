@@ -1,49 +1,12 @@
-// A dataset as the sweep file describes it, and as it is once loaded, chosen from and split.
+// A dataset once it is loaded, chosen from and split.
 #ifndef UFM_DATA_DATASET_H
 #define UFM_DATA_DATASET_H
 
 #include "common/base/arena.h"
-#include "common/base/text.h"
-#include "common/base/training.h"
-#include "common/data/images.h"
-#include "common/data/table/options.h"
+#include "common/data/spec.h"
+#include "common/network/training.h"
 
 #include <stdint.h>
-
-typedef enum {
-    DATASET_PATH,
-    DATASET_TEST_PATH,
-    DATASET_INPUTS,
-    DATASET_TARGETS,
-    DATASET_TRAIN_ROWS,
-    DATASET_TEST_ROWS,
-    DATASET_SHUFFLE_ROWS,
-    DATASET_DROP_BAD_ROWS,
-    DATASET_SKIP_UNREADABLE,
-    DATASET_IMAGE_SIZE,
-    DATASET_HEADER, // this and the rest are in the order of TableOption
-    DATASET_SEPARATOR,
-    DATASET_DECIMAL,
-    DATASET_ENCODING,
-    DATASET_KEY_COUNT,
-} DatasetKey;
-
-enum { NOT_GIVEN = -1 };
-
-typedef struct {
-    const char *name;
-    const char *path, *test_path;                // ready to open; test_path may be NULL
-    TextList inputs, targets;                    // as written; empty when not given
-    int64_t train_rows, test_rows, shuffle_seed; // or NOT_GIVEN
-    bool drop_bad_rows, skip_unreadable;
-    TableOptions table;
-    bool targets_only;          // no column is an input
-    const char *bad_row_remedy; // what to tell of a bad row where there is no sweep file; or NULL
-    // What an error about a key starts with, such as "sweep.yaml:7: datasets.mine.targets". Never NULL.
-    const char *where[DATASET_KEY_COUNT];
-    ImageSize image_size;          // to resize to; or zero
-    const ImageDigester *digester; // without one, no pixel is read
-} DatasetSpec;
 
 // Every value is finite, rounded to float32, and never a negative zero. Images have no input columns.
 typedef struct {

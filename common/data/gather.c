@@ -2,9 +2,9 @@
 // their columns, and what is done about bad rows. Each file is closed before the next is opened.
 #include "common/data/gather.h"
 
-#include "common/base/limits.h"
 #include "common/base/macros.h"
 #include "common/data/doubts.h"
+#include "common/network/limits.h"
 
 #include <math.h>
 #include <string.h>

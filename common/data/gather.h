@@ -2,8 +2,8 @@
 #ifndef UFM_DATA_GATHER_H
 #define UFM_DATA_GATHER_H
 
-#include "common/data/dataset.h"
 #include "common/data/source.h"
+#include "common/data/spec.h"
 
 // Set the first three fields and zero the rest.
 typedef struct {

@@ -3,8 +3,8 @@
 #define UFM_DATA_IMAGES_H
 
 #include "common/base/error.h"
-#include "common/base/resnet.h"
-#include "common/base/training.h"
+#include "common/network/shape.h"
+#include "common/network/training.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -30,9 +30,6 @@ typedef struct {
 typedef struct {
     const char *path, *array;
 } ImageFile;
-
-// Reads all of the file's images, which were of `size` when it was listed.
-Status image_file_read(ImageFile file, ImageSize size, ImageSink sink, Error *error);
 
 typedef struct {
     uint64_t digest; // of its pixels; zero if there was no digester

@@ -2,8 +2,8 @@
 // and .txt say little. Formats that are well known but not read get advice on converting them.
 #include "common/data/source.h"
 
-#include "common/base/limits.h"
 #include "common/base/macros.h"
+#include "common/network/limits.h"
 
 #include <string.h>
 #include <sys/stat.h>

@@ -1,8 +1,8 @@
 #include "common/job/architecture.h"
 
-#include "common/base/resnet.h"
 #include "common/base/text.h"
 #include "common/job/hash.h"
+#include "common/network/shape.h"
 
 #include <math.h>
 #include <stdio.h>

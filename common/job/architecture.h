@@ -3,7 +3,7 @@
 #define UFM_JOB_ARCHITECTURE_H
 
 #include "common/base/buffer.h"
-#include "common/base/shape.h"
+#include "common/network/shape.h"
 
 typedef struct {
     char text[6 * MAX_DEPTH + 1];

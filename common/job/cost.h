@@ -20,4 +20,18 @@ JobCost job_cost(const Job *job, JobContext context);
 // Everything that is left when training goes on from `step`.
 double job_work_from(const Job *job, JobContext context, int64_t step);
 
+// A device at hand, on which work can be turned into time.
+typedef struct {
+    Hint label;
+    DeviceKind kind;
+    int trainers;  // that a run here would have
+    double memory; // free bytes on a GPU
+    bool has_tensor_cores;
+    void *device;
+    // Seconds a step for each network, with `together` of them in lockstep. It takes about a tenth of a
+    // second.
+    Status (*time_step)(void *device, const Job *job, JobContext context, int together, double *seconds,
+                        Error *error);
+} Gauge;
+
 #endif

@@ -1,6 +1,6 @@
 #include "common/job/curve.h"
 
-#include "common/base/limits.h"
+#include "common/network/limits.h"
 
 int64_t curve_epoch_from(int64_t epoch) {
     int64_t spacing = 1;

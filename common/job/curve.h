@@ -4,7 +4,7 @@
 #define UFM_JOB_CURVE_H
 
 #include "common/base/buffer.h"
-#include "common/base/training.h"
+#include "common/network/training.h"
 
 enum { MAX_CURVE_POINTS = 120 }; // enough for MAX_EPOCHS
 

@@ -3,8 +3,8 @@
 #define UFM_JOB_INPUTS_H
 
 #include "common/base/buffer.h"
-#include "common/base/shape.h"
 #include "common/data/dataset.h"
+#include "common/network/shape.h"
 
 // All zero for a dataset of columns.
 typedef struct {

@@ -38,19 +38,19 @@ Label manifest_format_value(const Manifest *manifest, Key key, double value) {
     return make_label(key_format(key, value).text);
 }
 
-unsigned manifest_varying_keys(const Manifest *manifest) {
-    unsigned keys = 0;
+KeySet manifest_varying_keys(const Manifest *manifest) {
+    KeySet keys = 0;
     bool own_feature_decay = false;
     for (int row = 0; row < manifest->job_count; row++) {
         const double *of = manifest->jobs[row].settings.of;
         for (Key key = 0; key < KEY_COUNT; key++)
-            keys |= (unsigned)(of[key] != manifest->jobs[0].settings.of[key]) << key;
+            keys |= (KeySet)(of[key] != manifest->jobs[0].settings.of[key]) << key;
         own_feature_decay |= of[KEY_FEATURE_DECAY] != of[KEY_WEIGHT_DECAY];
     }
-    return own_feature_decay ? keys : keys & ~(1u << KEY_FEATURE_DECAY);
+    return own_feature_decay ? keys : keys & ~KEY_BIT(KEY_FEATURE_DECAY);
 }
 
-Label manifest_describe_job(const Manifest *manifest, const Job *job, unsigned keys) {
+Label manifest_describe_job(const Manifest *manifest, const Job *job, KeySet keys) {
     Buffer text = {0};
     for (Key key = 0; key < KEY_COUNT; key++)
         if (keys >> key & 1)

@@ -29,10 +29,10 @@ bool manifest_has_images(const Manifest *manifest);
 Label manifest_format_value(const Manifest *manifest, Key key, double value);
 
 // Bit `key` is set for each key that differs between rows.
-unsigned manifest_varying_keys(const Manifest *manifest);
+KeySet manifest_varying_keys(const Manifest *manifest);
 
 // "dataset=reacher seed=1 target=0", for the keys whose bits are set.
-Label manifest_describe_job(const Manifest *manifest, const Job *job, unsigned keys);
+Label manifest_describe_job(const Manifest *manifest, const Job *job, KeySet keys);
 
 // Changes when the rows do, in their ids, order or labels.
 uint64_t manifest_grid_digest(const Manifest *manifest);

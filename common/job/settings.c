@@ -1,7 +1,7 @@
 #include "common/job/settings.h"
 
-#include "common/base/limits.h"
 #include "common/base/macros.h"
+#include "common/network/limits.h"
 
 #include <math.h>
 #include <stdio.h>

@@ -5,7 +5,7 @@
 
 #include "common/base/buffer.h"
 #include "common/base/text.h"
-#include "common/base/training.h"
+#include "common/network/training.h"
 
 // Ids and stored rows depend on this order: add a key at the end.
 typedef enum {
@@ -30,6 +30,10 @@ typedef enum {
     KEY_INIT,
     KEY_COUNT,
 } Key;
+
+typedef uint64_t KeySet;
+#define KEY_BIT(key) ((KeySet)1 << (key))
+#define ALL_KEYS (KEY_BIT(KEY_COUNT) - 1)
 
 // A results file may be older than the keys after this one. Its jobs then have their defaults.
 enum { LAST_KEY_OF_EVERY_FILE = KEY_INIT };

@@ -4,7 +4,7 @@
 
 void message_put(Buffer *out, Message message) {
     buffer_put_count(out, message.kind);
-    buffer_put_count(out, (uint64_t)message.worker);
+    buffer_put_count(out, (uint64_t)message.trainer);
     buffer_put_count(out, (uint64_t)message.job);
     buffer_put_count(out, (uint64_t)message.job_count);
     buffer_put_count(out, (uint64_t)message.amount);
@@ -17,7 +17,7 @@ void message_put(Buffer *out, Message message) {
 bool message_take(Reader *in, Message *message) {
     Reader rest = *in;
     message->kind = (MessageKind)read_int(&rest, MESSAGE_KIND_COUNT - 1);
-    message->worker = read_int(&rest, INT_MAX);
+    message->trainer = read_int(&rest, INT_MAX);
     message->job = read_int(&rest, INT_MAX);
     message->job_count = read_int(&rest, INT_MAX);
     message->amount = (int64_t)read_count(&rest, INT64_MAX);

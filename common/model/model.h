@@ -1,10 +1,9 @@
-// A network as a safetensors file, under the names of PyTorch's Sequential(Linear, ReLU, …, Linear), or of
-// torchvision's resnet18.
+// A trained network, with all that is needed to apply it.
 #ifndef UFM_MODEL_MODEL_H
 #define UFM_MODEL_MODEL_H
 
-#include "common/base/resnet.h"
 #include "common/base/text.h"
+#include "common/network/shape.h"
 #include "common/ufm/transform.h"
 
 #include <stdint.h>
@@ -21,14 +20,5 @@ typedef struct {
     ImageSize image_size;                 // that a ResNet was trained on; zero if not known
     int64_t steps;                        // written as a ResNet's num_batches_tracked, and not read
 } Model;
-
-Status model_save(const char *path, const Model *model, Error *error);
-
-// The shape is read off the tensors. Everything lives in the arena, and every fault is STATUS_BAD_INPUT.
-// A ResNet whose last layer is missing, or wider than any job's, has no outputs.
-Status model_load(const char *path, Arena *arena, Model *model, Error *error);
-
-// False for a file that cannot be read or is of a newer format, since it may be sound.
-bool model_is_damaged(const char *path);
 
 #endif

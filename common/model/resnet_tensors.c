@@ -12,9 +12,9 @@ static int tensor_count(int outputs) {
     return outputs > 0 ? RESNET_TENSORS : BODY_TENSORS;
 }
 
-static Tensor tensor_of(const ResnetTensor *part, const float *weights, Arena *arena) {
-    Tensor tensor = {arena_format(arena, "%s", part->name), TENSOR_F32, part->rank,
-                     .data = weights + part->at};
+static StoredTensor tensor_of(const ResnetTensor *part, const float *weights, Arena *arena) {
+    StoredTensor tensor = {arena_format(arena, "%s", part->name), TENSOR_F32, part->rank,
+                           .data = weights + part->at};
     for (int axis = 0; axis < part->rank; axis++)
         tensor.shape[axis] = (size_t)part->dimensions[axis];
     return tensor;
@@ -23,7 +23,7 @@ static Tensor tensor_of(const ResnetTensor *part, const float *weights, Arena *a
 // The counters come first, which keeps them aligned.
 Status resnet_list_tensors(const Model *model, Arena *arena, TensorFile *file, Error *error) {
     int count = tensor_count(model->shape.outputs);
-    Tensor *counter = ARENA_NEW(arena, Tensor, RESNET_UNITS + count);
+    StoredTensor *counter = ARENA_NEW(arena, StoredTensor, RESNET_UNITS + count);
     if (!counter)
         return NO_MEMORY(error);
     *file = (TensorFile){.tensors = counter, .tensor_count = RESNET_UNITS + count};
@@ -32,8 +32,8 @@ Status resnet_list_tensors(const Model *model, Arena *arena, TensorFile *file, E
         file->tensors[RESNET_UNITS + i] = tensor_of(&part, model->weights, arena);
         int module = (int)(strrchr(part.name, '.') - part.name);
         if (part.role == TENSOR_RUNNING_VARIANCE)
-            *counter++ = (Tensor){arena_format(arena, "%.*s." COUNTER, module, part.name), TENSOR_I64,
-                                  .data = &model->steps};
+            *counter++ = (StoredTensor){arena_format(arena, "%.*s." COUNTER, module, part.name), TENSOR_I64,
+                                        .data = &model->steps};
     }
     for (int i = 0; i < file->tensor_count; i++)
         if (!file->tensors[i].name)
@@ -45,7 +45,7 @@ bool looks_like_resnet(const TensorFile *file) {
     return tensor_find(file, "conv1.weight");
 }
 
-static bool has_shape_of(const Tensor *tensor, const ResnetTensor *part) {
+static bool has_shape_of(const StoredTensor *tensor, const ResnetTensor *part) {
     bool same = tensor->rank == part->rank;
     for (int axis = 0; same && axis < part->rank; axis++)
         same = tensor->shape[axis] == (size_t)part->dimensions[axis];
@@ -62,7 +62,7 @@ static bool is_known(const char *name) {
 static Status check_tensors(const TensorFile *file, int outputs, Error *error) {
     for (int i = 0; i < tensor_count(outputs); i++) {
         ResnetTensor part = resnet_tensor(outputs, i);
-        const Tensor *tensor = tensor_find(file, part.name);
+        const StoredTensor *tensor = tensor_find(file, part.name);
         if (!tensor)
             return BAD_INPUT(error, "it has no tensor '%s'; " ONLY_RESNET18, part.name);
         if (!has_shape_of(tensor, &part))
@@ -77,7 +77,7 @@ static Status check_tensors(const TensorFile *file, int outputs, Error *error) {
 }
 
 Status resnet_read_tensors(const TensorFile *file, Arena *arena, Model *model, Error *error) {
-    const Tensor *head = tensor_find(file, "fc.weight");
+    const StoredTensor *head = tensor_find(file, "fc.weight");
     int outputs = head && head->shape[0] <= MAX_TARGETS ? (int)head->shape[0] : 0;
     TRY(check_tensors(file, outputs, error));
     model->shape = (Shape){.architecture = RESNET18, .outputs = outputs};

@@ -21,7 +21,7 @@ enum { MAX_HEADER_SIZE = 100000000 }; // the format's own limit
 static const char *const TYPE_NAMES[TENSOR_TYPE_COUNT] = {"F32", "F64", "F16", "BF16", "I64"};
 static const size_t TYPE_SIZES[TENSOR_TYPE_COUNT] = {4, 8, 2, 2, 8};
 
-size_t tensor_item_count(const Tensor *tensor) {
+size_t tensor_item_count(const StoredTensor *tensor) {
     size_t count = 1;
     for (int i = 0; i < tensor->rank; i++)
         count *= tensor->shape[i];
@@ -52,13 +52,13 @@ static float item_to_float(TensorType type, const char *bytes) {
     }
 }
 
-void tensor_to_floats(const Tensor *tensor, float *values) {
+void tensor_to_floats(const StoredTensor *tensor, float *values) {
     size_t count = tensor_item_count(tensor);
     for (size_t i = 0; i < count; i++)
         values[i] = item_to_float(tensor->type, (const char *)tensor->data + i * TYPE_SIZES[tensor->type]);
 }
 
-const Tensor *tensor_find(const TensorFile *file, const char *name) {
+const StoredTensor *tensor_find(const TensorFile *file, const char *name) {
     for (int i = 0; i < file->tensor_count; i++)
         if (strcmp(file->tensors[i].name, name) == 0)
             return &file->tensors[i];
@@ -72,7 +72,7 @@ const char *metadata_find(const TensorFile *file, const char *key) {
     return NULL;
 }
 
-static Status parse_tensor(json_t *entry, Reader data, Tensor *tensor, Error *error) {
+static Status parse_tensor(json_t *entry, Reader data, StoredTensor *tensor, Error *error) {
     const char *type_name;
     json_t *shape;
     json_int_t begin, end;
@@ -117,7 +117,7 @@ static Status parse_metadata(json_t *metadata, Arena *arena, TensorFile *file, E
 }
 
 static Status parse_header(json_t *header, Reader data, Arena *arena, TensorFile *file, Error *error) {
-    *file = (TensorFile){.tensors = ARENA_NEW(arena, Tensor, json_object_size(header))};
+    *file = (TensorFile){.tensors = ARENA_NEW(arena, StoredTensor, json_object_size(header))};
     if (!file->tensors)
         return NO_MEMORY(error);
     const char *name;
@@ -125,7 +125,7 @@ static Status parse_header(json_t *header, Reader data, Arena *arena, TensorFile
     json_object_foreach(header, name, entry) {
         if (strcmp(name, METADATA_KEY) == 0)
             continue;
-        Tensor *tensor = &file->tensors[file->tensor_count++];
+        StoredTensor *tensor = &file->tensors[file->tensor_count++];
         tensor->name = arena_format(arena, "%s", name);
         if (!tensor->name)
             return NO_MEMORY(error);
@@ -168,7 +168,7 @@ static char *print_header(const TensorFile *file) {
     failed |= json_object_set_new(header, METADATA_KEY, metadata);
     json_int_t begin = 0;
     for (int i = 0; i < file->tensor_count; i++) {
-        const Tensor *tensor = &file->tensors[i];
+        const StoredTensor *tensor = &file->tensors[i];
         json_t *shape = json_array();
         for (int axis = 0; axis < tensor->rank; axis++)
             failed |= json_array_append_new(shape, json_integer((json_int_t)tensor->shape[axis]));

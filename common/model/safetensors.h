@@ -14,14 +14,14 @@ typedef struct {
     int rank;
     size_t shape[MAX_TENSOR_RANK];
     const void *data; // perhaps unaligned
-} Tensor;
+} StoredTensor;
 
 typedef struct {
     const char *key, *value;
 } MetadataEntry;
 
 typedef struct {
-    Tensor *tensors;
+    StoredTensor *tensors;
     MetadataEntry *metadata;
     int tensor_count, metadata_count;
 } TensorFile;
@@ -36,10 +36,10 @@ typedef enum { SEAL_ABSENT, SEAL_INTACT, SEAL_BROKEN } Seal;
 Seal safetensors_check_seal(Reader file);
 
 // Each is NULL if there is none.
-const Tensor *tensor_find(const TensorFile *file, const char *name);
+const StoredTensor *tensor_find(const TensorFile *file, const char *name);
 const char *metadata_find(const TensorFile *file, const char *key);
 
-size_t tensor_item_count(const Tensor *tensor);
-void tensor_to_floats(const Tensor *tensor, float *values);
+size_t tensor_item_count(const StoredTensor *tensor);
+void tensor_to_floats(const StoredTensor *tensor, float *values);
 
 #endif

@@ -1,8 +1,8 @@
 // Reads whatever arrays and attributes the known groups hold, so that a file with further columns opens too.
 #include "common/results/file.h"
 
-#include "common/base/limits.h"
 #include "common/base/macros.h"
+#include "common/network/limits.h"
 #include "common/results/hdf5.h"
 
 #include <stdlib.h>

@@ -2,9 +2,9 @@
 #ifndef UFM_SWEEP_SWEEP_H
 #define UFM_SWEEP_SWEEP_H
 
-#include "common/base/shape.h"
 #include "common/data/dataset.h"
 #include "common/job/settings.h"
+#include "common/network/shape.h"
 
 enum { MAX_SWEEP_BYTES = 16000000, MAX_ARCHITECTURES = 10000, MAX_INITS = 10000, MAX_RULES = 1000 };
 
@@ -62,10 +62,5 @@ typedef struct {
     const char *grid_where;
     SlurmSection slurm;
 } Sweep;
-
-// `overrides` are the KEY=VALUE texts of --set, and must outlive the sweep. Free it after a failure too.
-Status sweep_read(const char *path, TextList overrides, Sweep *sweep, Error *error);
-Status sweep_parse(const char *path, Reader text, TextList overrides, Sweep *sweep, Error *error);
-void sweep_free(Sweep *sweep);
 
 #endif

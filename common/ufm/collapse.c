@@ -1,8 +1,8 @@
 // Both projections are read off one matrix: the mean of ‖Ph̃‖² is the trace of P times the moment of h̃.
 #include "common/ufm/collapse.h"
 
-#include "common/base/limits.h"
 #include "common/base/macros.h"
+#include "common/network/limits.h"
 #include "common/ufm/linear.h"
 
 #include <math.h>

@@ -3,7 +3,7 @@
 #ifndef UFM_THEORY_PREDICTION_H
 #define UFM_THEORY_PREDICTION_H
 
-#include "common/base/training.h"
+#include "common/network/training.h"
 #include "common/ufm/spectrum.h"
 
 // One network for all targets, whose last hidden layer is `width` wide. A narrower one than the targets

@@ -3,7 +3,7 @@
 #define UFM_THEORY_SPECTRUM_H
 
 #include "common/base/arena.h"
-#include "common/base/training.h"
+#include "common/network/training.h"
 
 // Some neighbouring columns of a row-major float32 table.
 typedef struct {

@@ -2,8 +2,8 @@
 #include "common/ufm/transform.h"
 
 #include "common/base/buffer.h"
-#include "common/base/limits.h"
 #include "common/base/macros.h"
+#include "common/network/limits.h"
 #include "common/ufm/linear.h"
 
 #include <math.h>

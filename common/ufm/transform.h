@@ -3,7 +3,7 @@
 #define UFM_THEORY_TRANSFORM_H
 
 #include "common/base/text.h"
-#include "common/base/training.h"
+#include "common/network/training.h"
 #include "common/ufm/spectrum.h"
 
 // A network trains on forward × (y − mean). The matrices are [n][n], and symmetric.

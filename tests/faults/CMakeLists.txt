@@ -5,4 +5,4 @@ target_link_options(ufmsweep-faults PRIVATE -fno-sanitize=all)
 target_link_libraries(ufmsweep-faults PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(raise_version raise_version.c)
-target_link_libraries(raise_version PRIVATE ufm_store)
+target_link_libraries(raise_version PRIVATE ufm_folder)

@@ -1,8 +1,8 @@
 // Rewrites a file's frames as the next version of the format would: whole, but with a higher version.
 // Usage: raise_version FILE
 #include "common/base/files.h"
+#include "common/folder/frame.h"
 #include "common/job/hash.h"
-#include "common/store/frame.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // Saved training states: as a frame, and as its payload whatever the checksum says.
-#include "common/store/frame.h"
-#include "common/store/states.h"
+#include "common/folder/frame.h"
+#include "common/folder/states.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { PARAMETERS = 17 }; // of the cases' network

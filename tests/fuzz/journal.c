@@ -1,7 +1,7 @@
 // Journal segments. A fuzzer cannot guess checksums, so the input is also replayed with its frames sealed
 // anew.
-#include "coordinator/journal.h"
-#include "common/store/frame.h"
+#include "common/folder/journal.h"
+#include "common/folder/frame.h"
 #include "tests/fuzz/fuzz.h"
 
 static void replay(Reader segment) {

@@ -1,6 +1,6 @@
 // An output folder's resolved sweep, whatever its checksum says, and the results table that follows from it.
-#include "common/store/frame.h"
-#include "coordinator/table.h"
+#include "common/folder/frame.h"
+#include "common/results/derive.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
@@ -11,7 +11,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Error error;
     manifest_decode(&in, &manifest);
     if (!in.failed)
-        REQUIRE(table_build(&manifest, &(Ledger){0}, &results, &error) == STATUS_OK);
+        REQUIRE(results_derive(&manifest, &(Ledger){0}, &results, &error) == STATUS_OK);
     results_free(&results);
     manifest_free(&manifest);
     return 0;

@@ -1,4 +1,5 @@
 // Archives of arrays, loaded as a sweep loads them: from a path, then shuffled and split.
+#include "common/data/dataset.h"
 #include "tests/fuzz/reading.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {

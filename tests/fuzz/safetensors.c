@@ -1,5 +1,5 @@
 // Saved models and init files.
-#include "common/model/model.h"
+#include "common/model/file.h"
 #include "tests/fuzz/fuzz.h"
 
 #include <math.h>

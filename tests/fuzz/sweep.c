@@ -1,5 +1,6 @@
 // Sweep files, read and expanded. No data file is opened.
-#include "coordinator/grid.h"
+#include "common/sweep/read.h"
+#include "coordinator/plan/grid.h"
 #include "tests/fuzz/fuzz.h"
 
 enum { ENOUGH_POINTS = 1000 };

@@ -1,4 +1,4 @@
-"""Checkpoints and crashes on the pretend GPU of tests/cuda, and moves between it and the CPU."""
+"""Checkpoints and crashes on the pretend GPU, and moves between it and the CPU."""
 
 import signal
 

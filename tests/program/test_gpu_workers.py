@@ -1,4 +1,4 @@
-"""Sweeps on pretend GPUs: the CUDA back end's own source, run on the CPU by the harness of tests/cuda."""
+"""Sweeps on pretend GPUs: the CUDA back end's own source, run on the CPU."""
 
 import collections
 import json

@@ -1,9 +1,9 @@
 set(image_sources convolution.c normalization.c pooling.c threads.c workspace.c)
 list(TRANSFORM image_sources PREPEND cpu/image/)
-add_library(ufm_engine STATIC choice.c device.c gpu.c memory.c mlp.c model.c pack.c plain.c resnet.c resnet_build.c
-    resnet_check.c self_test.c trial.c weights.c cpu/open.c cpu/operations.c ${image_sources})
+add_library(ufm_engine STATIC choice.c device.c gpu.c memory.c pack.c pack_model.c plain.c self_test.c trial.c weights.c
+    mlp/mlp.c resnet/build.c resnet/check.c resnet/resnet.c cpu/open.c cpu/operations.c ${image_sources})
 find_package(Threads REQUIRED)
-target_link_libraries(ufm_engine PUBLIC ufm_base Threads::Threads ${CMAKE_DL_LIBS})
+target_link_libraries(ufm_engine PUBLIC ufm_network Threads::Threads ${CMAKE_DL_LIBS})
 
 add_subdirectory(cpu/fused)
 target_link_libraries(ufm_engine PRIVATE ufm_cpu_fused)

@@ -1,5 +1,5 @@
 // The training engine: plain structs in, numbers out. A Device and its packs belong to one thread.
-// Parameters cross this interface in the layout of common/base/shape.h, for the member's own outputs.
+// Parameters cross this interface in the layout of common/network/shape.h, for the member's own outputs.
 #ifndef UFM_ENGINE_ENGINE_H
 #define UFM_ENGINE_ENGINE_H
 

@@ -6,7 +6,7 @@
 #ifndef UFM_ENGINE_OPERATIONS_H
 #define UFM_ENGINE_OPERATIONS_H
 
-#include "worker/engine/image_operations.h"
+#include "worker/engine/resnet/operations.h"
 
 // Every member's part of a tensor, and every parameter array, starts at a multiple of this many elements:
 // in float32, a GPU's cache line.

@@ -1,7 +1,7 @@
 // A pack forwards each call to the path that accepted it, with denormals flushed while that computes.
 #include "worker/engine/cpu/denormals.h"
 #include "worker/engine/device.h"
-#include "worker/engine/resnet_check.h"
+#include "worker/engine/resnet/check.h"
 
 #include <stdlib.h>
 

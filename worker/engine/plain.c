@@ -3,7 +3,7 @@
 #include "worker/engine/plain.h"
 
 #include "worker/engine/arithmetic.h"
-#include "worker/engine/model.h"
+#include "worker/engine/pack_model.h"
 
 #include <stdlib.h>
 
@@ -16,7 +16,7 @@ typedef struct {
     const PackSpec *spec; // the caller's
     Memory memory;
     DevicePack pack;
-    Model model;
+    PackModel model;
     Batch batch; // its rows are the capacity
     double *error_sums;
     void *staging; // on the host, for anything that is padded on the back end
@@ -62,7 +62,7 @@ static Status mirror_spec(Plain *plain, Error *error) {
 static Status create_batch(Plain *plain, Error *error) {
     Batch *batch = &plain->batch;
     int members = plain->spec->member_count;
-    batch->rows = model_capacity(plain->spec);
+    batch->rows = pack_model_capacity(plain->spec);
     size_t inputs = (size_t)batch->rows * plain->pack.spec.input_count;
     size_t outputs = (size_t)batch->rows * plain->pack.outputs;
     batch->inputs.bf16 = batch->predictions_gradient.bf16 = plain->pack.stores_bf16;
@@ -89,7 +89,7 @@ static Status build(Plain *plain, Error *error) {
                         error));
     TRY(memory_allocate(memory, error_sums_bytes(plain), (void **)&plain->error_sums, error));
     TRY(create_batch(plain, error));
-    TRY(model_create(&plain->model, memory, plain->spec, pack, error));
+    TRY(pack_model_create(&plain->model, memory, plain->spec, pack, error));
     size_t floats = MAX(plain->model.parameters->values.stride, plain->batch.predictions.stride);
     size_t bytes = floats * sizeof(float) + error_sums_bytes(plain);
     plain->staging = malloc(bytes);
@@ -101,7 +101,7 @@ static void destroy(void *self) {
     for (BatchSize size = 0; size < BATCH_SIZES; size++)
         if (plain->recordings[size])
             plain->operations->release_recording(plain->context, plain->recordings[size]);
-    model_destroy(&plain->model);
+    pack_model_destroy(&plain->model);
     memory_release(&plain->memory);
     free(plain->staging);
     free(plain);
@@ -148,7 +148,7 @@ static void put_parameters(Plain *plain, Tensor tensor, int member, const float 
         return;
     }
     Shape shape = member_shape(plain->spec, member);
-    model_import(&plain->model, &shape, flat, plain->staging);
+    pack_model_import(&plain->model, &shape, flat, plain->staging);
     if (tensor.bf16)
         narrow_in_place(plain->staging, tensor.stride);
     plain->operations->upload(plain->context, own, plain->staging, bytes);
@@ -158,7 +158,7 @@ static Status fetch_parameters(Plain *plain, Tensor tensor, int member, float *f
     TRY(plain->operations->download(plain->context, plain->staging, tensor_of(tensor, member),
                                     tensor.stride * sizeof(float), error));
     Shape shape = member_shape(plain->spec, member);
-    model_export(&plain->model, &shape, plain->staging, flat);
+    pack_model_export(&plain->model, &shape, plain->staging, flat);
     return STATUS_OK;
 }
 
@@ -192,9 +192,9 @@ static void take_step(const Plain *plain, int64_t step) {
     const DevicePack *pack = &plain->pack;
     Batch batch = batch_of(plain, SPLIT_TRAIN, ROWS_OF_STEP, rows_of_step(plain->spec, step));
     plain->operations->gather(plain->context, pack, &batch);
-    model_forward(&plain->model, pack, 0, &batch, step);
+    pack_model_forward(&plain->model, pack, 0, &batch, step);
     plain->operations->loss(plain->context, pack, &batch);
-    model_backward(&plain->model, pack, &batch);
+    pack_model_backward(&plain->model, pack, &batch);
     plain->operations->update(plain->context, pack, plain->model.parameters);
     plain->operations->next_step(plain->context, pack);
 }
@@ -272,7 +272,7 @@ static Status evaluate(void *self, Split split, int stride, double *squared_erro
     for (int row = 0, rows = plain->spec->rows[split]; row < rows; row += plain->batch.rows) {
         Batch batch = batch_of(plain, split, row, rows - row);
         plain->operations->gather(plain->context, pack, &batch);
-        model_forward(&plain->model, pack, 0, &batch, 0);
+        pack_model_forward(&plain->model, pack, 0, &batch, 0);
         plain->operations->add_errors(plain->context, pack, &batch, plain->error_sums);
     }
     plain->operations->flag_non_finite(plain->context, pack, plain->model.parameters, plain->error_sums);
@@ -296,7 +296,7 @@ static Status fetch_predictions(Plain *plain, const Batch *batch, int outputs, f
 }
 
 static Status fetch_features(Plain *plain, size_t count, float *features, Error *error) {
-    Tensor tensor = model_features(&plain->model);
+    Tensor tensor = pack_model_features(&plain->model);
     TRY(plain->operations->download(plain->context, features, tensor.data, tensor_bytes(tensor, count),
                                     error));
     if (tensor.bf16)
@@ -315,7 +315,7 @@ static Status forward(void *self, int member, Split split, int first_row, int co
     for (int done = 0; done < count; done += plain->batch.rows) {
         Batch batch = batch_of(plain, split, first_row + done, count - done);
         plain->operations->gather(plain->context, &alone, &batch);
-        model_forward(&plain->model, &alone, member, &batch, 0);
+        pack_model_forward(&plain->model, &alone, member, &batch, 0);
         if (predictions)
             TRY(fetch_predictions(plain, &batch, shape.outputs, predictions + (size_t)done * shape.outputs,
                                   error));

@@ -2,9 +2,9 @@
 #ifndef UFM_ENGINE_SPEC_H
 #define UFM_ENGINE_SPEC_H
 
-#include "common/base/random.h"
-#include "common/base/resnet.h"
-#include "common/base/training.h"
+#include "common/network/random.h"
+#include "common/network/shape.h"
+#include "common/network/training.h"
 
 #include <stdbool.h>
 

@@ -3,11 +3,11 @@
 // Files are opened with the plain POSIX driver, so it does not matter whether MPI has been started.
 #include "common/data/source.h"
 
-#include "common/base/limits.h"
 #include "common/base/macros.h"
 #include "common/data/formats/hdf5_absence.h"
 #include "common/data/formats/hdf5_images.h"
 #include "common/data/formats/hdf5_matlab.h"
+#include "common/network/limits.h"
 
 #include <hdf5.h>
 #include <stdlib.h>

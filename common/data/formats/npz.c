@@ -18,7 +18,7 @@ typedef struct {
 typedef struct {
     const char *name;
     zip_file_t *file;
-} Member;
+} ZipMember;
 
 // What is wanted of a member after its header: one of these, or nothing.
 typedef struct {
@@ -82,17 +82,17 @@ static void close_file(Source *source) {
         zip_discard(npz->archive);
 }
 
-static Status refuse_member(const Member *member, Error *error) {
+static Status refuse_member(const ZipMember *member, Error *error) {
     return FAIL(error, "'%s' cannot be unpacked; " DAMAGED, member->name);
 }
 
 static Status read_member(void *context, void *bytes, size_t size, Error *error) {
-    const Member *member = context;
+    const ZipMember *member = context;
     return zip_fread(member->file, bytes, size) == (zip_int64_t)size ? STATUS_OK
                                                                      : refuse_member(member, error);
 }
 
-static Status unpack(Member *member, uint64_t size, Wanted wanted, NpyHeader *header, Error *error) {
+static Status unpack(ZipMember *member, uint64_t size, Wanted wanted, NpyHeader *header, Error *error) {
     ByteStream stream = {read_member, member, size};
     TRY(npy_read_header(stream, member->name, header, error));
     if (wanted.columns)
@@ -107,7 +107,7 @@ static Status unpack(Member *member, uint64_t size, Wanted wanted, NpyHeader *he
 
 static Status visit(const Source *source, int array, Wanted wanted, NpyHeader *header, Error *error) {
     const NpzFile *npz = source->state;
-    Member member = {.name = source->names.items[array]};
+    ZipMember member = {.name = source->names.items[array]};
     zip_stat_t facts;
     if (zip_stat_index(npz->archive, npz->members[array], 0, &facts) == 0)
         member.file = zip_fopen_index(npz->archive, npz->members[array], 0);

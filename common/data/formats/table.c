@@ -28,14 +28,14 @@ typedef struct {
     MarkRule *rules;             // for each column that is chosen
     bool has_points, has_commas; // as the decimal mark of chosen cells
     bool warned_of_mark;
-} Table;
+} TextTable;
 
 static bool recognises(const Source *source) {
     return source->options.encoding || looks_like_text(source->bytes);
 }
 
 // Returns the count of cells, leaving out empty ones beyond the table's width.
-static int64_t scan_row(const Table *table, Scanner *scanner) {
+static int64_t scan_row(const TextTable *table, Scanner *scanner) {
     int64_t count = 0;
     bool more = true;
     for (int64_t place = 0; more; place++) {
@@ -49,7 +49,7 @@ static int64_t scan_row(const Table *table, Scanner *scanner) {
     return count;
 }
 
-static bool is_commented_row(const Table *table, Scanner line) {
+static bool is_commented_row(const TextTable *table, Scanner line) {
     if (!scan_comment_mark(&line) || scan_row(table, &line) != table->layout.width)
         return false;
     int numbers = 0;
@@ -58,7 +58,7 @@ static bool is_commented_row(const Table *table, Scanner line) {
     return 2 * numbers >= table->layout.names.count;
 }
 
-static void count_passed_over(Table *table, const char *start, const char *end) {
+static void count_passed_over(TextTable *table, const char *start, const char *end) {
     const char *header = table->layout.header;
     for (Scanner rest = {start, end, table->layout.body.separator}; rest.at < end;) {
         Scanner line = rest;
@@ -82,7 +82,7 @@ static bool is_labelled_totals(Scanner row) {
            cell_is_word(label, "grand total");
 }
 
-static Status count_rows(Table *table, Error *error) {
+static Status count_rows(TextTable *table, Error *error) {
     int64_t whole_rows = 0;
     Scanner last = table->layout.body;
     const char *seen = table->text.bytes;
@@ -125,7 +125,7 @@ static bool skip_arff_header(Reader *text) {
     return true;
 }
 
-static void warn_of_layout(Source *source, const Table *table) {
+static void warn_of_layout(Source *source, const TextTable *table) {
     if (table->layout.may_start_with_names) {
         long long line = line_number(table->text.bytes, table->layout.body.at);
         buffer_print(&source->warnings,
@@ -141,7 +141,7 @@ static void warn_of_layout(Source *source, const Table *table) {
                      line_number(table->text.bytes, table->first_commented_row));
 }
 
-static Status lay_out(Source *source, Table *table, Reader text, Error *error) {
+static Status lay_out(Source *source, TextTable *table, Reader text, Error *error) {
     TRY(layout_detect(text, &source->options, &source->arena, &table->layout, error));
     source->is_table = true;
     source->names = table->layout.names;
@@ -158,7 +158,7 @@ static Status lay_out(Source *source, Table *table, Reader text, Error *error) {
 }
 
 static Status open_table(Source *source, Error *error) {
-    Table *table = source->state = ARENA_NEW(&source->arena, Table, 1);
+    TextTable *table = source->state = ARENA_NEW(&source->arena, TextTable, 1);
     if (!table)
         return NO_MEMORY(error);
     TRY(decode_text(source->bytes, source->options.encoding, &table->decoded, error));
@@ -172,7 +172,7 @@ static Status open_table(Source *source, Error *error) {
 }
 
 static void close_table(Source *source) {
-    Table *table = source->state;
+    TextTable *table = source->state;
     if (table)
         buffer_free(&table->decoded.storage);
 }
@@ -180,12 +180,13 @@ static void close_table(Source *source) {
 static Status measure(Source *source, int array, ArrayShape *shape, Error *error) {
     (void)array;
     (void)error;
-    const Table *table = source->state;
+    const TextTable *table = source->state;
     *shape = (ArrayShape){.rows = table->rows, .columns = source->names.count};
     return STATUS_OK;
 }
 
-static void describe_cell(const Table *table, const char *row, int column, const char *fault, Error *error) {
+static void describe_cell(const TextTable *table, const char *row, int column, const char *fault,
+                          Error *error) {
     Cell cell = table->cells[table->layout.places[column]];
     Buffer shown = {0};
     put_cell_text(&shown, cell, LONGEST_QUOTE);
@@ -198,7 +199,7 @@ static void describe_cell(const Table *table, const char *row, int column, const
     buffer_free(&shown);
 }
 
-static void settle_marks(const Source *source, Table *table, const ReadRequest *request) {
+static void settle_marks(const Source *source, TextTable *table, const ReadRequest *request) {
     Evidence chosen = {0}, all = {0};
     for (int i = 0; i < source->names.count; i++)
         evidence_add(&all, &table->evidence[i]);
@@ -211,7 +212,7 @@ static void settle_marks(const Source *source, Table *table, const ReadRequest *
                 : mark_rule_found(table->layout.body.separator, &table->evidence[*column], &chosen, &all);
 }
 
-static void warn_of_mark(Source *source, Table *table, const char *row, int column, double value) {
+static void warn_of_mark(Source *source, TextTable *table, const char *row, int column, double value) {
     Error warning;
     describe_cell(table, row, column, "is read as", &warning);
     buffer_print(&source->warnings, "%s %g, but its mark may mean otherwise; " GIVE_DECIMAL "\n",
@@ -221,7 +222,7 @@ static void warn_of_mark(Source *source, Table *table, const char *row, int colu
 
 static Status convert_row(Source *source, const char *row, const ReadRequest *request, float *values,
                           Error *error) {
-    Table *table = source->state;
+    TextTable *table = source->state;
     for (int i = 0; i < request->count; i++) {
         int column = request->columns[i];
         double value = 0;
@@ -247,7 +248,7 @@ static Status convert_row(Source *source, const char *row, const ReadRequest *re
     return STATUS_OK;
 }
 
-static void describe_reading(const Table *table, Buffer *line) {
+static void describe_reading(const TextTable *table, Buffer *line) {
     const Layout *layout = &table->layout;
     char separator = layout->body.separator;
     buffer_print(line, "%s, ", format_count((double)table->rows, "row").text);
@@ -269,7 +270,7 @@ static void describe_reading(const Table *table, Buffer *line) {
 }
 
 static Status read_table(Source *source, const ReadRequest *request, Error *error) {
-    Table *table = source->state;
+    TextTable *table = source->state;
     settle_marks(source, table, request);
     Scanner scanner = table->layout.body;
     for (int64_t row = 0; row < table->rows; row++) {
@@ -288,7 +289,7 @@ static Status read_table(Source *source, const ReadRequest *request, Error *erro
 }
 
 static void explain(const Source *source, int64_t row, int column, Error *error) {
-    const Table *table = source->state;
+    const TextTable *table = source->state;
     Scanner scanner = table->layout.body;
     for (; scan_to_row(&scanner) && row > 0; row--)
         scan_row(table, &scanner);

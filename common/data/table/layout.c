@@ -16,7 +16,7 @@ enum { LONGEST_NAME = 200, LEAST_AXIS_POINTS = 5 };
 typedef struct {
     int rows, cells, width, filled;
     int *numbers_at, *filled_at; // for each cell of a row, in how many rows
-} Pattern;
+} RowPattern;
 
 // The count of cells that holds most numbers; the later one of equals, since titles come first.
 static int usual_cell_count(const Sample *sample) {
@@ -33,7 +33,7 @@ static int usual_cell_count(const Sample *sample) {
     return best;
 }
 
-static void add_to_pattern(Pattern *pattern, const Row *row) {
+static void add_to_pattern(RowPattern *pattern, const Row *row) {
     Scanner scanner = row->start;
     for (int place = 0; place < row->width; place++) {
         Cell cell;
@@ -47,8 +47,8 @@ static void add_to_pattern(Pattern *pattern, const Row *row) {
     pattern->filled = MAX(pattern->filled, row->filled);
 }
 
-static Status find_pattern(const Sample *sample, Arena *arena, Pattern *pattern, Error *error) {
-    *pattern = (Pattern){.cells = usual_cell_count(sample)};
+static Status find_pattern(const Sample *sample, Arena *arena, RowPattern *pattern, Error *error) {
+    *pattern = (RowPattern){.cells = usual_cell_count(sample)};
     if (pattern->cells > MAX_COLUMNS)
         return BAD_INPUT(error, "its rows are longer than the limit of %s",
                          format_count(MAX_COLUMNS, "column").text);
@@ -63,7 +63,7 @@ static Status find_pattern(const Sample *sample, Arena *arena, Pattern *pattern,
 }
 
 // Words where the rows of data have numbers, or have ended.
-static int count_misplaced_words(const Row *row, const Pattern *pattern) {
+static int count_misplaced_words(const Row *row, const RowPattern *pattern) {
     Scanner scanner = row->start;
     int count = 0;
     for (int place = 0; place < row->width; place++) {
@@ -83,12 +83,12 @@ static Cell first_cell(const Row *row) {
     return cell;
 }
 
-static bool is_mostly_filled(const Row *row, const Pattern *pattern) {
+static bool is_mostly_filled(const Row *row, const RowPattern *pattern) {
     return 2 * row->filled > pattern->filled;
 }
 
 // "0,1,2" could be data, so something else must mark it as names: a gap or word in it, or fractions below.
-static bool is_numbered_header(const Sample *sample, int index, const Pattern *pattern) {
+static bool is_numbered_header(const Sample *sample, int index, const RowPattern *pattern) {
     const Row *row = &sample->rows[index];
     if (!row->counts_up || index + 1 == sample->count || row->numbers == 0)
         return false;
@@ -102,7 +102,7 @@ static bool is_axis(const Row *row) {
     return row->numbers >= LEAST_AXIS_POINTS && MAX(row->rises, row->falls) == row->numbers - 1;
 }
 
-static bool is_data(const Sample *sample, int index, const Pattern *pattern) {
+static bool is_data(const Sample *sample, int index, const RowPattern *pattern) {
     const Row *row = &sample->rows[index];
     int words = count_misplaced_words(row, pattern);
     bool fits = row->cells == pattern->cells;
@@ -114,14 +114,14 @@ static bool is_data(const Sample *sample, int index, const Pattern *pattern) {
            row->numbers + (row->fractions > 0) > words;
 }
 
-static bool could_be_header(const Row *row, const Pattern *pattern) {
+static bool could_be_header(const Row *row, const RowPattern *pattern) {
     bool after_index = row->filled == pattern->filled - 1 && row->width > row->filled;
     return (after_index || is_mostly_filled(row, pattern)) && row->width <= pattern->cells &&
            (row->width >= pattern->width || row->cells == pattern->cells);
 }
 
 // R writes row names without a cell for them in the header, and quotes both. pandas can leave it out too.
-static bool lacks_only_index(const Row *row, const Row *data, const Pattern *pattern) {
+static bool lacks_only_index(const Row *row, const Row *data, const RowPattern *pattern) {
     Cell index = first_cell(data);
     return row->filled == pattern->width - 1 && row->cells == row->filled && row->filled > 1 &&
            ((index.quoted && first_cell(row).quoted) || cell_is_word(index, "0"));
@@ -129,7 +129,7 @@ static bool lacks_only_index(const Row *row, const Row *data, const Pattern *pat
 
 // Unquoted, R's row names show only by counting from 1, or by being words.
 static bool lacks_only_row_names(const Row *row, const Sample *sample, int first_data,
-                                 const Pattern *pattern) {
+                                 const RowPattern *pattern) {
     bool counts = true;
     for (int i = first_data; i < sample->count; i++)
         counts &= cell_is_word(first_cell(&sample->rows[i]), format_count(i - first_data + 1, "").text);
@@ -146,7 +146,7 @@ static bool may_be_title(const Row *row, const Row *next) {
 }
 
 // The header's index, or -1.
-static int choose_header(const Row *rows, int first_data, const Pattern *pattern) {
+static int choose_header(const Row *rows, int first_data, const RowPattern *pattern) {
     int header = -1;
     for (int i = 0; i < first_data; i++)
         if (could_be_header(&rows[i], pattern) ||
@@ -159,7 +159,7 @@ static int choose_header(const Row *rows, int first_data, const Pattern *pattern
 }
 
 // NumPy's savetxt writes the header as a comment, on the line above the data.
-static bool find_comment_header(Reader text, const Row *data, const Pattern *pattern, Row *header) {
+static bool find_comment_header(Reader text, const Row *data, const RowPattern *pattern, Row *header) {
     bool found = false;
     for (Scanner scanner = {text.bytes, data->start.at, data->start.separator}; scanner.at < scanner.end;) {
         if (scan_comment_mark(&scanner)) {
@@ -200,7 +200,7 @@ static void drop_comment_mark(const char **names, int count) {
 }
 
 // `header` may be NULL. Its names start at cell `first_place`.
-static Status name_columns(const Row *header, int first_place, const Pattern *pattern, Arena *arena,
+static Status name_columns(const Row *header, int first_place, const RowPattern *pattern, Arena *arena,
                            Layout *layout, Error *error) {
     layout->header = header ? header->start.at : NULL;
     int header_end = header ? first_place + header->width : 0, count = 0;
@@ -246,7 +246,7 @@ static bool looks_like_names(const Row *row, const Row *next) {
     return (row->counts_up && row->numbers > 1) || (is_axis(row) && !is_axis(next));
 }
 
-static Status find_header(Reader text, const Sample *sample, const Pattern *pattern, Arena *arena,
+static Status find_header(Reader text, const Sample *sample, const RowPattern *pattern, Arena *arena,
                           Layout *layout, Error *error) {
     const Row *rows = sample->rows;
     int first_data = 0;
@@ -277,7 +277,7 @@ static Status take_header(Sample *sample, Arena *arena, Layout *layout, Error *e
     if (sample->count < 2)
         return BAD_INPUT(error, "it has no rows below its header; is `header` right?");
     header->numbers = 0; // they are names
-    Pattern pattern;
+    RowPattern pattern;
     TRY(find_pattern(sample, arena, &pattern, error));
     layout->body = header[1].start;
     bool lacks_index = lacks_only_index(header, header + 1, &pattern);
@@ -313,7 +313,7 @@ Status layout_detect(Reader text, const TableOptions *options, Arena *arena, Lay
                                          "spaces, unless `separator` says otherwise");
     if (options->header > 0 || options->header == HEADER_FIRST_ROW)
         return take_header(sample, arena, layout, error);
-    Pattern pattern;
+    RowPattern pattern;
     TRY(find_pattern(sample, arena, &pattern, error));
     if (options->header != HEADER_NONE)
         return find_header(text, sample, &pattern, arena, layout, error);

@@ -1,8 +1,8 @@
 #include "common/data/table/options.h"
 
 #include "common/base/encoding.h"
-#include "common/base/limits.h"
 #include "common/base/text.h"
+#include "common/network/limits.h"
 
 #include <ctype.h>
 #include <math.h>

@@ -5,11 +5,11 @@ if(UFMSWEEP_HAS_CUDNN)
 else()
     add_library(ufm_cudnn STATIC cudnn/absent.c)
 endif()
-target_link_libraries(ufm_cudnn PUBLIC ufm_base ${CMAKE_DL_LIBS})
+target_link_libraries(ufm_cudnn PUBLIC ufm_network ${CMAKE_DL_LIBS})
 
 add_library(ufmsweep-cuda MODULE elementwise.cu gpu.cu linear.cu persistent.cu thin.cu
     image/convolution.cu image/loading.cu image/normalization.cu image/pooling.cu image/workspace.cu)
-target_link_libraries(ufmsweep-cuda PRIVATE ufm_base ufm_cudnn CUDA::cublas)
+target_link_libraries(ufmsweep-cuda PRIVATE ufm_network ufm_cudnn CUDA::cublas)
 # CMake takes the toolkit's folder for one that the loader searches, which on a cluster it seldom is.
 get_filename_component(cublas_folder ${CUDA_cublas_LIBRARY} DIRECTORY)
 set_target_properties(ufmsweep-cuda PROPERTIES

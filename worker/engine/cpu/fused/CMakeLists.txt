@@ -1,5 +1,5 @@
 add_library(ufm_cpu_fused STATIC fused.c)
-target_link_libraries(ufm_cpu_fused PUBLIC ufm_base)
+target_link_libraries(ufm_cpu_fused PUBLIC ufm_network)
 
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     return()

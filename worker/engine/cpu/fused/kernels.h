@@ -5,7 +5,7 @@
 #ifndef UFM_FUSED_KERNELS_H
 #define UFM_FUSED_KERNELS_H
 
-#include "common/base/random.h"
+#include "common/network/random.h"
 #include "worker/engine/cpu/fused/matrix.h"
 
 #include <stdbool.h>

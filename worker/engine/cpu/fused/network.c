@@ -72,7 +72,7 @@ static void lay_out_layers(Network *network, Cursor *cursor) {
     for (int i = 0; i <= network->depth; i++) {
         NetworkLayer *layer = &network->layers[i];
         Matrix weight = take_matrix(network, cursor, layer->inputs, layer->outputs);
-        layer->gradient = (Parameters){weight, take(cursor, weight.columns, sizeof(float))};
+        layer->gradient = (FusedParameters){weight, take(cursor, weight.columns, sizeof(float))};
         layer->weight_at = count;
         layer->bias_at = count + matrix_size(&weight);
         count = round_size_up(layer->bias_at + weight.columns, CACHE_LINE / sizeof(float));
@@ -144,7 +144,7 @@ void network_import(const Network *network, const Shape *shape, const float *fla
     memset(padded, 0, network->parameter_count * sizeof *padded);
     for (int i = 0; flat && i <= network->depth; i++) {
         Layer layer = shape_layer(shape, i);
-        Parameters to = layer_parameters(&network->layers[i], padded);
+        FusedParameters to = layer_parameters(&network->layers[i], padded);
         for (int output = 0; output < layer.outputs; output++) {
             const float *row = flat + layer.weight_at + (size_t)output * layer.inputs;
             float *column = matrix_at(&to.weight, 0, output);
@@ -164,7 +164,7 @@ static float without_negative_zero(float value) {
 void network_export(const Network *network, const Shape *shape, float *padded, float *flat) {
     for (int i = 0; i <= network->depth; i++) {
         Layer layer = shape_layer(shape, i);
-        Parameters from = layer_parameters(&network->layers[i], padded);
+        FusedParameters from = layer_parameters(&network->layers[i], padded);
         for (int output = 0; output < layer.outputs; output++) {
             float *row = flat + layer.weight_at + (size_t)output * layer.inputs;
             const float *column = matrix_at(&from.weight, 0, output);

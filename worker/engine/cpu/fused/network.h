@@ -12,7 +12,7 @@
 typedef struct {
     Matrix weight; // [inputs][outputs], the transpose of shape.h's
     float *bias;
-} Parameters;
+} FusedParameters;
 
 // A chunk's values on their way from one layer to the next.
 typedef struct {
@@ -24,7 +24,7 @@ typedef struct {
 typedef struct {
     int inputs, outputs;
     size_t weight_at, bias_at; // positions in a member's padded parameters
-    Parameters gradient;
+    FusedParameters gradient;
     Matrix deltas; // the loss's gradient for the outputs before ReLU; alternate layers share the memory
 } NetworkLayer;
 
@@ -49,8 +49,8 @@ static inline bool fills_a_panel(const Network *network, int width) {
 }
 
 // One layer of a member's weights or velocity.
-static inline Parameters layer_parameters(const NetworkLayer *layer, float *padded) {
-    Parameters parameters = {layer->gradient.weight, padded + layer->bias_at};
+static inline FusedParameters layer_parameters(const NetworkLayer *layer, float *padded) {
+    FusedParameters parameters = {layer->gradient.weight, padded + layer->bias_at};
     parameters.weight.data = padded + layer->weight_at;
     return parameters;
 }

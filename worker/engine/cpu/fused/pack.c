@@ -14,10 +14,11 @@ typedef struct {
     Network network;
 } FusedPack;
 
-static Member find_member(FusedPack *pack, int index) {
+static FusedMember find_member(FusedPack *pack, int index) {
     Network *network = &pack->network;
     size_t at = network->parameter_count * index;
-    Member member = {network, pack->spec, &pack->spec->members[index], network->weights + at, NULL, false};
+    FusedMember member = {network, pack->spec, &pack->spec->members[index], network->weights + at,
+                          NULL,    false};
     if (member.spec->momentum != 0)
         member.velocity = network->velocities + at;
     member.finite = network->kernels->all_finite(network->parameter_count, member.weights);
@@ -54,7 +55,7 @@ Status fused_pack_set_state(void *self, int member, const float *weights, const 
                             Error *error) {
     (void)error;
     FusedPack *pack = self;
-    Member target = find_member(pack, member);
+    FusedMember target = find_member(pack, member);
     Shape shape = member_shape(pack->spec, member);
     network_import(&pack->network, &shape, weights, target.weights);
     if (target.velocity)
@@ -65,7 +66,7 @@ Status fused_pack_set_state(void *self, int member, const float *weights, const 
 Status fused_pack_get_state(void *self, int member, float *weights, float *velocity, Error *error) {
     (void)error;
     FusedPack *pack = self;
-    Member source = find_member(pack, member);
+    FusedMember source = find_member(pack, member);
     Shape shape = member_shape(pack->spec, member);
     network_export(&pack->network, &shape, source.weights, weights);
     if (source.velocity && velocity)
@@ -73,7 +74,7 @@ Status fused_pack_get_state(void *self, int member, float *weights, float *veloc
     return STATUS_OK;
 }
 
-static int64_t train_until_diverged(Member *member, int64_t first_step, int64_t step_count) {
+static int64_t train_until_diverged(FusedMember *member, int64_t first_step, int64_t step_count) {
     for (int64_t step = first_step; step < first_step + step_count; step++)
         if (!member_step(member, step))
             return step;
@@ -86,7 +87,7 @@ Status fused_pack_train(void *self, int64_t first_step, int64_t step_count, int6
     FusedPack *pack = self;
     FloatMode saved = flush_denormals();
     for (int i = 0; i < pack->spec->member_count; i++) {
-        Member member = find_member(pack, i);
+        FusedMember member = find_member(pack, i);
         diverged_at[i] = train_until_diverged(&member, first_step, step_count);
     }
     set_float_mode(saved);
@@ -94,7 +95,7 @@ Status fused_pack_train(void *self, int64_t first_step, int64_t step_count, int6
 }
 
 // Runs as many of the rows [first_row, end_row) as make one chunk, and returns how many that is.
-static int forward_chunk(const Member *member, Split split, int first_row, int end_row) {
+static int forward_chunk(const FusedMember *member, Split split, int first_row, int end_row) {
     uint32_t indices[CHUNK_ROWS];
     int rows = MIN(end_row - first_row, CHUNK_ROWS);
     consecutive_rows(first_row, rows, indices);
@@ -123,7 +124,7 @@ static int add_mapped_errors(const MemberSpec *spec, const float *predicted, con
     return first;
 }
 
-static void add_squared_errors(const Member *member, const float *targets, int rows, double *sums) {
+static void add_squared_errors(const FusedMember *member, const float *targets, int rows, double *sums) {
     const Matrix *predictions = layer_outputs(member->network, member->network->depth);
     int outputs = member->spec->outputs;
     float predicted[MAX_TARGETS];
@@ -137,7 +138,7 @@ static void add_squared_errors(const Member *member, const float *targets, int r
     }
 }
 
-static void evaluate_member(const Member *member, Split split, double *sums) {
+static void evaluate_member(const FusedMember *member, Split split, double *sums) {
     int outputs = member->spec->outputs, rows = member->pack->rows[split];
     for (int i = 0; i < outputs; i++)
         sums[i] = member->finite ? 0 : NAN;
@@ -152,7 +153,7 @@ Status fused_pack_evaluate(void *self, Split split, int stride, double *squared_
     FusedPack *pack = self;
     FloatMode saved = flush_denormals();
     for (int i = 0; i < pack->spec->member_count; i++) {
-        Member member = find_member(pack, i);
+        FusedMember member = find_member(pack, i);
         evaluate_member(&member, split, squared_errors + (size_t)i * stride);
     }
     set_float_mode(saved);
@@ -162,7 +163,7 @@ Status fused_pack_evaluate(void *self, Split split, int stride, double *squared_
 Status fused_pack_forward(void *self, int member, Split split, int first_row, int count, float *predictions,
                           float *features, Error *error) {
     (void)error;
-    Member source = find_member(self, member);
+    FusedMember source = find_member(self, member);
     const Network *network = source.network;
     int depth = network->depth, outputs = source.spec->outputs, width = network->layers[depth].inputs;
     FloatMode saved = flush_denormals();

@@ -24,7 +24,7 @@ static void multiply(const Network *network, const Product *product) {
         network->kernels->multiply(product);
 }
 
-static void look_for_zeros(const Member *member, int rows, Activations *activations) {
+static void look_for_zeros(const FusedMember *member, int rows, Activations *activations) {
     const Kernels *kernels = member->network->kernels;
     activations->sparse = false;
     if (!activations->by_row.words || !member->finite)
@@ -34,11 +34,11 @@ static void look_for_zeros(const Member *member, int rows, Activations *activati
     activations->sparse = 100 * nonzeros < kernels->skip_below_percent * entries;
 }
 
-static void forward_layer(const Member *member, int index, int rows) {
+static void forward_layer(const FusedMember *member, int index, int rows) {
     Network *network = member->network;
     const NetworkLayer *layer = &network->layers[index];
     Activations *inputs = &network->activations[index], *outputs = inputs + 1;
-    Parameters parameters = layer_parameters(layer, member->weights);
+    FusedParameters parameters = layer_parameters(layer, member->weights);
     multiply(network, &(Product){
                           .left = &inputs->values,
                           .right = &parameters.weight,
@@ -53,7 +53,7 @@ static void forward_layer(const Member *member, int index, int rows) {
     look_for_zeros(member, rows, outputs);
 }
 
-void member_forward(const Member *member, Split split, const uint32_t *indices, int rows) {
+void member_forward(const FusedMember *member, Split split, const uint32_t *indices, int rows) {
     Network *network = member->network;
     Selection inputs = {member->pack->inputs[split], member->pack->input_count, indices, rows};
     network->kernels->gather(&inputs, &network->activations[0].values);
@@ -62,7 +62,7 @@ void member_forward(const Member *member, Split split, const uint32_t *indices, 
 }
 
 // Sets the last layer's deltas, and returns the sum of the squared errors.
-static float differentiate_loss(const Member *member, const Chunk *chunk) {
+static float differentiate_loss(const FusedMember *member, const Chunk *chunk) {
     const Network *network = member->network;
     const MemberSpec *spec = member->spec;
     Selection targets = {spec->targets[SPLIT_TRAIN], spec->outputs, chunk->indices, chunk->rows};
@@ -92,11 +92,11 @@ static void add_to_gradient(const Network *network, int index, const Chunk *chun
 }
 
 // Sets the deltas of the layer before `index`.
-static void propagate_deltas(const Member *member, int index, const Chunk *chunk) {
+static void propagate_deltas(const FusedMember *member, int index, const Chunk *chunk) {
     const Network *network = member->network;
     const NetworkLayer *layer = &network->layers[index], *previous = layer - 1;
     const Activations *inputs = &network->activations[index], *outputs = inputs + 1;
-    Parameters parameters = layer_parameters(layer, member->weights);
+    FusedParameters parameters = layer_parameters(layer, member->weights);
     bool last = index == network->depth, penalised = last && member->spec->penalty == PENALTY_FEATURES;
     if (penalised)
         network->kernels->scale(&inputs->values, chunk->rows, feature_pull(member->spec, chunk->batch_rows),
@@ -117,7 +117,7 @@ static void propagate_deltas(const Member *member, int index, const Chunk *chunk
 }
 
 // Returns the sum of the squared errors.
-static float train_chunk(const Member *member, const Chunk *chunk) {
+static float train_chunk(const FusedMember *member, const Chunk *chunk) {
     member_forward(member, SPLIT_TRAIN, chunk->indices, chunk->rows);
     float squared_error = differentiate_loss(member, chunk);
     for (int i = member->network->depth; i >= 0; i--) {
@@ -137,7 +137,7 @@ static void choose_rows(const Kernels *kernels, const StepRows *batch, int offse
 }
 
 // Leaves the batch's gradient in the layers, and returns the sum of its squared errors.
-static float train_batch(const Member *member, int64_t step) {
+static float train_batch(const FusedMember *member, int64_t step) {
     StepRows batch = step_rows(member->pack, member->spec, step);
     int rows = rows_of_step(member->pack, step);
     uint32_t indices[CHUNK_ROWS];
@@ -150,13 +150,14 @@ static float train_batch(const Member *member, int64_t step) {
     return squared_error;
 }
 
-static void update_tensor(Member *member, UpdateRule rule, size_t at, size_t count, const float *gradient) {
+static void update_tensor(FusedMember *member, UpdateRule rule, size_t at, size_t count,
+                          const float *gradient) {
     float *velocity = member->velocity ? member->velocity + at : NULL;
     if (!member->network->kernels->update(rule, count, gradient, velocity, member->weights + at))
         member->finite = false;
 }
 
-static void update_weights(Member *member, int64_t step) {
+static void update_weights(FusedMember *member, int64_t step) {
     const Network *network = member->network;
     Sgd sgd = sgd_at(member->pack, member->spec, step);
     UpdateRule head = {sgd.rate, sgd.momentum, sgd.head_decay},
@@ -170,7 +171,7 @@ static void update_weights(Member *member, int64_t step) {
     }
 }
 
-bool member_step(Member *member, int64_t step) {
+bool member_step(FusedMember *member, int64_t step) {
     if (!member->finite)
         return false;
     float squared_error = train_batch(member, step);

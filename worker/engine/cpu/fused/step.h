@@ -11,7 +11,7 @@ typedef struct {
     const MemberSpec *spec;
     float *weights, *velocity; // padded; no velocity without momentum
     bool finite;               // all the weights are; only then may zeros be skipped, as 0 × ∞ is NaN
-} Member;
+} FusedMember;
 
 static inline void consecutive_rows(int first, int count, uint32_t *indices) {
     for (int i = 0; i < count; i++)
@@ -19,9 +19,9 @@ static inline void consecutive_rows(int first, int count, uint32_t *indices) {
 }
 
 // Leaves the outputs of every layer, for at most CHUNK_ROWS rows, in the network's activations.
-void member_forward(const Member *member, Split split, const uint32_t *indices, int rows);
+void member_forward(const FusedMember *member, Split split, const uint32_t *indices, int rows);
 
 // Returns whether the step's loss was finite. A weight that is not finite counts as a loss that is not.
-bool member_step(Member *member, int64_t step);
+bool member_step(FusedMember *member, int64_t step);
 
 #endif

@@ -6,14 +6,14 @@ typedef struct {
     const Workspace *workspace;
     const Normalization *norm;
     size_t pixels; // in the batch
-} Pass;
+} NormalizationPass;
 
-static double *cleared_sums(const Pass *pass, int thread) {
+static double *cleared_sums(const NormalizationPass *pass, int thread) {
     return memset(pass->workspace->scratch[thread].sums, 0, 2 * sizeof(double) * pass->norm->shape.channels);
 }
 
 // Returns the [2][channels] sums over all pixels.
-static const double *add_up(const Pass *pass, Work *work) {
+static const double *add_up(const NormalizationPass *pass, Work *work) {
     const Workspace *workspace = pass->workspace;
     threads_run(workspace->threads, work, pass, pass->pixels);
     double *totals = workspace->scratch[0].sums;
@@ -24,7 +24,7 @@ static const double *add_up(const Pass *pass, Work *work) {
 }
 
 static void sum_inputs(const void *argument, Share pixels) {
-    const Pass *pass = argument;
+    const NormalizationPass *pass = argument;
     int channels = pass->norm->shape.channels;
     double *sums = cleared_sums(pass, pixels.thread);
     for (size_t pixel = pixels.begin; pixel < pixels.end; pixel++) {
@@ -47,14 +47,14 @@ static void normalize_pixel(const Normalization *norm, size_t at, float *restric
 }
 
 static void write_outputs(const void *argument, Share pixels) {
-    const Normalization *norm = ((const Pass *)argument)->norm;
+    const Normalization *norm = ((const NormalizationPass *)argument)->norm;
     size_t channels = norm->shape.channels;
     for (size_t at = pixels.begin * channels; at < pixels.end * channels; at += channels)
         normalize_pixel(norm, at, norm->output + at);
 }
 
 void cpu_normalize(void *workspace, const Normalization *norm, int rows, bool training) {
-    Pass pass = {workspace, norm, rows * map_pixels(norm->shape)};
+    NormalizationPass pass = {workspace, norm, rows * map_pixels(norm->shape)};
     int channels = norm->shape.channels;
     const double *sums = training ? add_up(&pass, sum_inputs) : NULL;
     for (int c = 0; c < channels; c++) {
@@ -78,7 +78,7 @@ static void sum_pixel_gradients(const Normalization *norm, size_t at, float *res
 }
 
 static void sum_gradients(const void *argument, Share pixels) {
-    const Pass *pass = argument;
+    const NormalizationPass *pass = argument;
     double *sums = cleared_sums(pass, pixels.thread);
     size_t channels = pass->norm->shape.channels;
     for (size_t at = pixels.begin * channels; at < pixels.end * channels; at += channels)
@@ -91,7 +91,7 @@ static void pass_back_pixel(const Normalization *norm, size_t at, float share, f
 }
 
 static void write_input_gradients(const void *argument, Share pixels) {
-    const Pass *pass = argument;
+    const NormalizationPass *pass = argument;
     const Normalization *norm = pass->norm;
     size_t channels = norm->shape.channels;
     for (size_t at = pixels.begin * channels; at < pixels.end * channels; at += channels) {
@@ -101,7 +101,7 @@ static void write_input_gradients(const void *argument, Share pixels) {
 }
 
 void cpu_normalize_backward(void *workspace, const Normalization *norm, int rows) {
-    Pass pass = {workspace, norm, rows * map_pixels(norm->shape)};
+    NormalizationPass pass = {workspace, norm, rows * map_pixels(norm->shape)};
     const double *sums = add_up(&pass, sum_gradients);
     for (int c = 0; c < norm->shape.channels; c++) {
         norm->shift_gradient[c] = (float)sums[c];

@@ -5,7 +5,7 @@
 #define UFM_ENGINE_CPU_IMAGE_WORKSPACE_H
 
 #include "worker/engine/cpu/image/threads.h"
-#include "worker/engine/image_arithmetic.h"
+#include "worker/engine/resnet/arithmetic.h"
 
 typedef struct {
     float *patches;          // [tile][patch_floats]

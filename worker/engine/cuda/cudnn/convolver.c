@@ -1,5 +1,7 @@
 // Chooses an engine for a graph. cuDNN ranks the candidates, and the first is taken that is deterministic,
 // keeps the precision that was asked for, can be planned on this chip, and wants a sensible workspace.
+#include "worker/engine/cuda/cudnn/convolver.h"
+
 #include "worker/engine/cuda/cudnn/graph.h"
 
 #include <stdlib.h>

@@ -3,6 +3,7 @@
 #define UFM_ENGINE_CUDA_CUDNN_GRAPH_H
 
 #include "worker/engine/cuda/cudnn/library.h"
+#include "worker/engine/cuda/cudnn/pass.h"
 
 typedef struct {
     cudnnBackendDescriptor_t tensors[ARRAY_COUNT], convolution, operation, graph;

@@ -2,9 +2,10 @@
 #ifndef UFM_ENGINE_CUDA_CUDNN_LIBRARY_H
 #define UFM_ENGINE_CUDA_CUDNN_LIBRARY_H
 
-#include "worker/engine/cuda/cudnn/convolver.h"
+#include "worker/engine/cuda/cudnn/handle.h"
 
 #include <cudnn.h>
+#include <stdbool.h>
 
 #define CUDNN_FUNCTIONS(EACH)                                                                                \
     EACH(cudnnCreate)                                                                                        \

@@ -9,7 +9,7 @@
 
 extern "C" {
 #include "worker/engine/cuda/cudnn/convolver.h"
-#include "worker/engine/image_arithmetic.h"
+#include "worker/engine/resnet/arithmetic.h"
 }
 
 namespace ufm {

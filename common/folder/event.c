@@ -1,0 +1,70 @@
+#include "common/folder/event.h"
+
+#include <limits.h>
+#include <math.h>
+
+void event_encode(const Event *event, Buffer *out) {
+    buffer_put_count(out, event->kind);
+    buffer_put_u64(out, event->id);
+    buffer_put_u64(out, event->lineage);
+    buffer_put_count(out, (uint64_t)event->revision);
+    buffer_put_count(out, event->status);
+    state_ref_encode(&event->state, out);
+    buffer_put(out, event->outcome.bytes, event->outcome.size);
+    out->failed |= event->outcome.failed;
+}
+
+bool event_decode(Reader in, Event *event) {
+    event->kind = (EventKind)read_int(&in, EVENT_KIND_COUNT - 1);
+    event->id = read_u64(&in);
+    event->lineage = read_u64(&in);
+    event->revision = read_int(&in, INT_MAX);
+    event->status = (JobStatus)read_int(&in, JOB_STATUS_COUNT - 1);
+    event->state = state_ref_decode(&in);
+    event->outcome = in;
+    return !in.failed;
+}
+
+void outcome_clear(Outcome *outcome) {
+    outcome->steps = 0;
+    outcome->seconds = outcome->ufm_mse = NAN;
+    outcome->device = outcome->message = "";
+    for (int i = 0; i < COLLAPSE_MEASURES; i++)
+        outcome->nrc[i] = NAN;
+    outcome->outputs = outcome->curve.count = 0;
+}
+
+void outcome_encode(const Outcome *outcome, Buffer *out) {
+    buffer_put_count(out, (uint64_t)outcome->steps);
+    buffer_put_double(out, outcome->seconds);
+    buffer_put_text(out, outcome->device);
+    buffer_put_text(out, outcome->message);
+    buffer_put_double(out, outcome->ufm_mse);
+    buffer_put(out, outcome->nrc, sizeof outcome->nrc);
+    buffer_put_count(out, (uint64_t)outcome->outputs);
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        buffer_put(out, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
+    curve_encode(&outcome->curve, out);
+}
+
+void outcome_decode(Reader in, Outcome *outcome) {
+    outcome->steps = (int64_t)read_count(&in, INT64_MAX);
+    outcome->seconds = read_double(&in);
+    outcome->device = read_text(&in);
+    outcome->message = read_text(&in);
+    outcome->ufm_mse = read_double(&in);
+    read_into(&in, outcome->nrc, sizeof outcome->nrc);
+    outcome->outputs = read_int(&in, MAX_TARGETS);
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        read_into(&in, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
+    curve_decode(&in, &outcome->curve);
+    if (in.failed)
+        outcome_clear(outcome);
+}
+
+double outcome_mse(const Outcome *outcome, Split split) {
+    double sum = outcome->outputs ? 0 : NAN;
+    for (int i = 0; i < outcome->outputs; i++)
+        sum += outcome->mse_by_output[split][i];
+    return sum;
+}

@@ -1,0 +1,91 @@
+#include "common/job/convergence.h"
+
+#include "common/job/curve.h"
+
+#include <float.h>
+#include <math.h>
+#include <stdlib.h>
+
+enum { LEAST_EPOCHS = 16, LEAST_STEPS = 500 }; // from 16 on, the curve has four points in each window
+
+static const double TOLERATED_FACTOR = 1.1;
+static const double UNTRAINED_SHARE = 0.9; // of the variance, which is the error of predicting the mean
+static const double LEAST_DECAY_TIME = 2;  // in e-foldings of the initial weights
+
+// Logarithms of errors, or differences of them.
+typedef struct {
+    double values[MAX_CURVE_POINTS];
+    int count;
+} Window;
+
+// The points after the share `from` of the epochs, up to the share `to`.
+static Window window_of(const TrainingCurve *curve, double from, double to) {
+    Window window = {.count = 0};
+    double epochs = curve->epochs;
+    for (int i = 0; i < curve->points && window.count < MAX_CURVE_POINTS; i++)
+        if (curve->epoch[i] > from * epochs && curve->epoch[i] <= to * epochs)
+            window.values[window.count++] = log(fmax(curve->mse[i], DBL_MIN));
+    return window;
+}
+
+static int compare_numbers(const void *left, const void *right) {
+    double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
+static double quantile(Window window, double share) {
+    if (window.count == 0)
+        return NAN;
+    qsort(window.values, window.count, sizeof(double), compare_numbers);
+    double at = share * (window.count - 1);
+    return (window.values[(int)floor(at)] + window.values[(int)ceil(at)]) / 2;
+}
+
+// How far a typical point lies outside the range of its two neighbours: nothing on a smooth curve, however
+// steep, and nothing for a lone spike.
+static double jitter(Window window) {
+    Window excess = {.count = 0};
+    for (const double *at = window.values + 1; at + 1 < window.values + window.count; at++)
+        excess.values[excess.count++] = fmax(0, fmax(*at - fmax(at[-1], at[1]), fmin(at[-1], at[1]) - *at));
+    return quantile(excess, 0.5);
+}
+
+// The share of the epochs that ran at the full learning rate.
+static double full_rate_share(const TrainingCurve *curve) {
+    return curve->settings->of[KEY_SCHEDULE] == SCHEDULE_STEP ? 0.5 : 1;
+}
+
+// A flat curve at the variance is the optimum under strong decay, and else only a slow start.
+static bool is_on_first_plateau(const TrainingCurve *curve) {
+    const double *of = curve->settings->of;
+    double steps = curve->steps * full_rate_share(curve);
+    double decay_time = steps * of[KEY_LEARNING_RATE] * of[KEY_WEIGHT_DECAY] / (1 - of[KEY_MOMENTUM]);
+    return curve->mse[curve->points - 1] > UNTRAINED_SHARE * curve->variance && decay_time < LEAST_DECAY_TIME;
+}
+
+// Compares the curve over (from, middle] with that over (middle, to], which are shares of the epochs.
+// A slow start is flat too, so near the variance the change must be small beside what has been learnt.
+static const char *trend(const TrainingCurve *curve, double from, double middle, double to) {
+    Window earlier = window_of(curve, from, middle), later = window_of(curve, middle, to);
+    double learnt = log(curve->variance / curve->mse[curve->points - 1]);
+    double tolerance =
+        log(TOLERATED_FACTOR) * fmax(0.1, fmin(learnt, 1)) + 2 * jitter(window_of(curve, to / 4, to));
+    double lowest = quantile(later, 0) - quantile(earlier, 0);
+    double median = quantile(later, 0.5) - quantile(earlier, 0.5);
+    if (fabs(lowest) <= tolerance && fabs(median) <= tolerance)
+        return "";
+    return lowest < -tolerance || median < -tolerance ? "still falling" : "still rising";
+}
+
+// Any curve is flat once the rate has been cut, so it must have settled before that. The cut then makes the
+// error drop once by design, and it must settle again.
+const char *convergence_doubt(const TrainingCurve *curve) {
+    double share = full_rate_share(curve);
+    if (share * curve->epochs < LEAST_EPOCHS || share * curve->steps < LEAST_STEPS ||
+        window_of(curve, share / 4, share / 2).count < 2 || window_of(curve, share / 2, share).count < 2)
+        return "too short";
+    if (is_on_first_plateau(curve))
+        return "has learnt nothing yet";
+    const char *doubt = trend(curve, share / 4, share / 2, share);
+    return *doubt || share == 1 ? doubt : trend(curve, share, (share + 1) / 2, 1);
+}

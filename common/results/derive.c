@@ -1,0 +1,289 @@
+#include "common/results/derive.h"
+
+#include "common/base/encoding.h"
+#include "common/base/macros.h"
+#include "common/base/version.h"
+#include "common/folder/folder.h"
+#include "common/job/hash.h"
+#include "common/message/ranks.h"
+#include "common/results/file.h"
+#include "common/results/fuller.h"
+#include "common/ufm/linear.h"
+
+#include <math.h>
+#include <string.h>
+
+// These come first in the results, so their positions are known.
+enum { DIMENSION_JOB, DIMENSION_OUTPUT, DIMENSION_POINT };
+
+// Adding stops at the first failure, which is looked at once, before anything is filled.
+typedef struct {
+    const Manifest *manifest;
+    const Ledger *ledger;
+    Results *results;
+    size_t outputs, points;
+    bool failed;
+} Builder;
+
+static void *add(Builder *builder, Array array) {
+    for (int axis = 0; array.role == ROLE_DATA && !builder->failed && axis < array.rank; axis++)
+        array.shape[axis] = builder->results->arrays[array.dimensions[axis]].shape[0];
+    void *data = builder->failed ? NULL : results_add(builder->results, array);
+    builder->failed |= !data;
+    if (data && array.type == ARRAY_REAL)
+        for (size_t i = 0;
+             i < array_size(&builder->results->arrays[builder->results->count - 1]) / sizeof(double); i++)
+            ((double *)data)[i] = NAN;
+    return data;
+}
+
+static void put_text(char *place, const char *text) {
+    memcpy(place, text, strlen(text) + 1);
+    text_mend_utf8(place);
+}
+
+static void add_text(Builder *builder, ArrayRole role, const char *group, const char *name,
+                     const char *text) {
+    char *place = add(builder, (Array){group, name, role, ARRAY_TEXT, .item_size = strlen(text) + 1});
+    if (place)
+        put_text(place, text);
+}
+
+static void add_integer(Builder *builder, const char *group, const char *name, int64_t value) {
+    int64_t *place = add(builder, (Array){group, name, ROLE_ATTRIBUTE, .type = ARRAY_INTEGER});
+    if (place)
+        *place = value;
+}
+
+static int add_dimension(Builder *builder, const char *group, const char *name, size_t length) {
+    int64_t *numbers =
+        add(builder, (Array){group, name, ROLE_DIMENSION, ARRAY_INTEGER, .rank = 1, .shape = {length}});
+    for (size_t i = 0; numbers && i < length; i++)
+        numbers[i] = (int64_t)i;
+    return builder->results->count - 1;
+}
+
+static void add_provenance(Builder *builder) {
+    const Manifest *manifest = builder->manifest;
+    Buffer mpi = {0}, overrides = {0};
+    ranks_describe_library(&mpi);
+    for (int i = 0; i < manifest->overrides.count; i++)
+        buffer_print(&overrides, "%s%s", i ? "\n" : "", manifest->overrides.items[i]);
+    add_integer(builder, "/", "format_version", RESULTS_VERSION);
+    add_text(builder, ROLE_ATTRIBUTE, "/", "name", manifest->name);
+    add_text(builder, ROLE_ATTRIBUTE, "/", "version", PROGRAM_VERSION);
+    add_text(builder, ROLE_ATTRIBUTE, "/", "commit", PROGRAM_COMMIT);
+    add_text(builder, ROLE_ATTRIBUTE, "/", "mpi_version", buffer_text(&mpi));
+    add_text(builder, ROLE_ATTRIBUTE, "/", "hdf5_version", results_library_version().text);
+    add_text(builder, ROLE_ATTRIBUTE, "/", "blas_version", linear_library());
+    add_text(builder, ROLE_ATTRIBUTE, "/", "grid_digest", format_hash(manifest_grid_digest(manifest)).text);
+    add_text(builder, ROLE_DATA, "/sweep", "text", manifest->text);
+    add_text(builder, ROLE_DATA, "/sweep", "overrides", buffer_text(&overrides));
+    buffer_free(&mpi);
+    buffer_free(&overrides);
+}
+
+static void add_names(Builder *builder, const char *group, const char *name, TextList names, int dimension) {
+    size_t size = 1;
+    for (int i = 0; i < names.count; i++)
+        size = MAX(size, strlen(names.items[i]) + 1);
+    char *place =
+        add(builder, (Array){group, name, ROLE_DATA, ARRAY_TEXT, size, 1, .dimensions = {dimension}});
+    for (int i = 0; place && i < names.count; i++)
+        put_text(place + i * size, names.items[i]);
+}
+
+static void add_reals(Builder *builder, Array array, const double *values) {
+    array.type = ARRAY_REAL;
+    double *place = add(builder, array);
+    if (place)
+        memcpy(place, values, array_size(&builder->results->arrays[builder->results->count - 1]));
+}
+
+static void add_dataset(Builder *builder, const DatasetInfo *dataset, const Spectrum *spectrum) {
+    FilePath path = path_format("/datasets/%s", dataset->name);
+    const char *group = path.text;
+    int target = add_dimension(builder, group, "target", (size_t)spectrum->n);
+    int other = add_dimension(builder, group, "other_target", (size_t)spectrum->n);
+    int direction = add_dimension(builder, group, "direction", (size_t)spectrum->n);
+    add_names(builder, group, "target_names", dataset->target_names, target);
+    add_reals(builder, (Array){group, "mean", .rank = 1, .dimensions = {target}}, spectrum->mean);
+    add_reals(builder, (Array){group, "covariance", .rank = 2, .dimensions = {target, other}},
+              spectrum->covariance);
+    add_reals(builder, (Array){group, "eigenvalues", .rank = 1, .dimensions = {direction}},
+              spectrum->eigenvalues);
+    add_reals(builder, (Array){group, "correlation_eigenvalues", .rank = 1, .dimensions = {direction}},
+              spectrum->correlation_eigenvalues);
+    add_integer(builder, group, "inputs", dataset->input_names.count);
+    if (dataset_has_images(dataset)) {
+        add_integer(builder, group, "image_height", dataset->images.resized.height);
+        add_integer(builder, group, "image_width", dataset->images.resized.width);
+    }
+    add_integer(builder, group, "train_rows", dataset->rows[SPLIT_TRAIN]);
+    add_integer(builder, group, "test_rows", dataset->rows[SPLIT_TEST]);
+    add_text(builder, ROLE_ATTRIBUTE, group, "source", dataset->source);
+    add_text(builder, ROLE_ATTRIBUTE, group, "test_source", dataset->test_source);
+    add_text(builder, ROLE_ATTRIBUTE, group, "left_out", dataset->left_out);
+    add_text(builder, ROLE_ATTRIBUTE, group, "digest", format_hash(dataset->digest).text);
+}
+
+static void *add_column(Builder *builder, const char *name, ArrayType type, size_t text_size) {
+    return add(builder, (Array){"/jobs", name, ROLE_DATA, type, text_size, 1, .dimensions = {DIMENSION_JOB}});
+}
+
+static double *add_grid(Builder *builder, const char *group, const char *name, int dimension) {
+    return add(builder, (Array){group, name, ROLE_DATA, ARRAY_REAL, .rank = 2,
+                                .dimensions = {DIMENSION_JOB, dimension}});
+}
+
+static bool repeats_previous(const Manifest *manifest, int row, Key key) {
+    return row > 0 && manifest->jobs[row].settings.of[key] == manifest->jobs[row - 1].settings.of[key];
+}
+
+static void add_spelt_setting(Builder *builder, Key key) {
+    const Manifest *manifest = builder->manifest;
+    size_t size = 1;
+    for (int row = 0; row < manifest->job_count; row++)
+        if (!repeats_previous(manifest, row, key))
+            size = MAX(
+                size,
+                strlen(manifest_format_value(manifest, key, manifest->jobs[row].settings.of[key]).text) + 1);
+    char *cell = add_column(builder, key_info(key)->name, ARRAY_TEXT, size);
+    for (int row = 0; cell && row < manifest->job_count; row++, cell += size) {
+        if (repeats_previous(manifest, row, key))
+            memcpy(cell, cell - size, size);
+        else
+            put_text(cell, manifest_format_value(manifest, key, manifest->jobs[row].settings.of[key]).text);
+    }
+}
+
+static void add_setting(Builder *builder, Key key) {
+    ValueKind kind = key_info(key)->kind;
+    if (kind == VALUE_CHOICE || kind == VALUE_REFERENCE) {
+        add_spelt_setting(builder, key);
+        return;
+    }
+    void *column =
+        add_column(builder, key_info(key)->name, kind == VALUE_REAL ? ARRAY_REAL : ARRAY_INTEGER, 0);
+    for (int row = 0; column && row < builder->manifest->job_count; row++) {
+        double value = builder->manifest->jobs[row].settings.of[key];
+        if (kind == VALUE_REAL)
+            ((double *)column)[row] = value;
+        else
+            ((int64_t *)column)[row] = (int64_t)value;
+    }
+}
+
+enum { ID_SIZE = 17, STATUS_SIZE = 9 };
+
+typedef struct {
+    char *id, *status, *device, *message;
+    size_t device_size, message_size;
+    int64_t *target, *steps, *revision;
+    double *mse[SPLIT_COUNT], *ufm_mse, *nrc[COLLAPSE_MEASURES], *seconds;
+    double *mse_by_target[SPLIT_COUNT], *curve_epoch, *curve_mse[SPLIT_COUNT];
+} Cells;
+
+static Cells add_job_columns(Builder *builder) {
+    Cells cells = {.device_size = 1, .message_size = 1};
+    for (int row = 0; row < builder->manifest->job_count; row++) {
+        Outcome outcome;
+        outcome_decode(ledger_find(builder->ledger, builder->manifest->jobs[row].id)->outcome, &outcome);
+        cells.device_size = MAX(cells.device_size, strlen(outcome.device) + 1);
+        cells.message_size = MAX(cells.message_size, strlen(outcome.message) + 1);
+    }
+    cells.id = add_column(builder, "id", ARRAY_TEXT, ID_SIZE);
+    cells.status = add_column(builder, "status", ARRAY_TEXT, STATUS_SIZE);
+    for (Key key = 0; key < KEY_COUNT; key++)
+        add_setting(builder, key);
+    cells.target = add_column(builder, "target", ARRAY_INTEGER, 0);
+    cells.mse[SPLIT_TRAIN] = add_column(builder, "train_mse", ARRAY_REAL, 0);
+    cells.mse[SPLIT_TEST] = add_column(builder, "test_mse", ARRAY_REAL, 0);
+    cells.ufm_mse = add_column(builder, "ufm_mse", ARRAY_REAL, 0);
+    for (int i = 0; i < COLLAPSE_MEASURES; i++)
+        cells.nrc[i] = add_column(builder, path_format("nrc%d", i + 1).text, ARRAY_REAL, 0);
+    cells.steps = add_column(builder, "steps", ARRAY_INTEGER, 0);
+    cells.seconds = add_column(builder, "seconds", ARRAY_REAL, 0);
+    cells.device = add_column(builder, "device", ARRAY_TEXT, cells.device_size);
+    cells.revision = add_column(builder, "revision", ARRAY_INTEGER, 0);
+    cells.message = add_column(builder, "message", ARRAY_TEXT, cells.message_size);
+    cells.mse_by_target[SPLIT_TRAIN] = add_grid(builder, "/jobs", "train_mse_by_target", DIMENSION_OUTPUT);
+    cells.mse_by_target[SPLIT_TEST] = add_grid(builder, "/jobs", "test_mse_by_target", DIMENSION_OUTPUT);
+    cells.curve_epoch = add_grid(builder, "/curves", "epoch", DIMENSION_POINT);
+    cells.curve_mse[SPLIT_TRAIN] = add_grid(builder, "/curves", "train_mse", DIMENSION_POINT);
+    cells.curve_mse[SPLIT_TEST] = add_grid(builder, "/curves", "test_mse", DIMENSION_POINT);
+    return cells;
+}
+
+static void fill_row(const Builder *builder, const Cells *cells, size_t row) {
+    const Job *job = &builder->manifest->jobs[row];
+    const Record *record = ledger_find(builder->ledger, job->id);
+    Outcome outcome;
+    outcome_decode(record->outcome, &outcome);
+    put_text(cells->id + row * ID_SIZE, format_hash(job->id).text);
+    put_text(cells->status + row * STATUS_SIZE, job_status_name(record->status));
+    put_text(cells->device + row * cells->device_size, outcome.device);
+    put_text(cells->message + row * cells->message_size, outcome.message);
+    cells->target[row] = job->target;
+    cells->steps[row] = record->status == JOB_PENDING ? record->state.step : outcome.steps;
+    cells->revision[row] = record->status == JOB_PENDING ? NUMERICS_REVISION : record->revision;
+    cells->ufm_mse[row] = outcome.ufm_mse;
+    cells->seconds[row] = outcome.seconds;
+    for (int i = 0; i < COLLAPSE_MEASURES; i++)
+        cells->nrc[i][row] = outcome.nrc[i];
+    size_t first = (size_t)job_first_target(job);
+    for (Split split = 0; split < SPLIT_COUNT; split++) {
+        cells->mse[split][row] = outcome_mse(&outcome, split);
+        for (size_t i = 0; i < MIN((size_t)outcome.outputs, builder->outputs - first); i++)
+            cells->mse_by_target[split][row * builder->outputs + first + i] = outcome.mse_by_output[split][i];
+        for (size_t i = 0; i < MIN((size_t)outcome.curve.count, builder->points); i++) {
+            cells->curve_epoch[row * builder->points + i] = (double)outcome.curve.points[i].epoch;
+            cells->curve_mse[split][row * builder->points + i] = outcome.curve.points[i].mse[split];
+        }
+    }
+}
+
+Status results_derive(const Manifest *manifest, const Ledger *ledger, Results *results, Error *error) {
+    Builder builder = {manifest, ledger, results, .failed = false};
+    int epochs = 0;
+    for (int row = 0; row < manifest->job_count; row++)
+        epochs = MAX(epochs, setting_int(&manifest->jobs[row].settings, KEY_EPOCHS));
+    builder.points = (size_t)curve_point_count(epochs);
+    for (int i = 0; i < manifest->dataset_count; i++)
+        builder.outputs = MAX(builder.outputs, (size_t)manifest->datasets[i].target_names.count);
+
+    add_dimension(&builder, "/", "job", (size_t)manifest->job_count);
+    add_dimension(&builder, "/", "output", builder.outputs);
+    add_dimension(&builder, "/", "point", builder.points);
+    add_provenance(&builder);
+    Cells cells = add_job_columns(&builder);
+    for (int i = 0; i < manifest->dataset_count; i++)
+        add_dataset(&builder, &manifest->datasets[i], &manifest->spectra[i]);
+    if (builder.failed)
+        return NO_MEMORY(error);
+    for (int row = 0; row < manifest->job_count; row++)
+        fill_row(&builder, &cells, (size_t)row);
+    return STATUS_OK;
+}
+
+Status results_load(const char *folder_or_file, Results *results, Error *error) {
+    TRY(folder_refuse_sweep_file(folder_or_file, error));
+    if (!path_is_folder(folder_or_file))
+        return results_read(folder_or_file, false, results, error);
+    FilePath file = folder_path(folder_or_file, FOLDER_RESULTS);
+    if (!folder_has_manifest(folder_or_file) &&
+        path_exists(file.text)) // a folder that was shared without its journal
+        return results_read(file.text, false, results, error);
+    Manifest manifest = {0};
+    Journal journal = {0};
+    Status status = folder_load_manifest(folder_or_file, &manifest, error);
+    if (status == STATUS_OK)
+        status = journal_open(folder_or_file, false, &journal, error);
+    if (status == STATUS_OK)
+        status = fuller_warn(&journal, &manifest, error);
+    if (status == STATUS_OK)
+        status = results_derive(&manifest, &journal.ledger, results, error);
+    journal_close(&journal);
+    manifest_free(&manifest);
+    return status;
+}

@@ -1,0 +1,16 @@
+// Expands a sweep's axes and rules into points, before any data is read.
+#ifndef UFM_COORDINATOR_PLAN_GRID_H
+#define UFM_COORDINATOR_PLAN_GRID_H
+
+#include "common/sweep/sweep.h"
+
+typedef Status (*PointVisitor)(void *context, const Settings *point, Error *error);
+
+// Visits each distinct point in the file's order, last key fastest, with every key set. Tells the user of
+// points that came out the same and of rules that matched nothing.
+Status grid_expand(const Sweep *sweep, PointVisitor visit, void *context, Error *error);
+
+// Where a key got this value, as far as can be told: "sweep.yaml:12: grid.preprocessing".
+const char *grid_where(const Sweep *sweep, Key key, double value);
+
+#endif

@@ -1,0 +1,206 @@
+#include "report/page/findings.h"
+
+#include "report/page/html.h"
+#include "report/page/sheet.h"
+
+#include <math.h>
+#include <string.h>
+
+enum { MAX_CELLS_ON_PAGE = 1000, MAX_CELLS_UNFOLDED = 60, MAX_CELLS_IN_TERMINAL = 60 };
+
+Status findings_gather(const Study *study, Variants variants, Hypothesis hypothesis, Arena *arena,
+                       Findings *findings, Error *error) {
+    *findings = (Findings){study, hypothesis, ARENA_NEW(arena, Comparison, variants.count), 0};
+    if (!findings->cells)
+        return NO_MEMORY(error);
+    for (int i = 0; i < variants.count; i++)
+        findings->count +=
+            cell_judge(study, variants, hypothesis, &variants.items[i], &findings->cells[findings->count]);
+    return STATUS_OK;
+}
+
+static const char *why_none(Hypothesis hypothesis) {
+    return hypothesis == HYPOTHESIS_MULTI_TASK
+               ? "Not tested: no setting has both task multi and task single, on several targets."
+               : "Not tested: no setting has both preprocessing none and whiten or normalize.";
+}
+
+static const char *what_is_compared(Hypothesis hypothesis) {
+    return hypothesis == HYPOTHESIS_MULTI_TASK ? "multi-task over summed single-task"
+                                               : "preprocessed over raw";
+}
+
+static Phrase tally(const Findings *findings, bool on_ufm) {
+    int counts[VERDICT_COUNT] = {0};
+    for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++)
+        counts[on_ufm ? cell->on_ufm : cell->on_paper]++;
+    return phrase_format("%s: agrees in %d, disagrees in %d, cannot be told in %d of %s",
+                         on_ufm ? "The UFM" : "The paper", counts[VERDICT_AGREES], counts[VERDICT_DISAGREES],
+                         counts[VERDICT_UNTOLD], format_count(findings->count, "cell").text);
+}
+
+static Phrase seed_tally(const Findings *findings) {
+    int counts[STATE_COUNT] = {0};
+    for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++)
+        for (State state = 0; state < STATE_COUNT; state++)
+            counts[state] += cell->seed_counts[state];
+    return phrase_format("Their seeds: %s", phrase_states(counts).text);
+}
+
+void findings_put_summary(const Findings *findings, Buffer *page) {
+    buffer_print(page, "<div class=\"card\">\n");
+    html_element(page, "b", hypothesis_statement(findings->hypothesis));
+    if (findings->count == 0) {
+        html_element(page, "p", why_none(findings->hypothesis));
+    } else {
+        html_element(page, "p", tally(findings, false).text);
+        html_element(page, "p", tally(findings, true).text);
+        html_element(page, "p", seed_tally(findings).text);
+    }
+    buffer_print(page, "</div>\n");
+}
+
+// The keys that tell the cells apart.
+static KeySet cell_keys(const Findings *findings) {
+    KeySet keys = 0;
+    for (int i = 1; i < findings->count; i++)
+        keys |= settings_differences(&findings->cells[0].variant->settings,
+                                     &findings->cells[i].variant->settings);
+    keys &= VARIANT_KEYS & findings->study->axes;
+    return findings->hypothesis == HYPOTHESIS_PREPROCESSING ? keys | KEY_BIT(KEY_PREPROCESSING) : keys;
+}
+
+static Phrase ratio_range(Spread ratio) {
+    if (ratio.count == 0 || strcmp(phrase_number(ratio.least).text, phrase_number(ratio.most).text) == 0)
+        return phrase_number(spread_mean(ratio));
+    return phrase_format("%.3g–%.3g", ratio.least, ratio.most);
+}
+
+static void add_verdicts(Sheet *sheet, const Comparison *cell) {
+    static const Tone tones[] = {TONE_GOOD, TONE_BAD, TONE_FAINT};
+    sheet_add_toned(sheet, tones[cell->on_paper], verdict_name(cell->on_paper));
+    sheet_add_toned(sheet, tones[cell->on_ufm], verdict_name(cell->on_ufm));
+}
+
+static void add_measurement(Sheet *sheet, const Measurement *measured) {
+    Phrase text = phrase_format("%s (%s)", measured->finding, ratio_range(measured->ratio).text);
+    sheet_add(sheet, measured->ratio.count ? text.text : measured->finding);
+}
+
+// "2/3", and what became of seeds that have no result.
+static Phrase converged_seeds(const Comparison *cell) {
+    int seeds = 0, unfinished[STATE_COUNT] = {0};
+    for (State state = 0; state < STATE_COUNT; state++) {
+        seeds += cell->seed_counts[state];
+        unfinished[state] = state_is_done(state) ? 0 : cell->seed_counts[state];
+    }
+    Phrase text = phrase_format("%d/%d", cell->seed_counts[STATE_CONVERGED], seeds);
+    phrase_append(&text, phrase_states(unfinished).text);
+    return text;
+}
+
+static Sheet cell_sheet(const Findings *findings, bool in_full) {
+    Sheet sheet = {0};
+    KeySet keys = cell_keys(findings);
+    bool with_variance = findings->hypothesis == HYPOTHESIS_PREPROCESSING;
+    sheet_add_key_names(&sheet, keys);
+    if (with_variance)
+        sheet_add(&sheet, in_full ? "mean variance" : "variance");
+    sheet_end_heading(
+        &sheet, in_full
+                    ? (const char *[]){"paper claims", "UFM predicts", "measured", "on paper", "on UFM",
+                                       "converged seeds", "on test rows", NULL}
+                    : (const char *[]){"paper", "UFM", "measured", "on paper", "on UFM", "converged", NULL});
+    for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++) {
+        sheet_add_settings(&sheet, findings->study, &cell->variant->settings, keys);
+        if (with_variance)
+            sheet_add(&sheet, phrase_number(cell->mean_variance).text);
+        sheet_add(&sheet, order_name(cell->claimed));
+        Phrase predicted = phrase_format("%s (%.3g)", order_name(cell->predicted), cell->ufm_ratio);
+        bool with_ratio = in_full && cell->predicted != ORDER_EQUAL && isfinite(cell->ufm_ratio);
+        sheet_add(&sheet, with_ratio ? predicted.text : order_name(cell->predicted));
+        add_measurement(&sheet, &cell->measured[SPLIT_TRAIN]);
+        add_verdicts(&sheet, cell);
+        sheet_add(&sheet, converged_seeds(cell).text);
+        if (in_full)
+            add_measurement(&sheet, &cell->measured[SPLIT_TEST]);
+        sheet_end_row(&sheet);
+    }
+    return sheet;
+}
+
+void findings_put_table(const Findings *findings, Buffer *page) {
+    if (findings->count == 0) {
+        html_element(page, "p", why_none(findings->hypothesis));
+        return;
+    }
+    Phrase summary =
+        phrase_format("Verdicts of %s: the training error, %s", format_count(findings->count, "cell").text,
+                      what_is_compared(findings->hypothesis));
+    Sheet sheet = cell_sheet(findings, true);
+    html_fold(page, summary.text, findings->count <= MAX_CELLS_UNFOLDED);
+    sheet_to_html(&sheet, MAX_CELLS_ON_PAGE, page);
+    buffer_print(page, "</details>\n");
+}
+
+void findings_put_text(const Findings *findings, Buffer *text) {
+    buffer_print(text, "\n%s\n", hypothesis_statement(findings->hypothesis));
+    if (findings->count == 0) {
+        buffer_print(text, "  %s\n", why_none(findings->hypothesis));
+        return;
+    }
+    if (findings->count <= MAX_CELLS_IN_TERMINAL) {
+        Sheet sheet = cell_sheet(findings, false);
+        buffer_print(text, "The training error, %s, with the range over seeds:\n",
+                     what_is_compared(findings->hypothesis));
+        sheet_to_text(&sheet, text);
+    } else {
+        buffer_print(text, "Too many cells to list here; verdicts.csv has them all.\n%s.\n",
+                     seed_tally(findings).text);
+    }
+    buffer_print(text, "%s.\n%s.\n", tally(findings, false).text, tally(findings, true).text);
+}
+
+static void add_exact(Sheet *sheet, double value) {
+    sheet_add(sheet, isfinite(value) ? format_exact(value).text : "");
+}
+
+static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison *cell) {
+    const Settings *settings = &cell->variant->settings;
+    add_exact(sheet, findings->hypothesis + 1);
+    for (Key key = 0; key < KEY_COUNT; key++) {
+        if (key_info(key)->kind == VALUE_REAL)
+            add_exact(sheet,
+                      settings->of[settings->of[key] == FOLLOWS_WEIGHT_DECAY ? KEY_WEIGHT_DECAY : key]);
+        else
+            sheet_add_settings(sheet, findings->study, settings, KEY_BIT(key) & VARIANT_KEYS);
+    }
+    add_exact(sheet, cell->mean_variance);
+    sheet_add(sheet, cell->claimed ? order_name(cell->claimed) : "");
+    sheet_add(sheet, cell->predicted ? order_name(cell->predicted) : "");
+    add_exact(sheet, cell->ufm_ratio);
+    add_verdicts(sheet, cell);
+    for (const Measurement *measured = cell->measured; measured < cell->measured + SPLIT_COUNT; measured++) {
+        sheet_add(sheet, measured->finding);
+        add_exact(sheet, measured->ratio.count ? measured->ratio.least : NAN);
+        add_exact(sheet, measured->ratio.count ? measured->ratio.most : NAN);
+    }
+    for (State state = 0; state < STATE_COUNT; state++)
+        add_exact(sheet, cell->seed_counts[state]);
+    sheet_end_row(sheet);
+}
+
+void findings_put_csv(const Findings findings[HYPOTHESIS_COUNT], Buffer *csv) {
+    Sheet sheet = {0};
+    sheet_add(&sheet, "hypothesis");
+    sheet_add_key_names(&sheet, VARIANT_KEYS);
+    sheet_end_heading(&sheet,
+                      (const char *[]){"mean_variance", "paper_claims", "ufm_predicts", "ufm_ratio",
+                                       "on_paper", "on_ufm", "measured", "least_ratio", "most_ratio",
+                                       "test_measured", "test_least_ratio", "test_most_ratio", "converged",
+                                       "not_converged", "missing", "failed", "diverged", NULL});
+    for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT; hypothesis++)
+        for (int i = 0; i < findings[hypothesis].count; i++)
+            add_csv_row(&sheet, &findings[hypothesis], &findings[hypothesis].cells[i]);
+    sheet_to_csv(&sheet, csv);
+}

@@ -1,0 +1,126 @@
+#include "report/page/sheet.h"
+
+#include "common/base/encoding.h"
+#include "common/base/macros.h"
+#include "common/results/export.h"
+#include "report/page/html.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    Tone tone;
+    const char *text;
+} SheetEntry;
+
+void sheet_add_toned(Sheet *sheet, Tone tone, const char *text) {
+    buffer_put_count(&sheet->entries, tone);
+    buffer_put_text(&sheet->entries, text);
+    sheet->columns += sheet->rows == 0;
+}
+
+void sheet_add(Sheet *sheet, const char *text) {
+    sheet_add_toned(sheet, TONE_PLAIN, text);
+}
+
+void sheet_end_row(Sheet *sheet) {
+    sheet->rows++;
+}
+
+void sheet_end_heading(Sheet *sheet, const char *const *names) {
+    for (; *names; names++)
+        sheet_add(sheet, *names);
+    sheet_end_row(sheet);
+}
+
+void sheet_add_key_names(Sheet *sheet, KeySet keys) {
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (keys & KEY_BIT(key))
+            sheet_add(sheet, key_info(key)->name);
+}
+
+void sheet_add_settings(Sheet *sheet, const Study *study, const Settings *settings, KeySet keys) {
+    for (Key key = 0; key < KEY_COUNT; key++)
+        if (keys & KEY_BIT(key))
+            sheet_add(sheet, phrase_value(study, settings, key).text);
+}
+
+static SheetEntry next_entry(Reader *entries) {
+    Tone tone = (Tone)read_int(entries, TONE_FAINT);
+    return (SheetEntry){tone, read_text(entries)};
+}
+
+static void finish(Sheet *sheet, Buffer *out) {
+    out->failed |= sheet->entries.failed;
+    buffer_free(&sheet->entries);
+    *sheet = (Sheet){0};
+}
+
+void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out) {
+    static const char *const classes[] = {"", " class=\"good\"", " class=\"bad\"", " class=\"faint\""};
+    Reader entries = buffer_reader(&sheet->entries);
+    buffer_print(out, "<div class=\"sheet\"><table>\n");
+    for (int row = 0; row < MIN(sheet->rows, most_rows + 1); row++) {
+        const char *tag = row ? "td" : "th";
+        buffer_print(out, "<tr>");
+        for (int column = 0; column < sheet->columns; column++) {
+            SheetEntry entry = next_entry(&entries);
+            buffer_print(out, "<%s%s>", tag, classes[entry.tone]);
+            html_text(out, entry.text);
+            buffer_print(out, "</%s>", tag);
+        }
+        buffer_print(out, "</tr>\n");
+    }
+    buffer_print(out, "</table></div>\n");
+    if (sheet->rows - 1 > most_rows)
+        buffer_print(out, "<p class=\"note\">Left out: %s.</p>\n",
+                     format_count(sheet->rows - 1 - most_rows, "more row").text);
+    finish(sheet, out);
+}
+
+// Returns the number of characters, and writes them unless `out` is NULL. None can steer a terminal.
+static int put_printable(Buffer *out, const char *text) {
+    int count = 0;
+    for (size_t left = strlen(text), size; left > 0; left -= size, text += size, count++) {
+        uint32_t code;
+        size = next_character((const unsigned char *)text, left, &code);
+        if (out)
+            put_character(out, code < ' ' || (code >= 0x7f && code < 0xa0) ? '?' : code);
+    }
+    return count;
+}
+
+void sheet_to_text(Sheet *sheet, Buffer *out) {
+    int widths[MAX_SHEET_COLUMNS] = {0};
+    Reader entries = buffer_reader(&sheet->entries);
+    for (int i = 0; i < sheet->rows * sheet->columns; i++) {
+        int width = put_printable(NULL, next_entry(&entries).text);
+        widths[i % sheet->columns] = MAX(widths[i % sheet->columns], width);
+    }
+    entries = buffer_reader(&sheet->entries);
+    for (int row = 0; row < sheet->rows; row++) {
+        for (int column = 0, padding = 0; column < sheet->columns; column++) {
+            buffer_print(out, "%*s", padding + 2, "");
+            padding = widths[column] - put_printable(out, next_entry(&entries).text);
+        }
+        buffer_print(out, "\n");
+    }
+    finish(sheet, out);
+}
+
+void sheet_to_csv(Sheet *sheet, Buffer *out) {
+    char *bytes = NULL;
+    size_t size = 0;
+    FILE *stream = open_memstream(&bytes, &size);
+    Reader entries = buffer_reader(&sheet->entries);
+    for (int i = 1; stream && i <= sheet->rows * sheet->columns; i++) {
+        csv_put_text(next_entry(&entries).text, stream);
+        putc(i % sheet->columns ? ',' : '\n', stream);
+    }
+    if (stream && fclose(stream) == 0)
+        buffer_put(out, bytes, size);
+    else
+        out->failed = true;
+    free(bytes);
+    finish(sheet, out);
+}

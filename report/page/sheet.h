@@ -1,0 +1,33 @@
+// A table of texts, filled once and then written for the page, the terminal or a CSV file.
+#ifndef UFM_REPORT_PAGE_SHEET_H
+#define UFM_REPORT_PAGE_SHEET_H
+
+#include "report/page/phrase.h"
+
+enum { MAX_SHEET_COLUMNS = 48 };
+
+typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_FAINT } Tone;
+
+// A zeroed Sheet is empty. Its first row is the heading, and sets the number of columns.
+typedef struct {
+    Buffer entries;
+    int columns, rows;
+} Sheet;
+
+void sheet_add(Sheet *sheet, const char *text);
+void sheet_add_toned(Sheet *sheet, Tone tone, const char *text);
+void sheet_end_row(Sheet *sheet);
+
+// The names in a list that ends with NULL, and the row's end.
+void sheet_end_heading(Sheet *sheet, const char *const *names);
+
+// A column for each of the keys.
+void sheet_add_key_names(Sheet *sheet, KeySet keys);
+void sheet_add_settings(Sheet *sheet, const Study *study, const Settings *settings, KeySet keys);
+
+// These append the sheet to `out`, and free it. The page gets `most_rows`, and a note of how many more exist.
+void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out);
+void sheet_to_text(Sheet *sheet, Buffer *out);
+void sheet_to_csv(Sheet *sheet, Buffer *out);
+
+#endif

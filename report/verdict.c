@@ -1,0 +1,125 @@
+#include "report/verdict.h"
+
+#include "common/base/macros.h"
+
+#include <math.h>
+
+enum { LEAST_SEEDS = 2 };
+
+// Relative differences below these have no sign. Two networks that both predict the mean differ by the
+// jitter of their last step; closed forms and variances differ by the rounding of float32 data.
+static const double MEASURED_TIE = 1e-3, EXACT_TIE = 1e-6;
+
+Key hypothesis_key(Hypothesis hypothesis) {
+    return hypothesis == HYPOTHESIS_MULTI_TASK ? KEY_TASK : KEY_PREPROCESSING;
+}
+
+const char *hypothesis_statement(Hypothesis hypothesis) {
+    return hypothesis == HYPOTHESIS_MULTI_TASK
+               ? "Hypothesis 1: one multi-task network's error is at most the sum of single-task networks'."
+               : "Hypothesis 2: whitening or normalizing lowers the error below mean variance 1, and raises "
+                 "it above.";
+}
+
+const char *order_name(Order order) {
+    static const char *const names[] = {[ORDER_UNKNOWN] = "–",
+                                        [ORDER_LOWER] = "lower",
+                                        [ORDER_EQUAL] = "equal",
+                                        [ORDER_AT_MOST] = "at most",
+                                        [ORDER_HIGHER] = "higher"};
+    return names[order];
+}
+
+const char *verdict_name(Verdict verdict) {
+    static const char *const names[] = {"agrees", "disagrees", "cannot tell"};
+    return names[verdict];
+}
+
+static Order order_of(double value, double baseline, double tie) {
+    if (!isfinite(value) || !isfinite(baseline))
+        return ORDER_UNKNOWN;
+    if (fabs(value - baseline) <= tie * fmax(value, baseline))
+        return ORDER_EQUAL;
+    return value < baseline ? ORDER_LOWER : ORDER_HIGHER;
+}
+
+// Pairs the two lists of samples by seed, and returns the set of orders that were seen.
+static unsigned pair_seeds(const Comparison *cell, Split split, Spread *ratio, int counts[STATE_COUNT]) {
+    const SeedSample *a = cell->variant->samples, *a_end = a + cell->variant->sample_count;
+    const SeedSample *b = cell->baseline->samples, *b_end = b + cell->baseline->sample_count;
+    unsigned seen = 0;
+    while (a < a_end || b < b_end) {
+        if (a < a_end && b < b_end && a->seed == b->seed) {
+            counts[MAX(a->state, b->state)] += !(a->is_repeat && b->is_repeat);
+            spread_add(ratio, a->measures[split] / b->measures[split]);
+            seen |= order_of(a->measures[split], b->measures[split], MEASURED_TIE);
+            a++;
+            b++;
+        } else {
+            const SeedSample *alone = b == b_end || (a < a_end && a->seed < b->seed) ? a++ : b++;
+            counts[MAX(alone->state, STATE_MISSING)]++;
+        }
+    }
+    return seen;
+}
+
+// A seed that has not converged cannot support an order, but it can contradict one.
+static Measurement measure(const Comparison *cell, Split split, int counts[STATE_COUNT]) {
+    Measurement result = {.order = ORDER_UNKNOWN};
+    unsigned seen = pair_seeds(cell, split, &result.ratio, counts);
+    if (seen == 0) {
+        result.finding = "no result";
+    } else if (counts[STATE_CONVERGED] + counts[STATE_UNCONVERGED] < LEAST_SEEDS) {
+        result.finding = "one seed";
+    } else if (counts[STATE_CONVERGED] < LEAST_SEEDS) {
+        result.finding = "not converged";
+    } else if (seen & (seen - 1)) {
+        result.finding = "seeds differ";
+    } else {
+        result.order = (Order)seen;
+        result.finding = order_name(result.order);
+    }
+    return result;
+}
+
+// A measured tie cannot refute a strict claim, whose margin may be smaller than the measurement's.
+static Verdict judge(Order claimed, Order measured) {
+    if (claimed & measured)
+        return VERDICT_AGREES;
+    bool untold = claimed == ORDER_UNKNOWN || measured == ORDER_UNKNOWN || measured == ORDER_EQUAL;
+    return untold ? VERDICT_UNTOLD : VERDICT_DISAGREES;
+}
+
+static Order claim(Hypothesis hypothesis, double mean_variance) {
+    if (hypothesis == HYPOTHESIS_MULTI_TASK)
+        return ORDER_AT_MOST;
+    Order order = order_of(mean_variance, 1, EXACT_TIE);
+    return order == ORDER_EQUAL ? ORDER_UNKNOWN : order;
+}
+
+static const Variant *find_baseline(const Study *study, Variants variants, Hypothesis hypothesis,
+                                    const Variant *variant) {
+    if (hypothesis == HYPOTHESIS_PREPROCESSING)
+        return variants_find_with(variants, variant, KEY_PREPROCESSING, PREPROCESSING_NONE);
+    bool same_network = study_dataset(study, &variant->settings)->n == 1;
+    return same_network ? NULL : variants_find_with(variants, variant, KEY_TASK, TASK_SINGLE);
+}
+
+bool cell_judge(const Study *study, Variants variants, Hypothesis hypothesis, const Variant *variant,
+                Comparison *cell) {
+    *cell = (Comparison){.variant = variant, .baseline = find_baseline(study, variants, hypothesis, variant)};
+    if (!cell->baseline)
+        return false;
+    double ufm = spread_mean(variant_spread(variant, MEASURE_UFM));
+    double baseline_ufm = spread_mean(variant_spread(cell->baseline, MEASURE_UFM));
+    int test_counts[STATE_COUNT] = {0};
+    cell->mean_variance = study_mean_variance(study, &variant->settings);
+    cell->claimed = claim(hypothesis, cell->mean_variance);
+    cell->predicted = order_of(ufm, baseline_ufm, EXACT_TIE);
+    cell->ufm_ratio = ufm / baseline_ufm;
+    cell->measured[SPLIT_TRAIN] = measure(cell, SPLIT_TRAIN, cell->seed_counts);
+    cell->measured[SPLIT_TEST] = measure(cell, SPLIT_TEST, test_counts);
+    cell->on_paper = judge(cell->claimed, cell->measured[SPLIT_TRAIN].order);
+    cell->on_ufm = judge(cell->predicted, cell->measured[SPLIT_TRAIN].order);
+    return true;
+}

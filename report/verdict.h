@@ -1,0 +1,47 @@
+// A cell sets a variant against its baseline, seed by seed: multi-task against summed single-task, or
+// preprocessed against raw targets. The paper's hypothesis and the UFM's prediction are judged apart.
+#ifndef UFM_REPORT_VERDICT_H
+#define UFM_REPORT_VERDICT_H
+
+#include "report/variants.h"
+
+typedef enum { HYPOTHESIS_MULTI_TASK, HYPOTHESIS_PREPROCESSING, HYPOTHESIS_COUNT } Hypothesis;
+
+// How the variant's error stands to its baseline's. A set of these says what a claim allows.
+typedef enum {
+    ORDER_UNKNOWN = 0,
+    ORDER_LOWER = 1,
+    ORDER_EQUAL = 2,
+    ORDER_AT_MOST = ORDER_LOWER | ORDER_EQUAL,
+    ORDER_HIGHER = 4,
+} Order;
+
+typedef enum { VERDICT_AGREES, VERDICT_DISAGREES, VERDICT_UNTOLD, VERDICT_COUNT } Verdict;
+
+typedef struct {
+    Spread ratio; // the variant's error over the baseline's, for every seed that both finished
+    Order order;
+    const char *finding; // the order in a word, or why there is none
+} Measurement;
+
+typedef struct {
+    const Variant *variant, *baseline;
+    double mean_variance, ufm_ratio;
+    int seed_counts[STATE_COUNT];
+    Order claimed, predicted;
+    Measurement measured[SPLIT_COUNT];
+    Verdict on_paper, on_ufm; // by the training error, which is what both speak of
+} Comparison;
+
+// The key in which a cell's two variants differ.
+Key hypothesis_key(Hypothesis hypothesis);
+const char *hypothesis_statement(Hypothesis hypothesis);
+
+// False if the hypothesis gives the variant no baseline in this sweep.
+bool cell_judge(const Study *study, Variants variants, Hypothesis hypothesis, const Variant *variant,
+                Comparison *cell);
+
+const char *order_name(Order order);
+const char *verdict_name(Verdict verdict);
+
+#endif

@@ -1,0 +1,91 @@
+#include "coordinator/plan/scheduler.h"
+#include "tests/unit.h"
+
+enum { CORE = 0, GPU = 128 }; // their multiprocessors
+
+static void add(Scheduler *queue, int count, uint64_t key, double work, int pack_limit) {
+    Error error;
+    for (int i = 0; i < count; i++) {
+        Unit unit = {queue->count,
+                     1,
+                     key,
+                     .work = work,
+                     .step_work = 1e6f,
+                     .memory = 1e6f,
+                     .pack_limit = (int16_t)pack_limit};
+        assert_int_equal(scheduler_add(queue, unit, &error), STATUS_OK);
+    }
+}
+
+TEST(long_jobs_start_first_and_each_job_goes_out_once) {
+    Scheduler queue = {0};
+    for (int i = 0; i < 40; i++)
+        add(&queue, 25, (uint64_t)i, 1e6 * (1 + i * 17 % 40), MAX_PACK_SIZE);
+    int times_taken[1000] = {0};
+    double previous = 1e99;
+    Unit pack[MAX_PACK_SIZE];
+    for (int count; (count = scheduler_take(&queue, (Taker){CORE, 0, 4, 1}, pack));) {
+        assert_true(pack[0].work <= previous);
+        previous = pack[0].work;
+        for (int i = 0; i < count; i++) {
+            assert_int_equal(pack[i].pack_key, pack[0].pack_key);
+            times_taken[pack[i].row]++;
+        }
+    }
+    for (int row = 0; row < 1000; row++)
+        assert_int_equal(times_taken[row], 1);
+    scheduler_free(&queue);
+}
+
+TEST(packs_are_cut_so_that_every_trainer_has_one) {
+    for (int kind = CORE; kind <= GPU; kind += GPU) {
+        Scheduler queue = {0};
+        add(&queue, 11, 1, 1e6, MAX_PACK_SIZE);
+        Unit pack[MAX_PACK_SIZE];
+        for (int waiting = 8; waiting > 0; waiting--)
+            assert_in_range(scheduler_take(&queue, (Taker){kind, 80e9, 8, waiting}, pack), 1, 2);
+        scheduler_free(&queue);
+    }
+}
+
+TEST(a_gpu_takes_what_fits_and_a_core_one_long_job) {
+    Scheduler queue = {0};
+    add(&queue, 1000, 1, 1e12, MAX_PACK_SIZE);
+    Unit pack[MAX_PACK_SIZE];
+    assert_int_equal(scheduler_take(&queue, (Taker){GPU, 80e9, 1, 1}, pack), MAX_PACK_SIZE);
+    assert_in_range(scheduler_take(&queue, (Taker){GPU, 50e6, 1, 1}, pack), 25, 49);
+    assert_int_equal(scheduler_take(&queue, (Taker){GPU, 10, 1, 1}, pack), 1);
+    assert_int_equal(scheduler_take(&queue, (Taker){CORE, 0, 1, 1}, pack), 1);
+    scheduler_free(&queue);
+}
+
+TEST(a_gpu_takes_whole_waves_while_more_jobs_wait) {
+    Scheduler queue = {0};
+    add(&queue, 400, 1, 1e12, MAX_PACK_SIZE);
+    Unit pack[MAX_PACK_SIZE];
+    assert_int_equal(scheduler_take(&queue, (Taker){108, 80e9, 1, 1}, pack), 216);
+    assert_int_equal(scheduler_take(&queue, (Taker){108, 80e9, 1, 1}, pack), 184);
+    scheduler_free(&queue);
+}
+
+TEST(suspects_of_a_crash_are_packed_apart) {
+    Scheduler queue = {0};
+    add(&queue, 20, 1, 1e12, MAX_PACK_SIZE);
+    add(&queue, 6, 1, 1e12, 3);
+    Unit pack[MAX_PACK_SIZE];
+    int expected[] = {3, 3, 20, 0};
+    for (int i = 0; i < 4; i++)
+        assert_int_equal(scheduler_take(&queue, (Taker){GPU, 80e9, 1, 1}, pack), expected[i]);
+    scheduler_free(&queue);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(long_jobs_start_first_and_each_job_goes_out_once),
+        cmocka_unit_test(packs_are_cut_so_that_every_trainer_has_one),
+        cmocka_unit_test(a_gpu_takes_what_fits_and_a_core_one_long_job),
+        cmocka_unit_test(a_gpu_takes_whole_waves_while_more_jobs_wait),
+        cmocka_unit_test(suspects_of_a_crash_are_packed_apart),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,5 +1,0 @@
-foreach(unit curve frame lease quota scheduler seats text)
-    add_executable(test_${unit} test_${unit}.c)
-    target_link_libraries(test_${unit} PRIVATE ufm_coordinator ufm_worker dependency::cmocka)
-    add_test(NAME units.${unit} COMMAND test_${unit})
-endforeach()

@@ -1,0 +1,154 @@
+// The table of cases, and its runner. The shapes are chosen to reach every branch of the kernels: widths on
+// both sides of each vector, tile and thin-layer limit, and epochs with and without a short last batch.
+#include "tests/worker/engine/conformance.h"
+
+#include "tests/worker/engine/check.h"
+#include "tests/worker/engine/checks.h"
+#include "tests/worker/engine/pytorch_cases.h"
+#include "worker/engine/device.h"
+
+#include <string.h>
+
+// clang-format off
+#define PACK(members_, inputs, train_rows, test_rows, batch, depth, ...)                                      \
+    .spec = {.member_count = (members_), .input_count = (inputs), .rows = {train_rows, test_rows},            \
+             .batch_size = (batch), .epochs = 4, .architecture = {depth, {__VA_ARGS__}, ARCHITECTURE_MLP}}
+#define MEMBER(outputs_, seed_, rate, ...)                                                                    \
+    {.outputs = (outputs_), .seed = (seed_), .learning_rate = (rate), .shuffle = true, __VA_ARGS__}
+#define PLAIN(outputs) MEMBER(outputs, 5, 0.05f, .weight_decay = 0.01f)
+#define HEAVY(outputs) MEMBER(outputs, 6, 0.05f, .momentum = 0.8f, .loss = LOSS_MEAN, .schedule = SCHEDULE_STEP)
+#define FEATURES(outputs)                                                                                     \
+    MEMBER(outputs, 7, 0.05f, .penalty = PENALTY_FEATURES, .weight_decay = 0.1f, .feature_decay = 0.1f)
+
+static const Recipe small = {
+    PACK(3, 5, 37, 9, 10, 2, 13, 7), .members = {PLAIN(3), HEAVY(1), FEATURES(2)}, .maps_errors = true};
+static const Recipe odd = {
+    PACK(3, 11, 101, 20, 45, 3, 67, 33, 50), .members = {FEATURES(3), HEAVY(2), PLAIN(1)}};
+static const Recipe paper = {PACK(1, 11, 280, 8, 256, 3, 256, 256, 256), .members = {PLAIN(3)}};
+static const Recipe paper_mixed = {
+    PACK(3, 11, 280, 8, 256, 3, 256, 256, 256), .members = {PLAIN(3), HEAVY(1), FEATURES(2)}};
+static const Recipe narrow = {PACK(2, 8, 640, 310, 300, 3, 16, 16, 16), .members = {HEAVY(2), PLAIN(1)}};
+static const Recipe middling = {PACK(2, 11, 290, 8, 256, 3, 64, 64, 64), .members = {PLAIN(1), FEATURES(3)}};
+static const Recipe wide = {PACK(2, 3, 30, 4, 19, 2, 531, 20), .members = {PLAIN(2), FEATURES(9)}};
+static const Recipe many_columns = {
+    PACK(2, 70, 40, 5, 33, 1, 41), .members = {FEATURES(37), HEAVY(18)}, .maps_errors = true};
+static const Recipe deep = {PACK(1, 4, 20, 0, 20, 6, 24, 17, 32, 9, 16, 20), .members = {HEAVY(2)}};
+static const Recipe ones = {PACK(2, 1, 3, 2, 1, 1, 1), .members = {PLAIN(1), FEATURES(1)}};
+static const Recipe long_epochs = {PACK(2, 3, 131, 3, 3, 1, 9), .members = {PLAIN(2), HEAVY(1)}};
+static const Recipe small_decay = {
+    PACK(2, 4, 16, 0, 16, 1, 48),
+    .members = {MEMBER(2, 1, 0.01f, .weight_decay = 0), MEMBER(2, 1, 0.01f, .weight_decay = 1e-5f)}};
+static const Recipe diverging = {
+    PACK(3, 5, 37, 0, 10, 2, 40, 20), .members = {PLAIN(3), MEMBER(2, 1, 50, .momentum = 0.9f), HEAVY(1)}};
+static const Recipe vanishing = {PACK(1, 2, 4, 0, 4, 1, 3), .members = {MEMBER(1, 0, 0.5f, .weight_decay = 1.5f)}};
+// clang-format on
+
+typedef struct {
+    const char *name;
+    Status (*check)(Run *run, Error *error);
+    const Recipe *recipe;
+    int steps;
+    Precision precision;
+    bool cpu_only, on_request;
+} Case;
+
+static const Case cases[] = {
+    {"pytorch", check_against_pytorch, &pytorch_recipe, .steps = PYTORCH_STEPS},
+    {"fp32 mixed outputs", check_against_reference, &small, .steps = 16},
+    {"fp32 odd widths", check_against_reference, &odd, .steps = 4},
+    {"fp32 256x3", check_against_reference, &paper, .steps = 2},
+    {"fp32 16x3", check_against_reference, &narrow, .steps = 4},
+    {"fp32 64x3", check_against_reference, &middling, .steps = 2},
+    {"fp32 wide layer", check_against_reference, &wide, .steps = 3},
+    {"fp32 many inputs and outputs", check_against_reference, &many_columns, .steps = 3},
+    {"fp32 deep", check_against_reference, &deep, .steps = 34},
+    {"fp32 sizes of one", check_against_reference, &ones, .steps = 7},
+    {"fp32 long epochs", check_against_reference, &long_epochs, .steps = 90},
+    {"tf32 odd widths", check_against_reference, &odd, .steps = 4, .precision = PRECISION_TF32},
+    {"tf32 64x3", check_against_reference, &middling, .steps = 2, .precision = PRECISION_TF32},
+    {"bf16 mixed outputs", check_against_reference, &small, .steps = 4, .precision = PRECISION_BF16},
+    {"bf16 rounding, odd widths", check_bf16_rounding, &odd, .steps = 1, .precision = PRECISION_BF16},
+    {"bf16 rounding, many columns", check_bf16_rounding, &many_columns, .steps = 1,
+     .precision = PRECISION_BF16},
+    {"bf16 rounding, 64x3", check_bf16_rounding, &middling, .steps = 1, .precision = PRECISION_BF16},
+    {"135 members of 256x3, fp32", check_crowd, &paper_mixed, .steps = 2, .on_request = true},
+    {"135 members of 256x3, tf32", check_crowd, &paper_mixed, .steps = 2, PRECISION_TF32, .on_request = true},
+    {"135 members of 256x3, bf16", check_crowd, &paper_mixed, .steps = 2, PRECISION_BF16, .on_request = true},
+    {"small decay", check_small_decay, &small_decay, .steps = 2000},
+    {"resume", check_resume, &small, .steps = 100},
+    {"resume, long epochs", check_resume, &long_epochs, .steps = 100},
+    {"resume, bf16", check_resume, &many_columns, .steps = 40, .precision = PRECISION_BF16},
+    {"same bits in any pack", check_company, &odd, .steps = 4, .cpu_only = true},
+    {"divergence", check_divergence, &diverging, .steps = 36},
+    {"non-finite weight", check_non_finite_weight, &small, .steps = 0},
+    {"denormals", check_denormals, &vanishing, .steps = 6, .cpu_only = true},
+};
+
+Status run_restart(Run *run, const PackSpec *spec, int first_member, Error *error) {
+    pack_destroy(run->pack);
+    run->pack = NULL;
+    TRY(pack_create_on(run->subject->path, run->subject->backend, spec, &run->pack, error));
+    for (int m = 0; m < spec->member_count; m++)
+        TRY(pack_set_state(run->pack, m,
+                           run->problem->weights[(first_member + m) % run->problem->spec.member_count], NULL,
+                           error));
+    return STATUS_OK;
+}
+
+Status run_train(Run *run, int64_t first_step, int64_t step_count, Error *error) {
+    const int64_t *replays = run->subject->replays;
+    int64_t diverged_at[CROWD], replays_before = replays ? *replays : 0;
+    for (int m = 0; m < CROWD; m++)
+        diverged_at[m] = m == 0 ? 0 : NOT_DIVERGED; // every pack has a member 0, and must overwrite this
+    TRY(pack_train(run->pack, first_step, step_count, diverged_at, error));
+    REQUIRE(!replays || *replays - replays_before == step_count, error, "not every step was a replay");
+    for (int m = 0; m < CROWD; m++)
+        REQUIRE(diverged_at[m] == NOT_DIVERGED, error, "member %d diverged at step %d", m,
+                (int)diverged_at[m]);
+    return STATUS_OK;
+}
+
+Status run_state(Run *run, int member, size_t parameter_count, float **state, Error *error) {
+    *state = problem_allocate(run->problem, 2 * parameter_count, sizeof(float));
+    return pack_get_state(run->pack, member, *state, *state + parameter_count, error);
+}
+
+typedef enum { PASSED, FAILED, SKIPPED, VERDICT_COUNT } Verdict;
+
+static Verdict run_case(const Subject *subject, const Case *test, Error *error) {
+    Run run = {.subject = subject, .problem = problem_create(test->recipe), .steps = test->steps};
+    run.problem->spec.precision = test->precision;
+    Verdict verdict = SKIPPED;
+    if (test->cpu_only && subject->is_gpu)
+        error_write(error, "promised on a CPU only");
+    else if (!subject->path->accepts(subject->backend, &run.problem->spec))
+        error_write(error, "the path leaves this pack to another");
+    else if (run_restart(&run, &run.problem->spec, 0, error) == STATUS_OK &&
+             test->check(&run, error) == STATUS_OK)
+        verdict = PASSED;
+    else
+        verdict = FAILED;
+    pack_destroy(run.pack);
+    problem_destroy(run.problem);
+    return verdict;
+}
+
+int run_conformance(const Subject *subject, const char *filter) {
+    static const char *const words[VERDICT_COUNT] = {"ok  ", "FAIL", "skip"};
+    int counts[VERDICT_COUNT] = {0};
+    for (int i = 0; i < COUNT_OF(cases); i++) {
+        const char *found = strstr(cases[i].name, filter);
+        if (!found || (cases[i].on_request && (!*filter || found != cases[i].name)))
+            continue;
+        Error error = {""};
+        Verdict verdict = run_case(subject, &cases[i], &error);
+        counts[verdict]++;
+        printf("%s %s: %s%s%s\n", words[verdict], subject->path->name, cases[i].name, *error.text ? ": " : "",
+               error.text);
+        (void)fflush(stdout);
+    }
+    printf("%d passed, %d failed, %d skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
+    if (counts[FAILED])
+        return EXIT_FAILURE;
+    return counts[PASSED] ? EXIT_SUCCESS : EXIT_SKIPPED;
+}

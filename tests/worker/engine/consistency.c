@@ -1,0 +1,121 @@
+// The checks that compare a path with itself, bit for bit.
+#include "tests/worker/engine/check.h"
+#include "tests/worker/engine/checks.h"
+
+#include <float.h>
+#include <math.h>
+#include <string.h>
+
+typedef struct {
+    float *members[MAX_TEST_MEMBERS];
+} States;
+
+static Status save_states(Run *run, States *states, Error *error) {
+    for (int m = 0; m < run->problem->spec.member_count; m++)
+        TRY(run_state(run, m, problem_parameter_count(run->problem, m), &states->members[m], error));
+    return STATUS_OK;
+}
+
+// Compares a member of the pack with the saved state of a member of the problem.
+static Status require_same(Run *run, int in_pack, const States *saved, int member, Error *error) {
+    size_t count = problem_parameter_count(run->problem, member);
+    float *state;
+    TRY(run_state(run, in_pack, count, &state, error));
+    REQUIRE(saved->members[member] &&
+                memcmp((void *)state, (void *)saved->members[member], 2 * count * sizeof(float)) == 0,
+            error, "member %d's bits differ", member);
+    return STATUS_OK;
+}
+
+Status check_resume(Run *run, Error *error) {
+    enum { PAUSE = 37 };
+    const Problem *problem = run->problem;
+    States whole = {0}, paused = {0};
+    TRY(run_train(run, 0, run->steps, error));
+    TRY(save_states(run, &whole, error));
+    TRY(run_restart(run, &problem->spec, 0, error));
+    TRY(run_train(run, 0, PAUSE, error));
+    TRY(save_states(run, &paused, error));
+    TRY(run_restart(run, &problem->spec, 0, error));
+    for (int m = 0; m < problem->spec.member_count; m++) {
+        const float *state = paused.members[m];
+        TRY(pack_set_state(run->pack, m, state, state + problem_parameter_count(problem, m), error));
+    }
+    TRY(run_train(run, PAUSE, 0, error));
+    TRY(run_train(run, PAUSE, run->steps - PAUSE, error));
+    for (int m = 0; m < problem->spec.member_count; m++)
+        TRY(require_same(run, m, &whole, m, error));
+    return STATUS_OK;
+}
+
+Status check_company(Run *run, Error *error) {
+    States together = {0};
+    TRY(run_train(run, 0, run->steps, error));
+    TRY(save_states(run, &together, error));
+    PackSpec alone = run->problem->spec;
+    alone.member_count = 1;
+    for (int m = 0; m < run->problem->spec.member_count; m++) {
+        alone.members = &run->problem->members[m];
+        TRY(run_restart(run, &alone, m, error));
+        TRY(run_train(run, 0, run->steps, error));
+        TRY(require_same(run, 0, &together, m, error));
+    }
+    return STATUS_OK;
+}
+
+// Taking the steps one at a time shows which was the first with a non-finite loss.
+static Status check_first_bad_step(Run *run, int64_t reported, Error *error) {
+    TRY(run_restart(run, &run->problem->spec, 0, error));
+    for (int64_t step = 0; step <= reported; step++) {
+        int64_t diverged_at[MAX_TEST_MEMBERS];
+        TRY(pack_train(run->pack, step, 1, diverged_at, error));
+        CHECK(diverged_at[1] == (step == reported ? step : NOT_DIVERGED), error);
+    }
+    return STATUS_OK;
+}
+
+Status check_divergence(Run *run, Error *error) {
+    int64_t diverged_at[MAX_TEST_MEMBERS];
+    TRY(pack_train(run->pack, 0, run->steps, diverged_at, error));
+    CHECK(diverged_at[0] == NOT_DIVERGED && diverged_at[2] == NOT_DIVERGED, error);
+    CHECK(diverged_at[1] > 0 && diverged_at[1] < run->steps, error);
+    States beside_wreck = {0};
+    TRY(save_states(run, &beside_wreck, error));
+    TRY(check_first_bad_step(run, diverged_at[1], error));
+    run->problem->members[1].learning_rate = run->problem->members[0].learning_rate;
+    TRY(run_restart(run, &run->problem->spec, 0, error));
+    TRY(run_train(run, 0, run->steps, error));
+    TRY(require_same(run, 0, &beside_wreck, 0, error));
+    return require_same(run, 2, &beside_wreck, 2, error);
+}
+
+// A bias of −∞ only silences its unit, so the predictions stay finite.
+Status check_non_finite_weight(Run *run, Error *error) {
+    enum { STRIDE = 3 };
+    Shape shape = member_shape(&run->problem->spec, 1);
+    run->problem->weights[1][shape_layer(&shape, 0).bias_at] = -INFINITY;
+    TRY(pack_set_state(run->pack, 1, run->problem->weights[1], NULL, error));
+    double errors[MAX_TEST_MEMBERS][STRIDE];
+    TRY(pack_evaluate(run->pack, SPLIT_TRAIN, STRIDE, &errors[0][0], error));
+    for (int m = 0; m < run->problem->spec.member_count; m++)
+        for (int i = 0; i < run->problem->members[m].outputs; i++)
+            CHECK(m == 1 ? isnan(errors[m][i]) : isfinite(errors[m][i]), error);
+    return STATUS_OK;
+}
+
+// With all its weights tiny, a network has no gradient to speak of, and the decay takes them below FLT_MIN.
+Status check_denormals(Run *run, Error *error) {
+    size_t count = problem_parameter_count(run->problem, 0);
+    float *weights = run->problem->weights[0], *state;
+    for (size_t i = 0; i < count; i++)
+        weights[i] = -64 * FLT_MIN;
+    TRY(pack_set_state(run->pack, 0, weights, NULL, error));
+    TRY(run_train(run, 0, run->steps, error));
+    TRY(run_state(run, 0, count, &state, error));
+    CHECK(fabsf(state[0]) < 4 * FLT_MIN, error);
+    for (size_t i = 0; i < count; i++)
+        REQUIRE(fpclassify(state[i]) != FP_SUBNORMAL, error, "weight %zu is denormal", i);
+    volatile float smallest = FLT_MIN;
+    REQUIRE(smallest / 2 > 0, error, "the caller was left flushing denormals");
+    return STATUS_OK;
+}

@@ -1,0 +1,85 @@
+// make_pytorch_cases.py draws the same data: change the two together.
+#include "tests/worker/engine/problem.h"
+
+#include <stdlib.h>
+
+struct Allocation {
+    Allocation *next;
+    void *data;
+};
+
+static void *allocate_or_abort(size_t count, size_t size) {
+    void *data = calloc(MAX(count, 1), size);
+    if (!data)
+        abort();
+    return data;
+}
+
+void *problem_allocate(Problem *problem, size_t count, size_t size) {
+    Allocation *allocation = allocate_or_abort(1, sizeof *allocation);
+    *allocation = (Allocation){problem->allocations, allocate_or_abort(count, size)};
+    problem->allocations = allocation;
+    return allocation->data;
+}
+
+static float *draw(Problem *problem, uint64_t seed, int stream, size_t count) {
+    float *values = problem_allocate(problem, count, sizeof *values);
+    uint64_t key = random_key(seed, RANDOM_SELF_TEST, stream);
+    for (size_t i = 0; i < count; i++)
+        values[i] = random_signed_unit(key, i);
+    return values;
+}
+
+// An input plus noise, so that there is something to learn.
+static const float *draw_targets(Problem *problem, const MemberSpec *member, Split split) {
+    size_t rows = problem->spec.rows[split], inputs = problem->spec.input_count, outputs = member->outputs;
+    float *targets = draw(problem, member->seed, SPLIT_COUNT + (int)split, rows * outputs);
+    for (size_t row = 0; row < rows; row++)
+        for (size_t i = 0; i < outputs; i++)
+            targets[row * outputs + i] += problem->spec.inputs[split][row * inputs + i % inputs];
+    return targets;
+}
+
+static const double *draw_error_map(Problem *problem, const MemberSpec *member) {
+    size_t count = (size_t)member->outputs * member->outputs;
+    const float *values = draw(problem, member->seed, 2 * SPLIT_COUNT, count);
+    double *map = problem_allocate(problem, count, sizeof *map);
+    for (size_t i = 0; i < count; i++)
+        map[i] = values[i];
+    return map;
+}
+
+Problem *problem_create(const Recipe *recipe) {
+    Problem *problem = allocate_or_abort(1, sizeof *problem);
+    PackSpec *spec = &problem->spec;
+    *spec = recipe->spec;
+    spec->members = problem->members;
+    for (int split = 0; split < SPLIT_COUNT; split++)
+        spec->inputs[split] = draw(problem, 0, split, (size_t)spec->rows[split] * spec->input_count);
+    for (int m = 0; m < spec->member_count; m++) {
+        MemberSpec *member = &problem->members[m];
+        *member = recipe->members[m];
+        for (int split = 0; split < SPLIT_COUNT; split++)
+            member->targets[split] = draw_targets(problem, member, (Split)split);
+        member->error_map = recipe->maps_errors ? draw_error_map(problem, member) : NULL;
+        Shape shape = member_shape(spec, m);
+        problem->weights[m] = problem_allocate(problem, shape_parameter_count(&shape), sizeof(float));
+        draw_initial_weights(&shape, member->seed, problem->weights[m]);
+    }
+    return problem;
+}
+
+void problem_destroy(Problem *problem) {
+    while (problem->allocations) {
+        Allocation *allocation = problem->allocations;
+        problem->allocations = allocation->next;
+        free(allocation->data);
+        free(allocation);
+    }
+    free(problem);
+}
+
+size_t problem_parameter_count(const Problem *problem, int member) {
+    Shape shape = member_shape(&problem->spec, member);
+    return shape_parameter_count(&shape);
+}

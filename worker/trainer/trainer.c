@@ -1,0 +1,104 @@
+#include "worker/trainer/trainer.h"
+
+#include "common/folder/snapshot.h"
+#include "worker/trainer/pack_run.h"
+
+#include <signal.h>
+#include <sys/prctl.h>
+
+typedef struct {
+    Channel channel;
+    Recorder recorder;
+    Arena setup_arena;
+    Device *device;
+    Snapshot snapshot; // of the last order's dataset, which the next one often shares
+} Trainer;
+
+static bool next_order(Channel *channel, Message *order) {
+    while (!channel_take(channel, order)) {
+        if (channel->closed)
+            return false;
+        channel_wait(channel);
+    }
+    return true;
+}
+
+static Status start(Trainer *trainer, Reader order, DeviceKind kind, int index, Error *error) {
+    TrainerSetup setup;
+    TRY(setup_decode(order, &trainer->setup_arena, &setup, error));
+    recorder_start(&trainer->recorder, &trainer->channel, setup);
+    TRY(device_open(setup.on_cpu ? DEVICE_CPU : kind, index, &trainer->device, error));
+    TRY(device_self_test(trainer->device, error));
+    device_set_threads(trainer->device, setup.threads);
+    const DeviceInfo *info = device_info(trainer->device);
+    if (info->warning[0])
+        recorder_send(&trainer->recorder, (Message){NEWS_NOTICE, .text = info->warning});
+    recorder_send(&trainer->recorder,
+                  (Message){NEWS_READY, .job_count = info->multiprocessors, .amount = (int64_t)info->memory,
+                            .text = device_label(trainer->device).text});
+    return STATUS_OK;
+}
+
+static Status train_order(Trainer *trainer, Reader order, Arena *arena, Error *error) {
+    Recorder *recorder = &trainer->recorder;
+    PackOrder pack_order;
+    TRY(pack_order_decode(order, arena, &pack_order, error));
+    if (trainer->snapshot.digest != pack_order.dataset.digest) {
+        snapshot_close(&trainer->snapshot);
+        TRY(recorder_note_storage(
+            recorder, snapshot_open(recorder->setup.folder, &pack_order.dataset, &trainer->snapshot, error)));
+    }
+    Workload workload;
+    TRY(workload_prepare(&pack_order, recorder->setup.folder, &trainer->snapshot.samples, arena, &workload,
+                         error));
+
+    // A core takes one network at a time, which then stays in its cache.
+    int together = device_info(trainer->device)->kind == DEVICE_CPU ? 1 : pack_order.job_count;
+    recorder->stop_ordered = false;
+    for (int first = 0; first < pack_order.job_count && !recorder->stop_ordered; first += together) {
+        TRY(train_pack(&workload, first, together, trainer->device, recorder, error));
+        TRY(recorder_attend(recorder, error));
+    }
+    TRY(recorder_flush(recorder, error));
+    recorder_send(recorder, (Message){.kind = NEWS_IDLE});
+    return STATUS_OK;
+}
+
+static Status obey_orders(Trainer *trainer, DeviceKind kind, int index, Error *error) {
+    for (Message order; next_order(&trainer->channel, &order);) {
+        if (order.kind == ORDER_START && !trainer->device) {
+            TRY(start(trainer, order.body, kind, index, error));
+        } else if (order.kind == ORDER_PACK && trainer->device) {
+            Arena arena = {0};
+            Status status = train_order(trainer, order.body, &arena, error);
+            arena_free(&arena);
+            TRY(status);
+        }
+    }
+    return STATUS_OK;
+}
+
+Status trainer_serve(int socket, DeviceKind kind, int index) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL); // a rank that died before this call is noticed by its closed socket
+    prctl(PR_SET_NAME, "ufmsweep");
+    Trainer trainer = {.channel = {.socket = socket}};
+    trainer.recorder.channel = &trainer.channel;
+    Error error, ignored;
+    Status status = obey_orders(&trainer, kind, index, &error);
+    if (status != STATUS_OK) {
+        bool storage_failed = trainer.recorder.storage_failed;
+        if (!storage_failed)
+            recorder_flush(&trainer.recorder, &ignored);
+        MessageKind farewell =
+            trainer.device && device_info(trainer.device)->unfit ? NEWS_UNFIT : NEWS_LAST_WORDS;
+        recorder_send(&trainer.recorder, (Message){storage_failed ? NEWS_TROUBLE : farewell, .amount = status,
+                                                   .text = error.text});
+    }
+    snapshot_close(&trainer.snapshot);
+    recorder_end(&trainer.recorder);
+    if (trainer.device)
+        device_close(trainer.device);
+    arena_free(&trainer.setup_arena);
+    channel_close(&trainer.channel);
+    return status;
+}
