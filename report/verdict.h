@@ -29,7 +29,7 @@ typedef struct {
     double mean_variance, ufm_ratio;
     int seed_counts[STATE_COUNT];
     Order claimed, predicted;
-    Measurement measured[SPLIT_COUNT];
+    Measurement measured[DATA_SPLITS];
     Verdict on_paper, on_ufm; // by the training error, which is what both speak of
 } Comparison;
 

@@ -138,7 +138,7 @@ static Status copy_remarks(Gathering *gathering, Dataset *dataset, Error *error)
 }
 
 static Status fill_dataset(Gathering *gathering, Dataset *dataset, Error *error) {
-    Portion portions[SPLIT_COUNT] = {{0}};
+    Portion portions[DATA_SPLITS] = {{0}};
     TRY(gather_and_split(gathering, portions, error));
     const DatasetSpec *spec = gathering->spec;
     if (spec->image_size.height && !gathering->image_size.height)
@@ -155,7 +155,7 @@ static Status fill_dataset(Gathering *gathering, Dataset *dataset, Error *error)
         .input_names = gathering->input_names,
         .target_names = gathering->target_names,
     };
-    for (Split split = 0; split < SPLIT_COUNT; split++)
+    for (Split split = 0; split < DATA_SPLITS; split++)
         TRY(copy_portion(gathering, portions[split], split, dataset, error));
     return copy_remarks(gathering, dataset, error);
 }

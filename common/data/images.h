@@ -40,7 +40,7 @@ typedef struct {
     ImageSize size; // zero in a dataset without images
     const ImageFile *files;
     int file_count;
-    const ImageRef *refs[SPLIT_COUNT]; // one for each row
+    const ImageRef *refs[DATA_SPLITS]; // one for each row
 } ImageList;
 
 // Gives the digest of each of an array's images. It fails as a Format's reader does, so that a file with

@@ -42,7 +42,7 @@ void outcome_encode(const Outcome *outcome, Buffer *out) {
     buffer_put_double(out, outcome->ufm_mse);
     buffer_put(out, outcome->nrc, sizeof outcome->nrc);
     buffer_put_count(out, (uint64_t)outcome->outputs);
-    for (int split = 0; split < SPLIT_COUNT; split++)
+    for (int split = 0; split < DATA_SPLITS; split++)
         buffer_put(out, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
     curve_encode(&outcome->curve, out);
 }
@@ -55,7 +55,7 @@ void outcome_decode(Reader in, Outcome *outcome) {
     outcome->ufm_mse = read_double(&in);
     read_into(&in, outcome->nrc, sizeof outcome->nrc);
     outcome->outputs = read_int(&in, MAX_TARGETS);
-    for (int split = 0; split < SPLIT_COUNT; split++)
+    for (int split = 0; split < DATA_SPLITS; split++)
         read_into(&in, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
     curve_decode(&in, &outcome->curve);
     if (in.failed)

@@ -31,7 +31,7 @@ typedef struct {
     const char *device, *message;
     double ufm_mse, nrc[COLLAPSE_MEASURES];
     int outputs; // zero unless the job is done
-    double mse_by_output[SPLIT_COUNT][MAX_TARGETS];
+    double mse_by_output[DATA_SPLITS][MAX_TARGETS];
     Curve curve;
 } Outcome;
 

@@ -16,7 +16,7 @@ static Status open_samples(const char *folder, const DatasetInfo *info, Snapshot
         return FAIL(error, "%s is damaged; running the sweep file again renews it", path.text);
     TRY_IN(status, error, "%s", path.text);
     uint64_t digest = read_u64(&in);
-    for (int split = 0; split < SPLIT_COUNT; split++) {
+    for (int split = 0; split < DATA_SPLITS; split++) {
         samples.rows[split] = info->rows[split];
         samples.inputs[split] = read_bytes(&in, sizeof(float) * info->rows[split] * samples.input_count);
         samples.targets[split] = read_bytes(&in, sizeof(float) * info->rows[split] * samples.target_count);
@@ -39,7 +39,7 @@ Status snapshot_save(const char *folder, const DatasetInfo *info, const Samples 
     Buffer out = {0};
     size_t start = frame_begin(&out);
     buffer_put_u64(&out, info->digest);
-    for (int split = 0; split < SPLIT_COUNT; split++) {
+    for (int split = 0; split < DATA_SPLITS; split++) {
         buffer_put(&out, samples->inputs[split], sizeof(float) * samples->rows[split] * samples->input_count);
         buffer_put(&out, samples->targets[split],
                    sizeof(float) * samples->rows[split] * samples->target_count);

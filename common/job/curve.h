@@ -10,7 +10,7 @@ enum { MAX_CURVE_POINTS = 120 }; // enough for MAX_EPOCHS
 
 typedef struct {
     int64_t epoch;
-    double mse[SPLIT_COUNT];
+    double mse[DATA_SPLITS];
 } CurvePoint;
 
 typedef struct {

@@ -10,7 +10,7 @@ enum { COLUMN_BLOCK = 4096 };
 static uint64_t digest_column(const Samples *samples, int target) {
     uint64_t digest = 0;
     float block[COLUMN_BLOCK];
-    for (int split = 0; split < SPLIT_COUNT; split++) {
+    for (int split = 0; split < DATA_SPLITS; split++) {
         for (int first = 0; first < samples->rows[split]; first += COLUMN_BLOCK) {
             int count = MIN(COLUMN_BLOCK, samples->rows[split] - first);
             for (int i = 0; i < count; i++)
@@ -38,7 +38,7 @@ ImageInfo image_info(const Dataset *dataset, ImageSize resized) {
     if (!stored.height)
         return (ImageInfo){0};
     ImageInfo info = {stored, resized.height ? resized : stored, image_chain_start(stored)};
-    for (Split split = 0; split < SPLIT_COUNT; split++)
+    for (Split split = 0; split < DATA_SPLITS; split++)
         for (int row = 0; row < dataset->samples.rows[split]; row++)
             info.digest = image_chain_add(info.digest, dataset->images.refs[split][row].digest);
     return info;
@@ -50,7 +50,7 @@ Status dataset_info_digest(const Samples *samples, Arena *arena, DatasetInfo *in
         return NO_MEMORY(error);
     int32_t counts[] = {samples->input_count, samples->rows[SPLIT_TRAIN], samples->rows[SPLIT_TEST]};
     info->input_digest = hash_bytes(0, counts, sizeof counts);
-    for (int split = 0; split < SPLIT_COUNT; split++) {
+    for (int split = 0; split < DATA_SPLITS; split++) {
         info->rows[split] = samples->rows[split];
         info->input_digest = hash_bytes(info->input_digest, samples->inputs[split],
                                         sizeof(float) * samples->rows[split] * samples->input_count);
@@ -103,7 +103,7 @@ void dataset_info_encode(const DatasetInfo *info, Buffer *out) {
     buffer_put_text(out, info->left_out);
     encode_names(info->input_names, out);
     encode_names(info->target_names, out);
-    for (int split = 0; split < SPLIT_COUNT; split++)
+    for (int split = 0; split < DATA_SPLITS; split++)
         buffer_put_count(out, (uint64_t)info->rows[split]);
     buffer_put_u64(out, info->digest);
     buffer_put_u64(out, info->input_digest);
@@ -122,7 +122,7 @@ void dataset_info_decode(Reader *in, Arena *arena, DatasetInfo *info) {
     info->left_out = read_text(in);
     info->input_names = decode_names(in, arena, MAX_WIDTH);
     info->target_names = decode_names(in, arena, MAX_TARGETS);
-    for (int split = 0; split < SPLIT_COUNT; split++)
+    for (int split = 0; split < DATA_SPLITS; split++)
         info->rows[split] = read_int(in, MAX_ROWS);
     in->failed |= info->rows[SPLIT_TRAIN] == 0 || info->target_names.count == 0;
     info->digest = read_u64(in);

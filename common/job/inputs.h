@@ -15,7 +15,7 @@ typedef struct {
 typedef struct {
     const char *name, *source, *test_source, *left_out; // the last two may be ""
     TextList input_names, target_names;                 // images have no input names
-    int rows[SPLIT_COUNT];
+    int rows[DATA_SPLITS];
     uint64_t digest;          // of all its samples
     uint64_t input_digest;    // of the inputs and the row counts
     uint64_t *target_digests; // of each target's column

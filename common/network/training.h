@@ -8,11 +8,28 @@ enum { NUMERICS_REVISION = 1 };
 
 typedef enum { PREPROCESSING_NONE, PREPROCESSING_WHITEN, PREPROCESSING_NORMALIZE } Preprocessing;
 typedef enum { INPUT_SCALING_NONE, INPUT_SCALING_STANDARDIZE } InputScaling;
-typedef enum { SCHEDULE_CONSTANT, SCHEDULE_STEP } Schedule;
+typedef enum { SCHEDULE_CONSTANT, SCHEDULE_STEP, SCHEDULE_COSINE } Schedule;
 typedef enum { LOSS_SUM, LOSS_MEAN } Loss;
 typedef enum { PENALTY_WEIGHTS, PENALTY_FEATURES } Penalty;
 typedef enum { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16 } Precision;
 typedef enum { DEVICE_CPU, DEVICE_CUDA } DeviceKind;
-typedef enum { SPLIT_TRAIN, SPLIT_TEST, SPLIT_COUNT } Split;
+typedef enum { OPTIMIZER_SGD, OPTIMIZER_ADAM, OPTIMIZER_ADAMW } Optimizer;
+typedef enum { ACTIVATION_RELU, ACTIVATION_SILU, ACTIVATION_GELU, ACTIVATION_TANH } Activation;
+
+// A dataset has only the first two. Validation rows are a stretch of its training rows that a job holds out.
+typedef enum { SPLIT_TRAIN, SPLIT_TEST, SPLIT_VALIDATION, SPLIT_COUNT } Split;
+enum { DATA_SPLITS = SPLIT_VALIDATION };
+
+// Some consecutive rows.
+typedef struct {
+    int first, count;
+} RowRange;
+
+// How many numbers an optimiser keeps for each parameter: SGD's velocity, or Adam's two moments.
+enum { MAX_OPTIMIZER_SLOTS = 2 };
+
+static inline int optimizer_slots(Optimizer optimizer, double momentum) {
+    return optimizer == OPTIMIZER_SGD ? momentum != 0 : 2;
+}
 
 #endif

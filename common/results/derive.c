@@ -180,8 +180,8 @@ typedef struct {
     char *id, *status, *device, *message;
     size_t device_size, message_size;
     int64_t *target, *steps, *revision;
-    double *mse[SPLIT_COUNT], *ufm_mse, *nrc[COLLAPSE_MEASURES], *seconds;
-    double *mse_by_target[SPLIT_COUNT], *curve_epoch, *curve_mse[SPLIT_COUNT];
+    double *mse[DATA_SPLITS], *ufm_mse, *nrc[COLLAPSE_MEASURES], *seconds;
+    double *mse_by_target[DATA_SPLITS], *curve_epoch, *curve_mse[DATA_SPLITS];
 } Cells;
 
 static Cells add_job_columns(Builder *builder) {
@@ -232,7 +232,7 @@ static void fill_row(const Builder *builder, const Cells *cells, size_t row) {
     for (int i = 0; i < COLLAPSE_MEASURES; i++)
         cells->nrc[i][row] = outcome.nrc[i];
     size_t first = (size_t)job_first_target(job);
-    for (Split split = 0; split < SPLIT_COUNT; split++) {
+    for (Split split = 0; split < DATA_SPLITS; split++) {
         cells->mse[split][row] = outcome_mse(&outcome, split);
         for (size_t i = 0; i < MIN((size_t)outcome.outputs, builder->outputs - first); i++)
             cells->mse_by_target[split][row * builder->outputs + first + i] = outcome.mse_by_output[split][i];

@@ -180,7 +180,7 @@ static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison
     sheet_add(sheet, cell->predicted ? order_name(cell->predicted) : "");
     add_exact(sheet, cell->ufm_ratio);
     add_verdicts(sheet, cell);
-    for (const Measurement *measured = cell->measured; measured < cell->measured + SPLIT_COUNT; measured++) {
+    for (const Measurement *measured = cell->measured; measured < cell->measured + DATA_SPLITS; measured++) {
         sheet_add(sheet, measured->finding);
         add_exact(sheet, measured->ratio.count ? measured->ratio.least : NAN);
         add_exact(sheet, measured->ratio.count ? measured->ratio.most : NAN);

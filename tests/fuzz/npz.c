@@ -16,7 +16,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (dataset_load(&spec, &arena, &dataset, &error) == STATUS_OK) {
         const Samples *samples = &dataset.samples;
         REQUIRE(samples->rows[SPLIT_TRAIN] > 0);
-        for (Split split = 0; split < SPLIT_COUNT; split++) {
+        for (Split split = 0; split < DATA_SPLITS; split++) {
             require_clean_values(samples->inputs[split], (size_t)samples->rows[split] * samples->input_count);
             require_clean_values(samples->targets[split],
                                  (size_t)samples->rows[split] * samples->target_count);

@@ -26,7 +26,7 @@ Status workload_prepare(const PackOrder *pack_order, const char *folder, const S
     InputScaling scaling = setting_int(&pack_order->jobs[0].job.settings, KEY_INPUT_SCALING);
     TRY(input_transform_fit(input_columns(samples, SPLIT_TRAIN), scaling, arena, &workload->input_transform,
                             error));
-    for (Split split = 0; split < SPLIT_COUNT && scaling != INPUT_SCALING_NONE; split++) {
+    for (Split split = 0; split < DATA_SPLITS && scaling != INPUT_SCALING_NONE; split++) {
         float *scaled = ARENA_NEW(arena, float, (size_t)samples->rows[split] * samples->input_count);
         if (!scaled)
             return NO_MEMORY(error);
@@ -47,7 +47,7 @@ static Status prepare_targets(const Samples *samples, Arena *arena, Member *memb
     TRY(spectrum_of_columns(target_columns(samples, member, SPLIT_TRAIN), scale, arena, &member->spectrum,
                             error));
     TRY(target_transform_fit(&member->spectrum, preprocessing, arena, &member->transform, error));
-    for (Split split = 0; split < SPLIT_COUNT; split++) {
+    for (Split split = 0; split < DATA_SPLITS; split++) {
         float *trained = ARENA_NEW(arena, float, (size_t)samples->rows[split] * member->shape.outputs);
         if (!trained)
             return NO_MEMORY(error);

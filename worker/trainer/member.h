@@ -14,7 +14,7 @@ typedef struct {
     const char *folder;
     const Samples *samples;
     InputTransform input_transform;
-    const float *inputs[SPLIT_COUNT]; // scaled
+    const float *inputs[DATA_SPLITS]; // scaled
     Images images;
 } Workload;
 

@@ -27,7 +27,7 @@ typedef struct {
     PackChoice choice;
     float *weights, *velocity; // one member's, on their way in or out
     int64_t *diverged_at;
-    double *errors[SPLIT_COUNT]; // [count][targets], from the last measurement
+    double *errors[DATA_SPLITS]; // [count][targets], from the last measurement
     int64_t step, saved_step, slice;
     double charged_until, saved_at, reported_at;
     double step_seconds, steps_a_pass; // a pass over all rows costs as much as that many steps
@@ -75,7 +75,7 @@ static Status prepare_members(PackRun *run, int first, int count, Error *error) 
     run->weights = ARENA_NEW(&run->arena, float, cost.parameters);
     run->velocity = ARENA_NEW(&run->arena, float, cost.parameters);
     run->diverged_at = ARENA_NEW(&run->arena, int64_t, count);
-    for (Split split = 0; split < SPLIT_COUNT; split++)
+    for (Split split = 0; split < DATA_SPLITS; split++)
         run->errors[split] = ARENA_NEW(&run->arena, double, count * workload->samples->target_count);
     bool complete = run->weights && run->velocity && run->diverged_at && run->errors[SPLIT_TRAIN] &&
                     run->errors[SPLIT_TEST];
@@ -207,14 +207,14 @@ static Status prepare_for_long_pass(PackRun *run, Error *error) {
 static Status measure(PackRun *run, int64_t epoch, Error *error) {
     if (run->steps_a_pass * run->step_seconds > LONG_PASS_SECONDS)
         TRY(prepare_for_long_pass(run, error));
-    for (Split split = 0; split < SPLIT_COUNT && run->spec.rows[split] > 0; split++)
+    for (Split split = 0; split < DATA_SPLITS && run->spec.rows[split] > 0; split++)
         TRY(pack_evaluate(run->pack, split, run->workload->samples->target_count, run->errors[split], error));
     for (int i = 0; i < run->count; i++) {
         Member *member = &run->members[i];
         if (member->finished)
             continue;
         CurvePoint point = {.epoch = epoch};
-        for (Split split = 0; split < SPLIT_COUNT; split++)
+        for (Split split = 0; split < DATA_SPLITS; split++)
             for (int output = 0; output < member->shape.outputs; output++)
                 point.mse[split] += mean_over_rows(run, split, member_errors(run, split, i)[output]);
         member->curve.points[member->curve.count++] = point;
@@ -236,7 +236,7 @@ static Status finish_member(PackRun *run, int position, Error *error) {
     outcome.ufm_mse = member_ufm_mse(member);
     outcome.curve = member->curve;
     outcome.outputs = member->shape.outputs;
-    for (Split split = 0; split < SPLIT_COUNT; split++)
+    for (Split split = 0; split < DATA_SPLITS; split++)
         for (int output = 0; output < outcome.outputs; output++)
             outcome.mse_by_output[split][output] =
                 mean_over_rows(run, split, member_errors(run, split, position)[output]);

@@ -43,7 +43,7 @@ static Placement *place_images(const DatasetInfo *info, const ImageList *images,
     if (!placements)
         return NULL;
     *count = 0;
-    for (Split split = 0; split < SPLIT_COUNT; split++)
+    for (Split split = 0; split < DATA_SPLITS; split++)
         for (int row = 0; row < info->rows[split]; row++, ++*count)
             placements[*count] = (Placement){images->refs[split][row], *count};
     qsort(placements, *count, sizeof *placements, compare_placements);

@@ -83,7 +83,7 @@ static void print_dataset(const Dataset *dataset, bool with_values) {
     print_texts("warnings", dataset->warnings);
     print_texts("reading", (TextList){&dataset->reading, 1});
     print_texts("left_out", (TextList){&dataset->left_out, 1});
-    for (Split split = 0; with_values && split < SPLIT_COUNT; split++) {
+    for (Split split = 0; with_values && split < DATA_SPLITS; split++) {
         const char *name = split == SPLIT_TRAIN ? "train" : "test";
         print_matrix(name, "inputs", samples->inputs[split], samples->rows[split], samples->input_count);
         print_matrix(name, "targets", samples->targets[split], samples->rows[split], samples->target_count);
