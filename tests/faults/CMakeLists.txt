@@ -6,3 +6,6 @@ target_link_libraries(ufmsweep-faults PRIVATE ${CMAKE_DL_LIBS})
 
 add_executable(raise_version raise_version.c)
 target_link_libraries(raise_version PRIVATE ufm_folder)
+
+add_executable(xxh3 xxh3.c)
+target_link_libraries(xxh3 PRIVATE dependency::xxhash)

@@ -6,7 +6,9 @@ If a test of format 1 fails, the program has stopped reading users' folders. Add
 import json
 import os
 import shutil
+import struct
 import subprocess
+import time
 
 import h5py
 import numpy as np
@@ -23,7 +25,9 @@ from mishaps import (
 )
 from numpy.testing import assert_allclose
 from report_harness import report
+from safetensors.numpy import load_file
 from saved_models import SavedModel, write_bare_model
+from stand_ins import stand_in
 
 FORMAT_1 = ROOT / "tests/fixtures/format-1"
 
@@ -83,6 +87,73 @@ def test_the_image_cache_of_format_1_is_found_and_its_ids_hold(lab):
     for source in ("out", "sweep.yaml"):
         assert "copying" not in prepare(lab, source=source)
         assert [row["id"] for row in lab.rows()] == ["b09f05a0cc91af25"]
+
+
+def xxh3(content, seed=0):
+    return int(subprocess.check_output([BUILD / "tests/faults/xxh3", str(seed)], input=content))
+
+
+def with_field(fixture, offset, field):
+    """A fixture's one frame with a field of its payload replaced, for what depends on the time and place."""
+    frame = (FORMAT_1 / fixture).read_bytes()
+    payload = frame[24 : 24 + offset] + field + frame[24 + offset + len(field) :]
+    return frame[:16] + struct.pack("<Q", xxh3(payload, xxh3(frame[:16]))) + payload
+
+
+def test_a_lease_of_format_1_holds_until_it_falls_silent(lab):
+    holder = shutil.copytree(FORMAT_1 / "out", lab.folder / "out") / "lease/1/holder"
+    holder.parent.mkdir(parents=True)
+    slurm = stand_in(lab, squeue="echo 9001 RUNNING", scontrol="echo ClusterName = here")
+    last_beat = 42
+
+    holder.write_bytes(with_field("holder", last_beat, struct.pack("<d", time.time())))
+    run = lab.json("status", "out", "--json", env=slurm)["run"]
+    assert (run["workers"], run["busy_workers"], run["training"], round(run["seconds_left"])) == (1, 1, 1, 12)
+    refusal = lab.call("run", "out", env=slurm, expect=2).stderr
+    assert "held by another run: process 23947 on node7 (Slurm job 9001)" in refusal
+
+    holder.write_bytes(with_field("holder", last_beat, struct.pack("<d", time.time() - 600)))
+    assert "2 done; 1 trained now" in lab.call("run", "out", env=slurm).stderr
+
+
+def place_memo(lab, name, topic, file):
+    """Makes a fixture's memo speak of this copy of its file."""
+    facts = file.stat()
+    times = (*divmod(facts.st_mtime_ns, 10**9), *divmod(facts.st_ctime_ns, 10**9))
+    identity = xxh3(struct.pack("<qQ4q", facts.st_size, facts.st_ino, *times))
+    path = lab.folder / f"cache/{xxh3(bytes(file.resolve()), xxh3(topic)):016x}.memo"
+    path.write_bytes(with_field(f"memos/{name}", 0, struct.pack("<Q", identity)))
+    return path
+
+
+def test_the_memos_of_format_1_spare_reading_the_images(lab):
+    unpack(lab, "images")
+    memos = [
+        place_memo(lab, "digests.memo", b"rgb", lab.folder / "images.npz"),
+        place_memo(lab, "sound.memo", b"sound", next(lab.folder.glob("cache/*.pixels"))),
+    ]
+    before = {path: path.stat().st_ino for path in memos}  # one that is not understood is replaced
+    assert "reading new or changed images" not in prepare(lab, "--cache-dir", "cache")
+    assert {path: path.stat().st_ino for path in lab.folder.glob("cache/*.memo")} == before
+    assert [row["id"] for row in lab.rows()] == ["b09f05a0cc91af25"]
+
+
+def test_a_resnet_state_of_format_1_is_trained_on(lab):
+    """The fixture has the state up to its 89 MB of floats, which are drawn here; its checksum covers them."""
+    unpack(lab, "resnet")
+    shutil.copy(FORMAT_1 / "images/images.npz", lab.folder)
+    random, count, statistics = np.random.RandomState(0), 11_187_138, 9600
+    weights, velocities = random.uniform(-0.05, 0.05, count), random.uniform(-50, 50, count)
+    weights[:statistics] += 0.5
+    with next(lab.folder.glob("out/states/*")).open("ab") as state:
+        state.write(np.concatenate([weights, velocities], dtype="<f4").tobytes())
+
+    assert "warning" not in lab.run("--set", "epochs=2", "--save-models", "--no-keep-state").stderr
+    (row,) = lab.rows()
+    assert (row["id"], row["train_mse"]) == ("d2c2471672a32d48", pytest.approx(2.714024, rel=1e-4))
+    tensors = load_file(lab.folder / f"out/models/{row['id']}.safetensors")
+    samples = [t.ravel()[np.linspace(0, t.size - 1, 7).astype(int)] for _, t in sorted(tensors.items())]
+    assert_allclose(np.concatenate(samples), np.load(lab.folder / "after-2-epochs.npy"), atol=1e-4)
 
 
 def raise_version(path):
