@@ -18,7 +18,7 @@ typedef enum { ACTIVATION_RELU, ACTIVATION_SILU, ACTIVATION_GELU, ACTIVATION_TAN
 
 // A dataset has only the first two. Validation rows are a stretch of its training rows that a job holds out.
 typedef enum { SPLIT_TRAIN, SPLIT_TEST, SPLIT_VALIDATION, SPLIT_COUNT } Split;
-enum { DATA_SPLITS = SPLIT_VALIDATION };
+#define DATA_SPLITS SPLIT_VALIDATION
 
 // Some consecutive rows.
 typedef struct {
