@@ -46,7 +46,7 @@ static Status parse(int argc, char **argv, Timer *timer, Error *error) {
                              .precision = (Precision)precision,
                              .member_count = 1,
                              .members = &timer->member,
-                             .images = {{NULL}, size, size}};
+                             .images = {{NULL}, size, .resized = size}};
     return STATUS_OK;
 }
 

@@ -91,7 +91,7 @@ static Status read_data(Timer *timer, const char *path, Error *error) {
     timer->data = calloc(count, sizeof(float));
     if (!timer->data)
         return NO_MEMORY(error);
-    timer->spec.inputs[SPLIT_TRAIN] = timer->data;
+    timer->member.inputs[SPLIT_TRAIN] = timer->data;
     timer->member.targets[SPLIT_TRAIN] = timer->data + rows * timer->spec.input_count;
     FILE *file = fopen(path, "rbe");
     if (!file)

@@ -126,17 +126,17 @@ static Status run_network(const Model *model, const Dataset *dataset, Arena *are
                            .pixels = ARENA_NEW(arena, uint8_t, IMAGES_AT_ONCE * image_bytes(size))};
     if (!no_targets || !predictor.outputs || !predictor.pixels)
         return NO_MEMORY(error);
-    MemberSpec member = {.outputs = model->shape.outputs, .targets = {no_targets, no_targets}};
+    MemberSpec member = {
+        .outputs = model->shape.outputs, .inputs = {inputs, inputs}, .targets = {no_targets, no_targets}};
     PackSpec spec = {.architecture = model->shape.architecture,
                      .input_count = model->shape.inputs,
                      .rows = {rows, 0},
-                     .inputs = {inputs, inputs},
                      .batch_size = MIN(ROWS_AT_ONCE, rows),
                      .member_count = 1,
                      .members = &member,
                      .images = {{predictor.pixels, predictor.pixels},
                                 size,
-                                model->image_size.height ? model->image_size : size}};
+                                .resized = model->image_size.height ? model->image_size : size}};
     Device *device;
     TRY(device_open(DEVICE_CPU, 0, &device, error));
     Status status = pack_create(device, &spec, &predictor.pack, error);

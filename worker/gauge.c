@@ -42,21 +42,18 @@ static Status make_up_pack(const Job *job, JobContext context, int together, Are
     if (!inputs || !targets || !pixels || !members)
         return NO_MEMORY(error);
     for (int i = 0; i < together; i++)
-        members[i] = (MemberSpec){shape.outputs,
-                                  {targets, targets},
-                                  .shuffle = true,
-                                  .learning_rate = 1e-4f,
-                                  .momentum = (float)job->settings.of[KEY_MOMENTUM]};
+        members[i] = (MemberSpec){shape.outputs,          {inputs, inputs},
+                                  {targets, targets},     .shuffle = true,
+                                  .learning_rate = 1e-4f, .momentum = (float)job->settings.of[KEY_MOMENTUM]};
     *spec = (PackSpec){.architecture = shape.architecture,
                        .input_count = shape.inputs,
                        .rows = {rows, 0},
-                       .inputs = {inputs, inputs},
                        .batch_size = batch,
                        .epochs = MAX_EPOCHS,
                        .precision = setting_int(&job->settings, KEY_PRECISION),
                        .member_count = together,
                        .members = members,
-                       .images = {{pixels, pixels}, size, size}};
+                       .images = {{pixels, pixels}, size, .resized = size}};
     return STATUS_OK;
 }
 

@@ -3,6 +3,8 @@
 #ifndef UFM_NETWORK_TRAINING_H
 #define UFM_NETWORK_TRAINING_H
 
+#include "common/network/random.h"
+
 // The version of the numerics. Raise it with any change that alters results beyond rounding.
 enum { NUMERICS_REVISION = 1 };
 
@@ -28,7 +30,7 @@ typedef struct {
 // How many numbers an optimiser keeps for each parameter: SGD's velocity, or Adam's two moments.
 enum { MAX_OPTIMIZER_SLOTS = 2 };
 
-static inline int optimizer_slots(Optimizer optimizer, double momentum) {
+HOST_AND_DEVICE static inline int optimizer_slots(Optimizer optimizer, double momentum) {
     return optimizer == OPTIMIZER_SGD ? momentum != 0 : 2;
 }
 

@@ -5,11 +5,13 @@ add_library(ufm_engine STATIC choice.c device.c gpu.c memory.c pack.c pack_model
 find_package(Threads REQUIRED)
 target_link_libraries(ufm_engine PUBLIC ufm_network Threads::Threads ${CMAKE_DL_LIBS})
 
+# Without these, GCC does not vectorise a loop that holds a choice or a square root. They change no result.
+set(UFM_LOOP_FLAGS -fno-trapping-math -fno-math-errno)
+
 add_subdirectory(cpu/fused)
 target_link_libraries(ufm_engine PRIVATE ufm_cpu_fused)
 
-# Without this, GCC does not vectorise a loop that holds a ReLU. It changes no result.
-set_source_files_properties(cpu/operations.c ${image_sources} PROPERTIES COMPILE_OPTIONS -fno-trapping-math)
+set_source_files_properties(cpu/operations.c ${image_sources} PROPERTIES COMPILE_OPTIONS "${UFM_LOOP_FLAGS}")
 
 if(TARGET dependency::openblas)
     target_sources(ufm_engine PRIVATE cpu/product_openblas.c)

@@ -2,6 +2,7 @@
 #ifndef UFM_ENGINE_ARITHMETIC_H
 #define UFM_ENGINE_ARITHMETIC_H
 
+#include "worker/engine/activation.h"
 #include "worker/engine/spec.h"
 
 #include <string.h>
@@ -30,17 +31,6 @@ HOST_AND_DEVICE static inline float widen_bf16(uint16_t half) {
     float value;
     memcpy(&value, &bits, sizeof value);
     return value;
-}
-
-// Lets NaN through, so that the loss shows it.
-HOST_AND_DEVICE static inline float relu(float value) {
-    return value < 0 ? 0 : value;
-}
-
-// The gradient before a ReLU, from the one after it. `pull` is feature_pull's, or 0.
-HOST_AND_DEVICE static inline float relu_gradient(float gradient, float output, float pull) {
-    float pulled = gradient + pull * output;
-    return output > 0 ? pulled : 0;
 }
 
 // The feature penalty's gradient is this times the features.
@@ -89,32 +79,6 @@ HOST_AND_DEVICE static inline StepRows step_rows(const PackSpec *spec, const Mem
 HOST_AND_DEVICE static inline int step_row(const StepRows *rows, int index) {
     int position = rows->first + index;
     return rows->shuffle ? (int)row_order_at(&rows->order, (uint32_t)position) : position;
-}
-
-// One member's optimiser in one step.
-typedef struct {
-    float rate, momentum;
-    float head_decay, other_decay; // on the last weight matrix, and on every other parameter
-} Sgd;
-
-HOST_AND_DEVICE static inline Sgd sgd_at(const PackSpec *spec, const MemberSpec *member, int64_t step) {
-    Sgd sgd;
-    int64_t epoch = step / steps_per_epoch(spec);
-    sgd.rate = scheduled_rate(member->learning_rate, member->schedule, epoch, spec->epochs);
-    sgd.momentum = member->momentum;
-    sgd.head_decay = member->weight_decay;
-    sgd.other_decay = member->penalty == PENALTY_WEIGHTS ? member->weight_decay : 0;
-    return sgd;
-}
-
-// Returns the new value. `velocity` is NULL without momentum. The decay stays inside the gradient because
-// 1 − rate × decay is not representable closely enough in float32.
-HOST_AND_DEVICE static inline float sgd_update(const Sgd *sgd, float decay, float value, float gradient,
-                                               float *velocity) {
-    float direction = gradient + decay * value;
-    if (velocity)
-        direction = *velocity = sgd->momentum * *velocity + direction;
-    return value - sgd->rate * direction;
 }
 
 #endif

@@ -10,7 +10,7 @@
 // All ints, so that there is no padding to compare.
 typedef struct {
     int widths[MAX_DEPTH];
-    int members, inputs, outputs, batch_size, last_batch_size, precision, has_momentum;
+    int members, inputs, outputs, batch_size, last_batch_size, precision, activation, optimizer, slots, clips;
 } PackShape;
 
 struct KnownShape {
@@ -28,7 +28,10 @@ static Status find_shape(Device *device, const PackSpec *spec, KnownShape **know
                        spec->batch_size,
                        rows_of_step(spec, steps_per_epoch(spec) - 1),
                        spec->precision,
-                       pack_has_momentum(spec)};
+                       spec->activation,
+                       spec->optimizer,
+                       pack_slots(spec),
+                       pack_clips(spec)};
     memcpy(shape.widths, spec->architecture.widths, sizeof(int) * spec->architecture.depth);
     for (*known = device->known_shapes; *known; *known = (*known)->next)
         if (memcmp(&(*known)->shape, &shape, sizeof shape) == 0)

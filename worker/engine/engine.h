@@ -53,9 +53,11 @@ const char *pack_path(const Pack *pack);
 // How many of the first members to train together: all, unless a GPU is faster with the rest in another pack.
 Status pack_fastest_size(Device *device, const PackSpec *spec, int *members, Error *error);
 
-// `velocity` may be NULL: zeros when set, not wanted when read. Without momentum it is never read or written.
-Status pack_set_state(Pack *pack, int member, const float *weights, const float *velocity, Error *error);
-Status pack_get_state(Pack *pack, int member, float *weights, float *velocity, Error *error);
+// `slots` is the optimiser's state, [member_slots][parameters]: SGD's velocity, or Adam's two moments. It may
+// be NULL: zeros when set, not wanted when read. Adam takes its count of steps from pack_train's step
+// numbers.
+Status pack_set_state(Pack *pack, int member, const float *weights, const float *slots, Error *error);
+Status pack_get_state(Pack *pack, int member, float *weights, float *slots, Error *error);
 
 enum { NOT_DIVERGED = -1 };
 

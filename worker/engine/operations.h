@@ -6,6 +6,7 @@
 #ifndef UFM_ENGINE_OPERATIONS_H
 #define UFM_ENGINE_OPERATIONS_H
 
+#include "worker/engine/optimizer.h"
 #include "worker/engine/resnet/operations.h"
 
 // Every member's part of a tensor, and every parameter array, starts at a multiple of this many elements:
@@ -19,13 +20,23 @@ typedef struct {
     bool bf16; // and otherwise float32
 } Tensor;
 
+enum { NORM_PARTS = 128 };
+
+// Room for a back end to work out one member's update in.
+typedef struct {
+    UpdateRule rule;
+    float squares[NORM_PARTS]; // partial sums of the gradient's
+} UpdateScratch;
+
 // A pack as the back end sees it: `spec` and its members point into the back end's memory.
 typedef struct {
     PackSpec spec;
-    int outputs;          // of the widest member; the others are padded with zeros
-    bool stores_bf16;     // every operand of a product, and every gradient, is a bfloat16 tensor
-    int64_t *step;        // the step being taken
-    int64_t *diverged_at; // [members]
+    int outputs;            // of the widest member; the others are padded with zeros
+    bool stores_bf16;       // every operand of a product, and every gradient, is a bfloat16 tensor
+    bool clips;             // some member does
+    UpdateScratch *updates; // [members]
+    int64_t *step;          // the step being taken
+    int64_t *diverged_at;   // [members]
 } DevicePack;
 
 enum { ROWS_OF_STEP = -1 };
@@ -39,16 +50,18 @@ typedef struct {
 } Batch;
 
 typedef enum {
-    LAYER_HIDDEN,   // followed by ReLU
+    LAYER_HIDDEN,   // followed by the activation
     LAYER_FEATURES, // the last hidden layer, on which the feature penalty acts
-    LAYER_HEAD,     // no ReLU; its outputs are padded
+    LAYER_HEAD,     // no activation; its outputs are padded
 } LayerRole;
 
 typedef struct {
     LayerRole role;
+    Activation activation;
     int rows, inputs, outputs;
     Tensor input, input_gradient;   // [rows][inputs]; the first layer's gradient has no data
     Tensor output, output_gradient; // [rows][outputs]
+    Tensor slopes; // [rows][outputs], in float32; no data for a head, or unless the activation keeps them
     Tensor weight, weight_gradient; // [outputs][inputs]
     Tensor bias, bias_gradient;     // [outputs]
     void *scratch;                  // of scratch_bytes
@@ -57,8 +70,8 @@ typedef struct {
 // All of a model's parameters. Padding is zero and stays so.
 typedef struct {
     Tensor values, gradients;
-    Tensor operands;             // what products read: the values, or a bfloat16 copy that the update writes
-    Tensor velocities;           // has no data unless a member has momentum
+    Tensor operands; // what products read: the values, or a bfloat16 copy that the update writes
+    Tensor slots[MAX_OPTIMIZER_SLOTS]; // the first pack_slots of them have data
     size_t trained_begin;        // running statistics come before this, and the update leaves them alone
     size_t head_begin, head_end; // where the last weight matrix lies
 } Parameters;
@@ -86,11 +99,12 @@ typedef struct {
     size_t (*scratch_bytes)(const DevicePack *pack, const Linear *layer);
     void (*linear_forward)(void *context, const DevicePack *pack, const Linear *layer);
     // For each of some consecutive layers, from the last: finds the other three gradients from
-    // output_gradient, feature penalty and ReLU included. Only the parameters' and the first input's need to
-    // be left behind.
+    // output_gradient, feature penalty and activation included. Only the parameters' and the first input's
+    // need to be left behind.
     void (*linear_backward)(void *context, const DevicePack *pack, const Linear *layers, int count);
     // Fills predictions_gradient, and notes the step in diverged_at at a member's first non-finite loss.
     void (*loss)(void *context, const DevicePack *pack, const Batch *batch);
+    // Clips each member's gradient, and takes its optimiser's step.
     void (*update)(void *context, const DevicePack *pack, const Parameters *parameters);
     void (*next_step)(void *context, const DevicePack *pack);
     // Adds to sums [members][outputs] the batch's squared errors, as pack_evaluate defines them.
@@ -112,7 +126,7 @@ typedef struct {
     Status (*stop_timing)(void *context, double *seconds, Error *error);
 
     // Optional. Takes whole steps of a small MLP without leaving the chip. It does not use the step counter.
-    bool (*fits_on_chip)(const void *context, const MlpLayout *layout, bool momentum);
+    bool (*fits_on_chip)(const void *context, const MlpLayout *layout, Activation activation, int slots);
     void (*train_on_chip)(void *context, const DevicePack *pack, const MlpLayout *layout,
                           const Parameters *parameters, int64_t first_step, int64_t step_count);
 } Operations;

@@ -48,12 +48,12 @@ void pack_destroy(Pack *pack) {
     free(pack);
 }
 
-Status pack_set_state(Pack *pack, int member, const float *weights, const float *velocity, Error *error) {
-    return pack->path->set_state(pack->self, member, weights, velocity, error);
+Status pack_set_state(Pack *pack, int member, const float *weights, const float *slots, Error *error) {
+    return pack->path->set_state(pack->self, member, weights, slots, error);
 }
 
-Status pack_get_state(Pack *pack, int member, float *weights, float *velocity, Error *error) {
-    return pack->path->get_state(pack->self, member, weights, velocity, error);
+Status pack_get_state(Pack *pack, int member, float *weights, float *slots, Error *error) {
+    return pack->path->get_state(pack->self, member, weights, slots, error);
 }
 
 Status pack_train(Pack *pack, int64_t first_step, int64_t step_count, int64_t *diverged_at, Error *error) {

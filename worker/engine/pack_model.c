@@ -17,7 +17,7 @@ Status pack_model_create(PackModel *model, Memory *memory, const PackSpec *spec,
     model->parameters = is_resnet(spec) ? &model->resnet.parameters : &model->mlp.parameters;
     if (is_resnet(spec))
         return resnet_create(&model->resnet, memory, spec, pack, error);
-    return mlp_create(&model->mlp, memory, pack, pack_model_capacity(spec), pack_has_momentum(spec), error);
+    return mlp_create(&model->mlp, memory, pack, pack_model_capacity(spec), pack_slots(spec), error);
 }
 
 void pack_model_destroy(PackModel *model) {

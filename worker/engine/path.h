@@ -12,8 +12,8 @@ typedef struct {
     // `backend` is the device's own state. The path keeps `spec`, which outlives it.
     Status (*create)(void *backend, const PackSpec *spec, void **self, Error *error);
     void (*destroy)(void *self);
-    Status (*set_state)(void *self, int member, const float *weights, const float *velocity, Error *error);
-    Status (*get_state)(void *self, int member, float *weights, float *velocity, Error *error);
+    Status (*set_state)(void *self, int member, const float *weights, const float *slots, Error *error);
+    Status (*get_state)(void *self, int member, float *weights, float *slots, Error *error);
     Status (*train)(void *self, int64_t first_step, int64_t step_count, int64_t *diverged_at, Error *error);
     Status (*evaluate)(void *self, Split split, int stride, double *squared_errors, Error *error);
     Status (*forward)(void *self, int member, Split split, int first_row, int count, float *predictions,

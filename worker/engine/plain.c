@@ -30,9 +30,11 @@ static size_t error_sums_bytes(const Plain *plain) {
 static Status mirror_member(Plain *plain, const MemberSpec *host, MemberSpec *member, Error *error) {
     *member = *host;
     for (int split = 0; split < SPLIT_COUNT; split++) {
-        size_t bytes = sizeof(float) * plain->spec->rows[split] * host->outputs;
-        TRY(memory_mirror(&plain->memory, host->targets[split], bytes, (const void **)&member->targets[split],
-                          error));
+        size_t column = sizeof(float) * plain->spec->rows[split];
+        TRY(memory_mirror(&plain->memory, host->inputs[split], column * plain->pack.spec.input_count,
+                          (const void **)&member->inputs[split], error));
+        TRY(memory_mirror(&plain->memory, host->targets[split], column * host->outputs,
+                          (const void **)&member->targets[split], error));
     }
     size_t bytes = sizeof(double) * host->outputs * host->outputs;
     return memory_mirror(&plain->memory, host->error_map, bytes, (const void **)&member->error_map, error);
@@ -43,11 +45,6 @@ static Status mirror_spec(Plain *plain, Error *error) {
     PackSpec *spec = &plain->pack.spec;
     *spec = *host;
     spec->input_count = is_resnet(host) ? 0 : host->input_count; // images stay on the host
-    for (int split = 0; split < SPLIT_COUNT; split++) {
-        size_t bytes = sizeof(float) * host->rows[split] * spec->input_count;
-        TRY(memory_mirror(&plain->memory, host->inputs[split], bytes, (const void **)&spec->inputs[split],
-                          error));
-    }
     MemberSpec *members;
     TRY(memory_allocate(&plain->memory, sizeof *members * host->member_count, (void **)&members, error));
     spec->members = members;
@@ -82,7 +79,10 @@ static Status build(Plain *plain, Error *error) {
     Memory *memory = &plain->memory;
     DevicePack *pack = &plain->pack;
     pack->outputs = widest_output(plain->spec);
+    pack->clips = pack_clips(plain->spec);
     TRY(mirror_spec(plain, error));
+    TRY(memory_allocate(memory, sizeof *pack->updates * pack->spec.member_count, (void **)&pack->updates,
+                        error));
     TRY(memory_allocate(memory, sizeof(int64_t), (void **)&pack->step, error));
     plain->operations->clear(plain->context, pack->step, sizeof(int64_t));
     TRY(memory_allocate(memory, sizeof(int64_t) * pack->spec.member_count, (void **)&pack->diverged_at,
@@ -162,20 +162,27 @@ static Status fetch_parameters(Plain *plain, Tensor tensor, int member, float *f
     return STATUS_OK;
 }
 
-static Status set_state(void *self, int member, const float *weights, const float *velocity, Error *error) {
+static size_t parameter_count(const Plain *plain, int member) {
+    Shape shape = member_shape(plain->spec, member);
+    return shape_parameter_count(&shape);
+}
+
+static Status set_state(void *self, int member, const float *weights, const float *slots, Error *error) {
     Plain *plain = self;
     put_parameters(plain, plain->model.parameters->values, member, weights);
     if (plain->pack.stores_bf16)
         put_parameters(plain, plain->model.parameters->operands, member, weights);
-    if (plain->spec->members[member].momentum != 0)
-        put_parameters(plain, plain->model.parameters->velocities, member, velocity);
+    for (int i = 0; i < member_slots(plain->spec, member); i++)
+        put_parameters(plain, plain->model.parameters->slots[i], member,
+                       slots ? slots + i * parameter_count(plain, member) : NULL);
     return wait_for_backend(plain, error);
 }
 
-static Status get_state(void *self, int member, float *weights, float *velocity, Error *error) {
+static Status get_state(void *self, int member, float *weights, float *slots, Error *error) {
     Plain *plain = self;
-    if (velocity && plain->spec->members[member].momentum != 0)
-        TRY(fetch_parameters(plain, plain->model.parameters->velocities, member, velocity, error));
+    for (int i = 0; slots && i < member_slots(plain->spec, member); i++)
+        TRY(fetch_parameters(plain, plain->model.parameters->slots[i], member,
+                             slots + i * parameter_count(plain, member), error));
     return fetch_parameters(plain, plain->model.parameters->values, member, weights, error);
 }
 
@@ -341,7 +348,7 @@ static bool fits_on_chip(const void *opaque_backend, const PackSpec *spec) {
     if (is_resnet(spec))
         return false;
     MlpLayout layout = mlp_layout(spec, widest_output(spec));
-    return backend->operations->fits_on_chip(backend->context, &layout, pack_has_momentum(spec));
+    return backend->operations->fits_on_chip(backend->context, &layout, spec->activation, pack_slots(spec));
 }
 
 #define SHARED_BY_ALL_PATHS                                                                                  \

@@ -27,20 +27,35 @@ Status device_check_path(Device *device, const Path *path, const PackSpec *like,
     return check_plain_path(device, like, error); // a path that faulted may have taken the device with it
 }
 
+// Every optimiser, activation and precision comes up, but not every combination: a trainer waits for this.
+static const struct {
+    Precision precision;
+    Optimizer optimizer;
+    Activation activation;
+} variants[] = {{PRECISION_FP32, OPTIMIZER_SGD, ACTIVATION_RELU},
+                {PRECISION_FP32, OPTIMIZER_ADAMW, ACTIVATION_SILU},
+                {PRECISION_FP32, OPTIMIZER_ADAM, ACTIVATION_GELU},
+                {PRECISION_TF32, OPTIMIZER_SGD, ACTIVATION_RELU},
+                {PRECISION_BF16, OPTIMIZER_SGD, ACTIVATION_TANH}};
+
 Status device_self_test(Device *device, Error *error) {
-    static const MemberSpec members[] = {{.outputs = 3, .shuffle = true},
-                                         {.outputs = 1,
-                                          .shuffle = true,
-                                          .momentum = 0.5f,
-                                          .penalty = PENALTY_FEATURES,
-                                          .schedule = SCHEDULE_STEP}};
+    static const MemberSpec members[] = {
+        {.outputs = 3, .shuffle = true, .clip_norm = 1, .schedule = SCHEDULE_COSINE, .warmup = 2},
+        {.outputs = 1,
+         .shuffle = true,
+         .momentum = 0.5f,
+         .penalty = PENALTY_FEATURES,
+         .schedule = SCHEDULE_STEP}};
     PackSpec like = {.architecture = {2, {48, 35}, ARCHITECTURE_MLP},
                      .input_count = 5,
                      .rows = {53},
                      .batch_size = 21,
                      .member_count = COUNT_OF(members),
                      .members = members};
-    for (like.precision = PRECISION_FP32; like.precision <= PRECISION_BF16; like.precision++) {
+    for (int variant = 0; variant < COUNT_OF(variants); variant++) {
+        like.precision = variants[variant].precision;
+        like.optimizer = variants[variant].optimizer;
+        like.activation = variants[variant].activation;
         if (like.precision == PRECISION_TF32 && !device->info.has_tensor_cores)
             continue;
         TRY(device_check_path(device, &plain_path, &like, error));

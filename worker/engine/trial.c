@@ -38,15 +38,20 @@ static float *draw_values(Trial *trial, int draw, int stream, size_t count, floa
     return values;
 }
 
-// A pack's own rates may diverge, and its own decays may hide the gradient.
-static MemberSpec tame_member(MemberSpec member, int index, const float *targets, const float *zeros) {
-    member.targets[SPLIT_TRAIN] = targets;
-    member.targets[SPLIT_TEST] = zeros;
+// A pack's own rates may diverge, its own decays may hide the gradient, and its own epsilon may turn the
+// rounding of a tiny gradient into a whole step.
+static MemberSpec tame_member(const PackSpec *like, int index, bool clips) {
+    MemberSpec member = like->members[index];
     member.error_map = NULL;
     member.seed = (uint64_t)index;
-    member.learning_rate = 0.02f;
+    member.learning_rate = like->optimizer == OPTIMIZER_SGD ? 0.02f : 0.002f;
+    member.beta1 = 0.7;
+    member.beta2 = 0.9;
+    member.epsilon = 0.03;
+    member.clip_norm = clips && index % 2 == 0 ? 0.25f : 0;
     member.weight_decay = index % 2 ? 0.05f : 0;
     member.feature_decay = 0.1f;
+    member.warmup = MIN(member.warmup, 2);
     return member;
 }
 
@@ -59,11 +64,19 @@ static Status set_up(Trial *trial, const PackSpec *like, int draw, Error *error)
     trial->diverged_at = ARENA_NEW(&trial->arena, int64_t, like->member_count);
     if (!inputs || !targets || !zeros || !members || !trial->diverged_at)
         return NO_MEMORY(error);
-    for (int m = 0; m < like->member_count; m++)
-        members[m] = tame_member(like->members[m], m, targets, zeros);
-    trial->watched = trial->whole = (PackSpec){like->architecture, like->input_count,  {rows, rows},
-                                               {inputs, inputs},   like->batch_size,   .epochs = 2,
-                                               like->precision,    like->member_count, members};
+    bool clips = pack_clips(like);
+    for (int m = 0; m < like->member_count; m++) {
+        members[m] = tame_member(like, m, clips);
+        members[m].inputs[SPLIT_TRAIN] = members[m].inputs[SPLIT_TEST] = inputs;
+        members[m].targets[SPLIT_TRAIN] = targets;
+        members[m].targets[SPLIT_TEST] = zeros;
+    }
+    trial->whole = *like;
+    trial->whole.rows[SPLIT_TRAIN] = trial->whole.rows[SPLIT_TEST] = rows;
+    trial->whole.rows[SPLIT_VALIDATION] = 0;
+    trial->whole.epochs = 2;
+    trial->whole.members = members;
+    trial->watched = trial->whole;
     trial->watched.members = members + like->member_count;
     trial->watched.member_count = MIN(like->member_count, WATCHED);
     // The last layer comes last, so the widest member's weights serve any member.

@@ -1,5 +1,5 @@
-// A few steps of a made-up problem that has the shape of a given pack of MLPs: its members, layers, precision
-// and sizes of batch, which are what libraries choose their kernels by.
+// A few steps of a made-up problem that has the shape of a given pack of MLPs: its members, layers,
+// activation, optimiser, precision and sizes of batch, which are what kernels are chosen by.
 #ifndef UFM_ENGINE_TRIAL_H
 #define UFM_ENGINE_TRIAL_H
 

@@ -20,7 +20,7 @@ Status workload_prepare(const PackOrder *pack_order, const char *folder, const S
     if (dataset_has_images(&pack_order->dataset)) {
         workload->images = (Images){{samples->pixels[SPLIT_TRAIN], samples->pixels[SPLIT_TEST]},
                                     pack_order->dataset.images.stored,
-                                    pack_order->dataset.images.resized};
+                                    .resized = pack_order->dataset.images.resized};
         return STATUS_OK;
     }
     InputScaling scaling = setting_int(&pack_order->jobs[0].job.settings, KEY_INPUT_SCALING);
@@ -86,6 +86,7 @@ Status member_prepare(const Workload *workload, int index, const Member *earlier
     *member = (Member){job, index, job_effective_settings(&job->job, context), job_shape(&job->job, context),
                        .seconds = 0};
     member->spec = spec_from(&member->settings, member->shape.outputs);
+    memcpy(member->spec.inputs, workload->inputs, sizeof workload->inputs);
     for (const Member *other = earlier; other < earlier + earlier_count; other++) {
         if (!same_targets(member, other))
             continue;

@@ -60,7 +60,6 @@ static Status prepare_members(PackRun *run, int first, int count, Error *error) 
         (PackSpec){.architecture = pack_order->architecture,
                    .input_count = workload->samples->input_count,
                    .rows = {pack_order->dataset.rows[SPLIT_TRAIN], pack_order->dataset.rows[SPLIT_TEST]},
-                   .inputs = {workload->inputs[SPLIT_TRAIN], workload->inputs[SPLIT_TEST]},
                    .batch_size = job_batch_size(job, &pack_order->dataset),
                    .epochs = setting_int(&job->settings, KEY_EPOCHS),
                    .precision = setting_int(&job->settings, KEY_PRECISION),

@@ -27,7 +27,8 @@ static const Recipe odd = {
 static const Recipe paper = {PACK(1, 11, 280, 8, 256, 3, 256, 256, 256), .members = {PLAIN(3)}};
 static const Recipe paper_mixed = {
     PACK(3, 11, 280, 8, 256, 3, 256, 256, 256), .members = {PLAIN(3), HEAVY(1), FEATURES(2)}};
-static const Recipe narrow = {PACK(2, 8, 640, 310, 300, 3, 16, 16, 16), .members = {HEAVY(2), PLAIN(1)}};
+static const Recipe narrow = {
+    PACK(2, 8, 640, 310, 300, 3, 16, 16, 16), .members = {HEAVY(2), MEMBER(1, 5, 0.05f, .clip_norm = 0.05f)}};
 static const Recipe middling = {PACK(2, 11, 290, 8, 256, 3, 64, 64, 64), .members = {PLAIN(1), FEATURES(3)}};
 static const Recipe wide = {PACK(2, 3, 30, 4, 19, 2, 531, 20), .members = {PLAIN(2), FEATURES(9)}};
 static const Recipe many_columns = {

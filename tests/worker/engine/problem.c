@@ -30,19 +30,33 @@ static float *draw(Problem *problem, uint64_t seed, int stream, size_t count) {
     return values;
 }
 
+enum { ERROR_MAP_STREAM = 2 * DATA_SPLITS };
+
+static int stream_of(Split split, bool targets) {
+    return split == SPLIT_VALIDATION ? ERROR_MAP_STREAM + 1 + targets : (int)split + DATA_SPLITS * targets;
+}
+
+// The first member's, unless the recipe gives each its own.
+static const float *draw_inputs(Problem *problem, const Recipe *recipe, int member, Split split) {
+    if (member > 0 && !recipe->inputs_differ)
+        return problem->members[0].inputs[split];
+    return draw(problem, member, stream_of(split, false),
+                (size_t)problem->spec.rows[split] * problem->spec.input_count);
+}
+
 // An input plus noise, so that there is something to learn.
 static const float *draw_targets(Problem *problem, const MemberSpec *member, Split split) {
     size_t rows = problem->spec.rows[split], inputs = problem->spec.input_count, outputs = member->outputs;
-    float *targets = draw(problem, member->seed, SPLIT_COUNT + (int)split, rows * outputs);
+    float *targets = draw(problem, member->seed, stream_of(split, true), rows * outputs);
     for (size_t row = 0; row < rows; row++)
         for (size_t i = 0; i < outputs; i++)
-            targets[row * outputs + i] += problem->spec.inputs[split][row * inputs + i % inputs];
+            targets[row * outputs + i] += member->inputs[split][row * inputs + i % inputs];
     return targets;
 }
 
 static const double *draw_error_map(Problem *problem, const MemberSpec *member) {
     size_t count = (size_t)member->outputs * member->outputs;
-    const float *values = draw(problem, member->seed, 2 * SPLIT_COUNT, count);
+    const float *values = draw(problem, member->seed, ERROR_MAP_STREAM, count);
     double *map = problem_allocate(problem, count, sizeof *map);
     for (size_t i = 0; i < count; i++)
         map[i] = values[i];
@@ -54,13 +68,13 @@ Problem *problem_create(const Recipe *recipe) {
     PackSpec *spec = &problem->spec;
     *spec = recipe->spec;
     spec->members = problem->members;
-    for (int split = 0; split < SPLIT_COUNT; split++)
-        spec->inputs[split] = draw(problem, 0, split, (size_t)spec->rows[split] * spec->input_count);
     for (int m = 0; m < spec->member_count; m++) {
         MemberSpec *member = &problem->members[m];
         *member = recipe->members[m];
-        for (int split = 0; split < SPLIT_COUNT; split++)
-            member->targets[split] = draw_targets(problem, member, (Split)split);
+        for (Split split = 0; split < SPLIT_COUNT; split++) {
+            member->inputs[split] = draw_inputs(problem, recipe, m, split);
+            member->targets[split] = draw_targets(problem, member, split);
+        }
         member->error_map = recipe->maps_errors ? draw_error_map(problem, member) : NULL;
         Shape shape = member_shape(spec, m);
         problem->weights[m] = problem_allocate(problem, shape_parameter_count(&shape), sizeof(float));

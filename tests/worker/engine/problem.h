@@ -10,6 +10,7 @@ typedef struct {
     PackSpec spec;                        // without its pointers
     MemberSpec members[MAX_TEST_MEMBERS]; // likewise; the seed also draws the weights and the targets
     bool maps_errors;                     // gives each member an error_map
+    bool inputs_differ;                   // and inputs of its own, as folds do
 } Recipe;
 
 typedef struct Allocation Allocation;

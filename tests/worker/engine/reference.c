@@ -42,7 +42,7 @@ const double *reference_forward(Reference *reference, Split split, int row) {
     int depth = reference->shape.architecture.depth, inputs = reference->shape.inputs;
     bool rounds = reference->rounds_to_bf16;
     for (int i = 0; i < inputs; i++)
-        reference->activations[0][i] = reference->spec->inputs[split][(size_t)row * inputs + i];
+        reference->activations[0][i] = reference->member->inputs[split][(size_t)row * inputs + i];
     for (int index = 0; index <= depth; index++) {
         Layer layer = shape_layer(&reference->shape, index);
         const double *input = reference->activations[index];
@@ -97,15 +97,23 @@ static void add_row_gradient(Reference *reference, int row, int batch_rows) {
     backward_layer(reference, 0);
 }
 
+static double clipping_factor(const Reference *reference) {
+    double squares = 0, limit = reference->member->clip_norm;
+    for (size_t i = 0; i < reference->count; i++)
+        squares += pow(stored(reference, reference->gradients[i]), 2);
+    return limit > 0 ? fmin(1, limit / (sqrt(squares) + 1e-6)) : 1;
+}
+
 static void descend(Reference *reference, int64_t epoch) {
     const MemberSpec *member = reference->member;
     double rate = member->learning_rate;
     if (member->schedule == SCHEDULE_STEP && 2 * epoch >= reference->spec->epochs)
         rate /= 4 * epoch >= 3 * reference->spec->epochs ? 100 : 10;
+    double clipping = clipping_factor(reference);
     Layer head = shape_layer(&reference->shape, reference->shape.architecture.depth);
     for (size_t i = 0; i < reference->count; i++) {
         bool decays = member->penalty == PENALTY_WEIGHTS || (i >= head.weight_at && i < head.bias_at);
-        double gradient = stored(reference, reference->gradients[i]) +
+        double gradient = clipping * stored(reference, reference->gradients[i]) +
                           (decays ? member->weight_decay * reference->weights[i] : 0);
         reference->velocities[i] = member->momentum * reference->velocities[i] + gradient;
         reference->weights[i] -= rate * reference->velocities[i];

@@ -3,6 +3,7 @@
 #include "worker/engine/cpu/operations.h"
 
 #include "worker/engine/arithmetic.h"
+#include "worker/engine/cpu/loops.h"
 #include "worker/engine/cpu/product.h"
 
 #include <math.h>
@@ -47,8 +48,8 @@ static void gather(void *context, const DevicePack *pack, const Batch *batch) {
         for (int i = 0; i < batch->rows; i++) {
             size_t row = step_row(&rows, i);
             if (inputs > 0)
-                memcpy(tensor_of(batch->inputs, m) + i * inputs,
-                       pack->spec.inputs[batch->split] + row * inputs, inputs * sizeof(float));
+                memcpy(tensor_of(batch->inputs, m) + i * inputs, member->inputs[batch->split] + row * inputs,
+                       inputs * sizeof(float));
             memcpy(tensor_of(batch->targets, m) + (size_t)i * pack->outputs,
                    member->targets[batch->split] + row * member->outputs, member->outputs * sizeof(float));
         }
@@ -89,7 +90,7 @@ static int own_outputs(const DevicePack *pack, const Linear *layer, int member) 
 
 static void add_bias(const Linear *layer, int member, int outputs) {
     const float *bias = tensor_of(layer->bias, member);
-    bool rectify = layer->role != LAYER_HEAD;
+    bool rectify = layer->role != LAYER_HEAD && layer->activation == ACTIVATION_RELU;
     for (size_t row = 0; row < (size_t)layer->rows; row++) {
         float *output = tensor_of(layer->output, member) + row * layer->outputs;
         for (int i = 0; i < outputs; i++) {
@@ -109,14 +110,19 @@ static void linear_forward(void *context, const DevicePack *pack, const Linear *
         product(rows, outputs, inputs, input, transposed(weight), tensor_of(layer->output, m),
                 layer->outputs);
         add_bias(layer, m, outputs);
+        if (layer->slopes.data)
+            activate_array(layer->activation, (size_t)rows * outputs, tensor_of(layer->output, m),
+                           tensor_of(layer->slopes, m));
     }
 }
 
-static void through_relu(const Linear *layer, int member, float pull) {
+static void through_activation(const Linear *layer, int member, float pull) {
     float *gradient = tensor_of(layer->output_gradient, member);
     const float *output = tensor_of(layer->output, member);
+    const float *slopes = layer->slopes.data ? tensor_of(layer->slopes, member) : output; // unused by ReLU
     for (size_t i = 0, count = (size_t)layer->rows * layer->outputs; i < count; i++)
-        gradient[i] = relu_gradient(gradient[i], output[i], pull);
+        gradient[i] =
+            activation_gradient(layer->activation, gradient[i], (Activated){output[i], slopes[i]}, pull);
 }
 
 static void sum_bias_gradient(const Linear *layer, int member, int outputs) {
@@ -150,7 +156,7 @@ static void linear_backward(void *context, const DevicePack *pack, const Linear 
             float pull =
                 layer->role == LAYER_FEATURES ? feature_pull(&pack->spec.members[m], layer->rows) : 0;
             if (layer->role != LAYER_HEAD)
-                through_relu(layer, m, pull);
+                through_activation(layer, m, pull);
             sum_bias_gradient(layer, m, own_outputs(pack, layer, m));
             backward_products(pack, layer, m);
         }
@@ -174,22 +180,35 @@ static void loss(void *context, const DevicePack *pack, const Batch *batch) {
     }
 }
 
-static void update_range(Sgd sgd, float decay, const Parameters *parameters, int member, size_t begin,
-                         size_t end) {
-    float *values = tensor_of(parameters->values, member);
-    const float *gradients = tensor_of(parameters->gradients, member);
-    float *velocities = sgd.momentum != 0 ? tensor_of(parameters->velocities, member) : NULL;
-    for (size_t i = begin; i < end; i++)
-        values[i] = sgd_update(&sgd, decay, values[i], gradients[i], velocities ? velocities + i : NULL);
+static void update_range(const UpdateRule *rule, float decay, const Parameters *parameters, int member,
+                         size_t begin, size_t end) {
+    ParameterRun run = {end - begin, decay, tensor_of(parameters->gradients, member) + begin,
+                        .values = tensor_of(parameters->values, member) + begin};
+    for (int i = 0; i < rule->slots; i++)
+        run.slots[i] = tensor_of(parameters->slots[i], member) + begin;
+    update_run(rule, &run);
+}
+
+static float sum_of_squares(const float *values, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += (double)values[i] * values[i];
+    return (float)sum;
 }
 
 static void update(void *context, const DevicePack *pack, const Parameters *parameters) {
     (void)context;
+    size_t end = parameters->values.stride;
     for (int m = 0; m < pack->spec.member_count; m++) {
-        Sgd sgd = sgd_at(&pack->spec, &pack->spec.members[m], *pack->step);
-        update_range(sgd, sgd.other_decay, parameters, m, parameters->trained_begin, parameters->head_begin);
-        update_range(sgd, sgd.head_decay, parameters, m, parameters->head_begin, parameters->head_end);
-        update_range(sgd, sgd.other_decay, parameters, m, parameters->head_end, parameters->values.stride);
+        const MemberSpec *member = &pack->spec.members[m];
+        UpdateRule rule = update_rule(&pack->spec, member, *pack->step);
+        if (member->clip_norm > 0)
+            rule.gradient_scale =
+                clipping_scale(member->clip_norm, sum_of_squares(tensor_of(parameters->gradients, m), end));
+        update_range(&rule, rule.other_decay, parameters, m, parameters->trained_begin,
+                     parameters->head_begin);
+        update_range(&rule, rule.head_decay, parameters, m, parameters->head_begin, parameters->head_end);
+        update_range(&rule, rule.other_decay, parameters, m, parameters->head_end, end);
     }
 }
 

@@ -68,9 +68,20 @@ __device__ inline void chip_forward(const ChipLayer &layer, int rows, Finish fin
     }
 }
 
-// Overwrites the layer's input with the gradient before that input's ReLU.
+// Makes a quad of the layer's input from the sums of the layer below.
+__device__ inline void chip_activate(Activation activation, const ChipLayer &layer, int row, int quad,
+                                     float4 sums) {
+    Activated x = activate(activation, sums.x), y = activate(activation, sums.y);
+    Activated z = activate(activation, sums.z), w = activate(activation, sums.w);
+    quad_of(layer.input, row, quad) = {x.value, y.value, z.value, w.value};
+    if (keeps_slopes(activation))
+        quad_of(layer.input_slopes, row, quad) = {x.slope, y.slope, z.slope, w.slope};
+}
+
+// Overwrites the layer's input with the gradient before that input's activation.
 template <bool BF16>
-__device__ inline void chip_input_gradient(const ChipLayer &layer, int rows, float pull) {
+__device__ inline void chip_input_gradient(Activation activation, const ChipLayer &layer, int rows,
+                                           float pull) {
     int spread = divide_up(rows, 4);
     for (int item = threadIdx.x; item < spread * layer.input.quads; item += THREADS) {
         int row = item % spread, quad = item / spread;
@@ -89,8 +100,12 @@ __device__ inline void chip_input_gradient(const ChipLayer &layer, int rows, flo
 #pragma unroll
         for (int r = 0; r < 4; r++) {
             float4 &x = quad_of(layer.input, row + r * spread, quad);
-            x = {relu_gradient(sums[r].x, x.x, pull), relu_gradient(sums[r].y, x.y, pull),
-                 relu_gradient(sums[r].z, x.z, pull), relu_gradient(sums[r].w, x.w, pull)};
+            float4 slopes =
+                keeps_slopes(activation) ? quad_of(layer.input_slopes, row + r * spread, quad) : float4{};
+            x = {activation_gradient(activation, sums[r].x, {x.x, slopes.x}, pull),
+                 activation_gradient(activation, sums[r].y, {x.y, slopes.y}, pull),
+                 activation_gradient(activation, sums[r].z, {x.z, slopes.z}, pull),
+                 activation_gradient(activation, sums[r].w, {x.w, slopes.w}, pull)};
         }
     }
 }

@@ -77,6 +77,35 @@ template <class T, int COUNT> struct ColumnSums {
     }
 };
 
+// This thread's column of a hidden layer's output, with the slopes if its activation keeps them.
+template <class Stored> struct ActivatedColumn {
+    const Linear &layer;
+    Column<Stored> values;
+
+    __device__ explicit ActivatedColumn(const Linear &of) : layer(of), values(of.output, of.outputs) {}
+
+    __device__ float &slope(int row) const {
+        return Column<float>(layer.slopes, layer.outputs)[row];
+    }
+
+    __device__ void activate_into(int row, float sum) const {
+        Activated output = activate(layer.activation, sum);
+        values[row] = output.value;
+        if (layer.slopes.data)
+            slope(row) = output.slope;
+    }
+
+    __device__ Activated load(int row) const {
+        return {values[row], layer.slopes.data ? slope(row) : 0};
+    }
+};
+
+// What the backward pass loads for one output.
+struct Upstream {
+    float gradient;
+    Activated output;
+};
+
 __device__ inline float pull_of(const DevicePack &pack, const Linear &layer) {
     return layer.role == LAYER_FEATURES ? feature_pull(&pack.spec.members[blockIdx.x], layer.rows) : 0;
 }

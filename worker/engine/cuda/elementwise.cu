@@ -1,4 +1,4 @@
-// The operations that take no matrix product: batches, the loss, the update and evaluation.
+// The operations that take no matrix product: batches, the loss and evaluation.
 #include "worker/engine/cuda/columns.cuh"
 
 #include <math.h>
@@ -8,7 +8,6 @@ namespace ufm {
 namespace {
 
 constexpr int GATHERED_ROWS = 64; // by one block
-constexpr int ELEMENTS_A_THREAD = 16;
 
 struct SourceRows {
     int rows[GATHERED_ROWS];
@@ -41,7 +40,7 @@ __global__ void gather_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CO
     if (own < count)
         rows[own] = source_row(pack, batch, first + own);
     __syncthreads();
-    copy_rows(pack.spec.inputs[batch.split], inputs, rows, count,
+    copy_rows(member.inputs[batch.split], inputs, rows, count,
               own_array<Stored>(batch.inputs) + static_cast<size_t>(first) * inputs, inputs);
     copy_rows(member.targets[batch.split], member.outputs, rows, count,
               tensor_of(batch.targets, blockIdx.x) + static_cast<size_t>(first) * pack.outputs, pack.outputs);
@@ -62,34 +61,6 @@ __global__ void loss_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONS
     }
     if (!isfinite(squares))
         note_divergence(&pack.diverged_at[blockIdx.x], *pack.step);
-}
-
-template <class T> __device__ Quad<T> &quad_at(Tensor tensor, size_t at) {
-    return *reinterpret_cast<Quad<T> *>(own_array<T>(tensor) + at);
-}
-
-// Four parameters at a time. The arrays are aligned, so the four have one decay.
-template <class Stored>
-__global__ void update_kernel(const GRID_CONSTANT DevicePack pack, const Parameters parameters) {
-    Sgd sgd = sgd_at(&pack.spec, &pack.spec.members[blockIdx.x], *pack.step);
-    for (size_t at = parameters.trained_begin + 4 * first_element(); at < parameters.values.stride;
-         at += 4 * element_stride()) {
-        float decay =
-            at >= parameters.head_begin && at < parameters.head_end ? sgd.head_decay : sgd.other_decay;
-        Quad<float> value = quad_at<float>(parameters.values, at), velocity = {0, 0, 0, 0};
-        Quad<Stored> gradient = quad_at<Stored>(parameters.gradients, at);
-        if (sgd.momentum != 0)
-            velocity = quad_at<float>(parameters.velocities, at);
-        value.x = sgd_update(&sgd, decay, value.x, gradient.x, &velocity.x);
-        value.y = sgd_update(&sgd, decay, value.y, gradient.y, &velocity.y);
-        value.z = sgd_update(&sgd, decay, value.z, gradient.z, &velocity.z);
-        value.w = sgd_update(&sgd, decay, value.w, gradient.w, &velocity.w);
-        quad_at<float>(parameters.values, at) = value;
-        if (pack.stores_bf16)
-            quad_at<Bf16>(parameters.operands, at) = convert<Bf16>(value);
-        if (sgd.momentum != 0)
-            quad_at<float>(parameters.velocities, at) = velocity;
-    }
 }
 
 __global__ void next_step_kernel(int64_t *step) {
@@ -125,10 +96,6 @@ __global__ void flag_non_finite_kernel(Tensor values, int outputs, double *sums)
         sums[static_cast<size_t>(blockIdx.x) * outputs + i] = NAN;
 }
 
-Grid element_grid(const DevicePack *pack, size_t elements) {
-    return {pack->spec.member_count, divide_up(elements, THREADS * ELEMENTS_A_THREAD), 0};
-}
-
 } // namespace
 
 void gather(void *context, const DevicePack *pack, const Batch *batch) {
@@ -143,11 +110,6 @@ void loss(void *context, const DevicePack *pack, const Batch *batch) {
     size_t elements = static_cast<size_t>(batch->rows) * pack->outputs;
     launch(gpu_of(context), FOR_STORED(batch->predictions_gradient, loss_kernel),
            element_grid(pack, elements), *pack, *batch);
-}
-
-void update(void *context, const DevicePack *pack, const Parameters *parameters) {
-    launch(gpu_of(context), FOR_STORED(parameters->gradients, update_kernel),
-           element_grid(pack, parameters->values.stride), *pack, *parameters);
 }
 
 void next_step(void *context, const DevicePack *pack) {

@@ -8,6 +8,8 @@
 #include <cublas_v2.h>
 #include <cuda_runtime.h>
 
+#include <math.h>
+
 extern "C" {
 #include "worker/engine/arithmetic.h"
 #include "worker/engine/plugin.h"
@@ -91,6 +93,11 @@ __device__ inline size_t element_stride() {
     return static_cast<size_t>(gridDim.y) * THREADS;
 }
 
+inline Grid element_grid(const DevicePack *pack, size_t elements) {
+    constexpr int ELEMENTS_A_THREAD = 16;
+    return {pack->spec.member_count, divide_up(elements, THREADS * ELEMENTS_A_THREAD), 0};
+}
+
 // A stored value, which converts as a float would.
 struct Bf16 {
     uint16_t bits;
@@ -134,10 +141,12 @@ __device__ inline void note_divergence(int64_t *diverged_at, int64_t step) {
 // elementwise.cu
 void gather(void *context, const DevicePack *pack, const Batch *batch);
 void loss(void *context, const DevicePack *pack, const Batch *batch);
-void update(void *context, const DevicePack *pack, const Parameters *parameters);
 void next_step(void *context, const DevicePack *pack);
 void add_errors(void *context, const DevicePack *pack, const Batch *batch, double *sums);
 void flag_non_finite(void *context, const DevicePack *pack, const Parameters *parameters, double *sums);
+
+// update.cu
+void update(void *context, const DevicePack *pack, const Parameters *parameters);
 
 // linear.cu
 size_t scratch_bytes(const DevicePack *pack, const Linear *layer);
@@ -147,14 +156,15 @@ void linear_backward(void *context, const DevicePack *pack, const Linear *layers
 // thin.cu
 bool is_thin(const DevicePack &pack, const Linear &layer);
 void thin_forward(Gpu &gpu, const DevicePack &pack, const Linear &layer);
-// A head that is given the layer below also takes that layer's gradient through its ReLU, and to its bias.
+// A head that is given the layer below, which has a ReLU, takes that layer's gradient through that, and to
+// its bias.
 void thin_backward(Gpu &gpu, const DevicePack &pack, const Linear &layer, const Linear *below);
 
 // image/workspace.cu
 extern const ImageOperations image_operations;
 
 // persistent.cu
-bool fits_on_chip(const void *context, const MlpLayout *layout, bool momentum);
+bool fits_on_chip(const void *context, const MlpLayout *layout, Activation activation, int slots);
 void train_on_chip(void *context, const DevicePack *pack, const MlpLayout *layout,
                    const Parameters *parameters, int64_t first_step, int64_t step_count);
 

@@ -1,5 +1,5 @@
 // A layer of a whole pack as strided-batched cuBLAS products, with one fused pass after the forward product
-// (bias, ReLU) and one before the backward ones (feature penalty, ReLU, bias gradient).
+// (bias, activation) and one before the backward ones (feature penalty, activation, bias gradient).
 //
 // bf16 is never left to CUBLAS_COMPUTE_32F_FAST_16BF, under which cuBLAS would be free to use tf32.
 #include "worker/engine/cuda/columns.cuh"
@@ -12,27 +12,35 @@ template <class Stored> __global__ void bias_kernel(const GRID_CONSTANT Linear l
     if (own_column() >= layer.outputs)
         return;
     Column<float> product(products, layer.outputs);
-    Column<Stored> output(layer.output, layer.outputs);
+    ActivatedColumn<Stored> output(layer);
     float bias = own_array<float>(layer.bias)[own_column()];
     for_own_rows(
         0, layer.rows, [&](int row) { return product[row] + bias; },
-        [&](int row, float sum) { output[row] = layer.role == LAYER_HEAD ? sum : relu(sum); });
+        [&](int row, float sum) {
+            if (layer.role == LAYER_HEAD)
+                output.values[row] = sum;
+            else
+                output.activate_into(row, sum);
+        });
 }
 
 using BiasSums = ColumnSums<float, 1>;
 
 template <class Stored>
 __global__ void bias_gradient_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT Linear layer) {
-    bool active = own_column() < layer.outputs, rectified = layer.role != LAYER_HEAD;
-    Column<Stored> gradient(layer.output_gradient, layer.outputs), output(layer.output, layer.outputs);
+    bool active = own_column() < layer.outputs, hidden = layer.role != LAYER_HEAD;
+    Column<Stored> gradient(layer.output_gradient, layer.outputs);
+    ActivatedColumn<Stored> output(layer);
     float pull = pull_of(pack, layer), own[1] = {0};
     for_own_rows(
         0, active ? layer.rows : 0,
         [&](int row) {
-            return float2{gradient[row], rectified ? float{output[row]} : 0};
+            return Upstream{gradient[row], hidden ? output.load(row) : Activated{}};
         },
-        [&](int row, float2 loaded) {
-            Stored delta = rectified ? relu_gradient(loaded.x, loaded.y, pull) : loaded.x;
+        [&](int row, Upstream loaded) {
+            Stored delta = hidden
+                               ? activation_gradient(layer.activation, loaded.gradient, loaded.output, pull)
+                               : loaded.gradient;
             gradient[row] = delta;
             own[0] += delta;
         });
@@ -151,7 +159,9 @@ void linear_backward(void *context, const DevicePack *pack, const Linear *layers
     for (int i = count - 1; i >= 0; i--) {
         const Linear &layer = layers[i];
         if (is_thin(*pack, layer)) {
-            prepared = i > 0 && !is_thin(*pack, layers[i - 1]) ? &layers[i - 1] : nullptr;
+            prepared = i > 0 && !is_thin(*pack, layers[i - 1]) && !keeps_slopes(layer.activation)
+                           ? &layers[i - 1]
+                           : nullptr;
             thin_backward(gpu, *pack, layer, prepared);
             continue;
         }

@@ -61,28 +61,30 @@ template <class Stored> __global__ void first_forward_kernel(const GRID_CONSTANT
                          ? float{own_array<Stored>(layer.weight)[own_column() * layer.inputs + i]}
                          : 0;
     float bias = active ? tensor_of(layer.bias, blockIdx.x)[own_column()] : 0;
-    Column<Stored> output(layer.output, layer.outputs);
+    ActivatedColumn<Stored> output(layer);
     auto &stage = shared_memory<Stage<THIN_INPUTS>>();
     stage.for_runs<Stored>(layer.input, layer.rows, layer.inputs, [&](int begin, int end) {
         for (int row = begin + own_group(); active && row < end; row += GROUPS)
-            output[row] = relu(stage.dot(row - begin, weights) + bias);
+            output.activate_into(row, stage.dot(row - begin, weights) + bias);
     });
 }
 
 template <class Stored>
 __global__ void first_backward_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONSTANT Linear layer) {
     bool active = own_column() < layer.outputs;
-    Column<Stored> gradient(layer.output_gradient, layer.outputs), output(layer.output, layer.outputs);
+    Column<Stored> gradient(layer.output_gradient, layer.outputs);
+    ActivatedColumn<Stored> output(layer);
     float pull = pull_of(pack, layer), own[THIN_INPUTS + 1] = {};
     auto &memory = shared_memory<BackwardMemory<THIN_INPUTS, 1>>();
     memory.stage.for_runs<Stored>(layer.input, layer.rows, layer.inputs, [&](int begin, int end) {
         for_own_rows(
             begin, active ? end : 0,
             [&](int row) {
-                return float2{gradient[row], output[row]};
+                return Upstream{gradient[row], output.load(row)};
             },
-            [&](int row, float2 loaded) {
-                float delta = Stored(relu_gradient(loaded.x, loaded.y, pull));
+            [&](int row, Upstream loaded) {
+                float delta =
+                    Stored(activation_gradient(layer.activation, loaded.gradient, loaded.output, pull));
                 memory.stage.add_scaled(row - begin, delta, own);
                 own[THIN_INPUTS] += delta;
             });

@@ -2,6 +2,8 @@
 // head has the outputs of the pack's widest member.
 #include "worker/engine/mlp/mlp.h"
 
+#include "worker/engine/activation.h"
+
 #include <string.h>
 
 static size_t weight_count(const Layer *layer) {
@@ -24,7 +26,11 @@ MlpLayout mlp_layout(const PackSpec *spec, int outputs) {
 
 static Linear linear_sizes(const Mlp *mlp, int index, int rows) {
     const Layer *layer = &mlp->layout.layers[index];
-    Linear linear = {.role = LAYER_HIDDEN, .rows = rows, .inputs = layer->inputs, .outputs = layer->outputs};
+    Linear linear = {.role = LAYER_HIDDEN,
+                     .activation = mlp->activation,
+                     .rows = rows,
+                     .inputs = layer->inputs,
+                     .outputs = layer->outputs};
     if (index == mlp->layout.layer_count - 2)
         linear.role = LAYER_FEATURES;
     if (index == mlp->layout.layer_count - 1)
@@ -41,6 +47,8 @@ static Linear linear_at(const Mlp *mlp, int index, int first_member, const Batch
     if (index > 0)
         linear.input_gradient = mlp->gradients[(index - 1) % 2];
     linear.output = linear.role == LAYER_HEAD ? batch->predictions : mlp->activations[index];
+    if (linear.role != LAYER_HEAD)
+        linear.slopes = mlp->slopes[index];
     linear.output_gradient =
         linear.role == LAYER_HEAD ? batch->predictions_gradient : mlp->gradients[index % 2];
     linear.weight = tensor_from(parameters->operands, start + layer->weight_at);
@@ -51,8 +59,7 @@ static Linear linear_at(const Mlp *mlp, int index, int first_member, const Batch
     return linear;
 }
 
-static Status create_parameters(Mlp *mlp, Memory *memory, const DevicePack *pack, bool momentum,
-                                Error *error) {
+static Status create_parameters(Mlp *mlp, Memory *memory, const DevicePack *pack, int slots, Error *error) {
     int members = pack->spec.member_count;
     Parameters *parameters = &mlp->parameters;
     const Layer *head = &mlp->layout.layers[mlp->layout.layer_count - 1];
@@ -65,8 +72,8 @@ static Status create_parameters(Mlp *mlp, Memory *memory, const DevicePack *pack
     if (pack->stores_bf16)
         TRY(memory_tensor(memory, members, count, &parameters->operands, error));
     TRY(memory_tensor(memory, members, count, &parameters->gradients, error));
-    if (momentum)
-        TRY(memory_tensor(memory, members, count, &parameters->velocities, error));
+    for (int i = 0; i < slots; i++)
+        TRY(memory_tensor(memory, members, count, &parameters->slots[i], error));
     // No operation writes the padding, and the update reads it.
     mlp->backend.operations->clear(
         mlp->backend.context, parameters->gradients.data,
@@ -82,6 +89,8 @@ static Status create_activations(Mlp *mlp, Memory *memory, const DevicePack *pac
         widest[i % 2] = MAX(widest[i % 2], width);
         mlp->activations[i].bf16 = mlp->gradients[i % 2].bf16 = pack->stores_bf16;
         TRY(memory_tensor(memory, spec->member_count, rows * width, &mlp->activations[i], error));
+        if (keeps_slopes(mlp->activation))
+            TRY(memory_tensor(memory, spec->member_count, rows * width, &mlp->slopes[i], error));
     }
     for (int i = 0; i < 2; i++)
         TRY(memory_tensor(memory, spec->member_count, spec->batch_size * widest[i], &mlp->gradients[i],
@@ -99,9 +108,11 @@ static Status create_scratch(Mlp *mlp, Memory *memory, const DevicePack *pack, i
     return memory_allocate(memory, most, &mlp->scratch, error);
 }
 
-Status mlp_create(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, bool momentum, Error *error) {
-    *mlp = (Mlp){.backend = memory->backend, .layout = mlp_layout(&pack->spec, pack->outputs)};
-    TRY(create_parameters(mlp, memory, pack, momentum, error));
+Status mlp_create(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, int slots, Error *error) {
+    *mlp = (Mlp){.backend = memory->backend,
+                 .activation = pack->spec.activation,
+                 .layout = mlp_layout(&pack->spec, pack->outputs)};
+    TRY(create_parameters(mlp, memory, pack, slots, error));
     TRY(create_activations(mlp, memory, pack, rows, error));
     return create_scratch(mlp, memory, pack, rows, error);
 }

@@ -6,9 +6,11 @@
 
 typedef struct {
     Backend backend;
+    Activation activation;
     MlpLayout layout;
     Parameters parameters;
     Tensor activations[MAX_DEPTH]; // [rows][width], of each hidden layer
+    Tensor slopes[MAX_DEPTH];      // likewise, if the activation keeps them
     Tensor gradients[2];           // of the activations; layers take turns
     void *scratch;
 } Mlp;
@@ -16,7 +18,7 @@ typedef struct {
 MlpLayout mlp_layout(const PackSpec *spec, int outputs);
 
 // Makes room for batches of up to `rows` rows. Everything is held by `memory`.
-Status mlp_create(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, bool momentum, Error *error);
+Status mlp_create(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, int slots, Error *error);
 
 // Fills the batch's predictions. `pack` may be a part of the whole pack, beginning at `first_member`.
 void mlp_forward(const Mlp *mlp, const DevicePack *pack, int first_member, const Batch *batch);

@@ -42,12 +42,13 @@ static Status allocate_parameters(const ResnetBuilder *builder, Error *error) {
     Parameters *parameters = &builder->net->parameters;
     *parameters = (Parameters){.values.stride = count,
                                .gradients.stride = count,
-                               .velocities.stride = count,
                                .trained_begin = RESNET_STATISTICS,
                                .head_begin = head.weight_at,
                                .head_end = head.bias_at};
-    if (member->momentum != 0)
-        TRY(allocate_floats(builder, count, (float **)&parameters->velocities.data, error));
+    for (int i = 0; i < pack_slots(builder->net->spec); i++) {
+        parameters->slots[i].stride = count;
+        TRY(allocate_floats(builder, count, (float **)&parameters->slots[i].data, error));
+    }
     TRY(allocate_floats(builder, count, (float **)&parameters->values.data, error));
     parameters->operands = parameters->values;
     return allocate_floats(builder, count, (float **)&parameters->gradients.data, error);

@@ -50,14 +50,15 @@ static Status set_up(ResnetTrial *trial, Precision precision, Error *error) {
     draw_data(trial);
     trial->member = (MemberSpec){
         .outputs = OUTPUTS, .targets = {trial->targets}, .shuffle = true, .learning_rate = 0.01f};
-    trial->spec = (PackSpec){.architecture = RESNET18,
-                             .rows = {ROWS},
-                             .batch_size = ROWS,
-                             .epochs = 1,
-                             .precision = precision,
-                             .member_count = 1,
-                             .members = &trial->member,
-                             .images = {{trial->pixels}, {HEIGHT, WIDTH}, {RESIZED_HEIGHT, RESIZED_WIDTH}}};
+    trial->spec =
+        (PackSpec){.architecture = RESNET18,
+                   .rows = {ROWS},
+                   .batch_size = ROWS,
+                   .epochs = 1,
+                   .precision = precision,
+                   .member_count = 1,
+                   .members = &trial->member,
+                   .images = {{trial->pixels}, {HEIGHT, WIDTH}, .resized = {RESIZED_HEIGHT, RESIZED_WIDTH}}};
     Shape shape = member_shape(&trial->spec, 0);
     size_t count = shape_parameter_count(&shape);
     trial->start = malloc(3 * count * sizeof(float));

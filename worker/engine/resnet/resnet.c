@@ -1,4 +1,4 @@
-// ResNet-18's passes. resnet_build.c has wired the layers together, so a pass only calls them in order.
+// ResNet-18's passes. build.c has wired the layers together, so a pass only calls them in order.
 #include "worker/engine/resnet/resnet.h"
 
 #include "worker/engine/arithmetic.h"
@@ -6,10 +6,17 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+static const uint8_t *image_at(const Images *images, Split split, int row) {
+    if (split == SPLIT_VALIDATION)
+        row += images->held_out.first;
+    else if (split == SPLIT_TRAIN && row >= images->held_out.first)
+        row += images->held_out.count;
+    return images->pixels[split == SPLIT_TEST ? SPLIT_TEST : SPLIT_TRAIN] + row * image_bytes(images->stored);
+}
+
 static void find_images(const Resnet *net, Split split, StepRows rows, int count) {
-    const Images *images = &net->spec->images;
     for (int i = 0; i < count; i++)
-        net->host_images[i] = images->pixels[split] + step_row(&rows, i) * image_bytes(images->stored);
+        net->host_images[i] = image_at(&net->spec->images, split, step_row(&rows, i));
 }
 
 // Shuffled images that are not in RAM would otherwise be read a page fault at a time, while nothing trains.

@@ -160,7 +160,8 @@ static Status data_stays_on_the_device(Error *error) {
     TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
     TRY(start_pack(gpu, error));
     size_t rows = problem->spec.rows[SPLIT_TRAIN];
-    memset((void *)problem->spec.inputs[SPLIT_TRAIN], 0xff, rows * problem->spec.input_count * sizeof(float));
+    memset((void *)problem->members[0].inputs[SPLIT_TRAIN], 0xff,
+           rows * problem->spec.input_count * sizeof(float));
     memset((void *)problem->members[0].targets[SPLIT_TRAIN], 0xff, rows * sizeof(float));
     problem->members[0].learning_rate = NAN;
     TRY(train(0, PYTORCH_STEPS, error));
@@ -236,7 +237,7 @@ static Status create_resnet(ImageSize stored, Error *error) {
                      .batch_size = 2,
                      .member_count = 1,
                      .members = &member,
-                     .images = {{NULL}, stored, {8, 8}}};
+                     .images = {{NULL}, stored, .resized = {8, 8}}};
     return pack_create(gpu, &spec, &pack, error);
 }
 

@@ -53,7 +53,7 @@ static Status inspect_model(Inspector *inspector, ImageSize size, Error *error) 
                      .batch_size = 2,
                      .member_count = 1,
                      .members = &member,
-                     .images = {{NULL}, size, size}};
+                     .images = {{NULL}, size, .resized = size}};
     Pack *pack;
     TRY(pack_create_on(&plain_path, &backend, &spec, &pack, error));
     pack_destroy(pack);

@@ -63,13 +63,14 @@ static void draw_data(int index, Case *problem) {
 
 Status case_create(int index, Case *problem, Error *error) {
     *problem = (Case){.member = settings[index].member, .steps = settings[index].steps};
-    problem->spec = (PackSpec){.architecture = RESNET18,
-                               .rows = {settings[index].rows, settings[index].rows - 1},
-                               .batch_size = settings[index].batch_size,
-                               .epochs = settings[index].epochs,
-                               .member_count = 1,
-                               .members = &problem->member,
-                               .images = {{NULL}, settings[index].stored, settings[index].resized}};
+    problem->spec =
+        (PackSpec){.architecture = RESNET18,
+                   .rows = {settings[index].rows, settings[index].rows - 1},
+                   .batch_size = settings[index].batch_size,
+                   .epochs = settings[index].epochs,
+                   .member_count = 1,
+                   .members = &problem->member,
+                   .images = {{NULL}, settings[index].stored, .resized = settings[index].resized}};
     Shape shape = member_shape(&problem->spec, 0);
     problem->count = shape_parameter_count(&shape);
     problem->pixels = malloc(settings[index].rows * image_bytes(settings[index].stored));

@@ -6,6 +6,7 @@
 #include "tests/worker/engine/check.h"
 #include "tests/worker/engine/resnet/cases.h"
 #include "worker/engine/resnet/arithmetic.h"
+#include "worker/engine/schedule.h"
 
 enum { CASE_WORDS = 4, FORWARD_WORDS = 9 };
 
@@ -26,7 +27,7 @@ static void print_steps(const PackSpec *spec, int steps) {
     printf("\"steps\": [");
     for (int step = 0; step < steps; step++) {
         StepRows rows = step_rows(spec, spec->members, step);
-        printf("%s{\"rate\": %.9g, \"rows\": [", step ? ", " : "", sgd_at(spec, spec->members, step).rate);
+        printf("%s{\"rate\": %.9g, \"rows\": [", step ? ", " : "", scheduled_rate(spec, spec->members, step));
         for (int i = 0; i < rows_of_step(spec, step); i++)
             printf("%s%d", i ? ", " : "", step_row(&rows, i));
         printf("]}");
@@ -70,7 +71,7 @@ static Status dump_case(Device *device, int index, Case *problem, Pack **pack, E
 
 static Status dump_forward(Device *device, const int *numbers, Case *problem, Pack **pack, Error *error) {
     int rows = numbers[0], outputs = numbers[5];
-    Images images = {{NULL}, {numbers[1], numbers[2]}, {numbers[3], numbers[4]}};
+    Images images = {{NULL}, {numbers[1], numbers[2]}, .resized = {numbers[3], numbers[4]}};
     size_t count = shape_parameter_count(&(Shape){RESNET18, 0, outputs});
     size_t bytes = rows * image_bytes(images.stored), values = (size_t)rows * outputs;
     images.pixels[SPLIT_TRAIN] = problem->pixels = malloc(bytes);

@@ -14,7 +14,7 @@ if(UFMSWEEP_SANITIZE)
 endif()
 
 # Only the kernels are compiled for more than the baseline processor.
-set(UFM_AVX2_FLAGS -mavx2 -mfma -mbmi -mbmi2 -mpopcnt CACHE INTERNAL "")
+set(UFM_AVX2_FLAGS -mavx2 -mfma -mbmi -mbmi2 -mpopcnt -DUFM_FUSES_MULTIPLY_ADD ${UFM_LOOP_FLAGS} CACHE INTERNAL "")
 set_source_files_properties(kernels/avx2.c PROPERTIES COMPILE_OPTIONS "${UFM_AVX2_FLAGS}")
 set_source_files_properties(kernels/avx512.c PROPERTIES COMPILE_OPTIONS "${UFM_AVX2_FLAGS};-mavx512f")
 

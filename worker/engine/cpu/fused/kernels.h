@@ -5,13 +5,13 @@
 #ifndef UFM_FUSED_KERNELS_H
 #define UFM_FUSED_KERNELS_H
 
-#include "common/network/random.h"
 #include "worker/engine/cpu/fused/matrix.h"
+#include "worker/engine/cpu/loops.h"
 
 #include <stdbool.h>
 
 typedef enum { START_ZERO, START_BIAS, START_RESULT } Start;
-typedef enum { FINISH_STORE, FINISH_RELU, FINISH_GATE } Finish;
+typedef enum { FINISH_STORE, FINISH_RELU, FINISH_GATE, FINISH_SCALE } Finish;
 
 // result[rows][columns] = finish(start + left[rows][depth] × right[depth][columns])
 typedef struct {
@@ -22,8 +22,10 @@ typedef struct {
     int rows, depth;
     Start start;
     Finish finish;
-    const float *bias;  // [columns], for START_BIAS
-    const Matrix *gate; // for FINISH_GATE: shaped like the result, which becomes zero wherever this is
+    const float *bias; // [columns], for START_BIAS
+    // Shaped like the result, which FINISH_GATE zeroes wherever this is zero, and FINISH_SCALE multiplies by
+    // it.
+    const Matrix *gate;
 } Product;
 
 // A product of operands rounded to bfloat16, which it packs into `left` and `right`, shaped like its own.
@@ -36,10 +38,6 @@ typedef struct {
     const uint32_t *indices;
     int count;
 } Selection;
-
-typedef struct {
-    float rate, momentum, decay;
-} UpdateRule;
 
 // Rows that go through the layers together. Each block of weights is fetched once for all of them.
 enum { CHUNK_ROWS = 256 };
@@ -55,6 +53,7 @@ typedef struct {
     void (*transpose_pattern)(const Pattern *pattern, int rows, int columns, const Pattern *transposed);
     void (*sum_rows)(const Matrix *matrix, int rows, Start start, float *sums);
     void (*scale)(const Matrix *matrix, int rows, float factor, const Matrix *scaled);
+    void (*activate_rows)(Activation activation, const Matrix *values, int rows, const Matrix *slopes);
     void (*round_rows)(const Matrix *matrix, int rows, const Matrix *rounded); // to bfloat16
 
     // The rows at up to CHUNK_ROWS positions of an order.
@@ -63,8 +62,9 @@ typedef struct {
     // deltas = factor × (predictions − targets). Returns the sum of the squared differences.
     float (*compare)(const Matrix *predictions, const Selection *targets, float factor, const Matrix *deltas);
 
-    // `count` is whole vectors; `velocity` is NULL without momentum. Returns whether all weights are finite.
-    bool (*update)(UpdateRule rule, size_t count, const float *gradient, float *velocity, float *weights);
+    // Of a layer's weights, in `rows` rows, and its bias.
+    double (*sum_squares)(const Matrix *weight, int rows, const float *bias);
+    bool (*update)(const UpdateRule *rule, const ParameterRun *run); // as update_run
     bool (*all_finite)(size_t count, const float *values);
 } Kernels;
 

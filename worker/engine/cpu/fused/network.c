@@ -47,7 +47,10 @@ static void lay_out_activations(Network *network, Cursor *cursor) {
         Activations *outputs = &network->activations[i + 1];
         int width = network->layers[i].outputs;
         outputs->values = take_matrix(network, cursor, CHUNK_ROWS, width);
-        if (pattern_is_useful(network, i)) {
+        if (keeps_slopes(network->activation)) {
+            if (i < network->depth)
+                outputs->slopes = take_matrix(network, cursor, CHUNK_ROWS, width);
+        } else if (pattern_is_useful(network, i)) {
             outputs->by_row = take_pattern(cursor, CHUNK_ROWS, width);
             outputs->by_column = take_pattern(cursor, width, CHUNK_ROWS);
         }
@@ -98,7 +101,8 @@ static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
         lay_out_rounded_operands(network, cursor);
     size_t count = network->parameter_count * spec->member_count;
     network->weights = take(cursor, count, sizeof(float));
-    network->velocities = pack_has_momentum(spec) ? take(cursor, count, sizeof(float)) : NULL;
+    for (int i = 0; i < pack_slots(spec); i++)
+        network->slots[i] = take(cursor, count, sizeof(float));
 }
 
 static void choose_sizes(Network *network, const PackSpec *spec) {
@@ -125,7 +129,8 @@ static void *allocate_zeros(size_t size) {
 }
 
 Status network_create(Network *network, const Kernels *kernels, const PackSpec *spec, Error *error) {
-    *network = (Network){.kernels = kernels, .depth = spec->architecture.depth};
+    *network =
+        (Network){.kernels = kernels, .depth = spec->architecture.depth, .activation = spec->activation};
     choose_sizes(network, spec);
     Cursor measured = {0};
     lay_out(network, spec, &measured);

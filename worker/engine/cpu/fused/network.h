@@ -17,6 +17,7 @@ typedef struct {
 // A chunk's values on their way from one layer to the next.
 typedef struct {
     Matrix values;
+    Matrix slopes;             // without data unless the activation keeps them
     Pattern by_row, by_column; // without words if no product could use them
     bool sparse;               // by_row describes the values, and skipping their zeros pays
 } Activations;
@@ -25,16 +26,18 @@ typedef struct {
     int inputs, outputs;
     size_t weight_at, bias_at; // positions in a member's padded parameters
     FusedParameters gradient;
-    Matrix deltas; // the loss's gradient for the outputs before ReLU; alternate layers share the memory
+    Matrix deltas; // the loss's gradient for the outputs before the activation; alternate layers share the
+                   // memory
 } NetworkLayer;
 
 typedef struct {
     const Kernels *kernels;
     int depth;
-    size_t parameter_count;                 // of one member, with the padding
-    float *weights, *velocities;            // [members][parameter_count]; no velocities if none has momentum
-    NetworkLayer layers[MAX_DEPTH + 1];     // the last is as wide as the widest member's
-    Activations activations[MAX_DEPTH + 2]; // layer i reads entry i and writes entry i + 1
+    Activation activation;
+    size_t parameter_count;                      // of one member, with the padding
+    float *weights, *slots[MAX_OPTIMIZER_SLOTS]; // [members][parameter_count]; only pack_slots of the slots
+    NetworkLayer layers[MAX_DEPTH + 1];          // the last is as wide as the widest member's
+    Activations activations[MAX_DEPTH + 2];      // layer i reads entry i and writes entry i + 1
     float *rounded[2]; // room for a product's two operands, under PRECISION_BF16; otherwise NULL
     void *memory;
 } Network;
@@ -48,14 +51,14 @@ static inline bool fills_a_panel(const Network *network, int width) {
     return round_up(width, lanes) >= PANEL_VECTORS * lanes;
 }
 
-// One layer of a member's weights or velocity.
+// One layer of a member's weights, or of a slot.
 static inline FusedParameters layer_parameters(const NetworkLayer *layer, float *padded) {
     FusedParameters parameters = {layer->gradient.weight, padded + layer->bias_at};
     parameters.weight.data = padded + layer->weight_at;
     return parameters;
 }
 
-// These convert a member's weights or velocity from and to the layout of shape.h. NULL is imported as zeros.
+// These convert a member's weights, or a slot, from and to the layout of shape.h. NULL is imported as zeros.
 void network_import(const Network *network, const Shape *shape, const float *flat, float *padded);
 void network_export(const Network *network, const Shape *shape, float *padded, float *flat);
 

@@ -2,7 +2,6 @@
 #include "worker/engine/cpu/fused/pack.h"
 
 #include "worker/engine/arithmetic.h"
-#include "worker/engine/cpu/denormals.h"
 #include "worker/engine/cpu/fused/step.h"
 
 #include <math.h>
@@ -17,10 +16,9 @@ typedef struct {
 static FusedMember find_member(FusedPack *pack, int index) {
     Network *network = &pack->network;
     size_t at = network->parameter_count * index;
-    FusedMember member = {network, pack->spec, &pack->spec->members[index], network->weights + at,
-                          NULL,    false};
-    if (member.spec->momentum != 0)
-        member.velocity = network->velocities + at;
+    FusedMember member = {network, pack->spec, &pack->spec->members[index], .weights = network->weights + at};
+    for (int i = 0; i < member_slots(pack->spec, index); i++)
+        member.slots[i] = network->slots[i] + at;
     member.finite = network->kernels->all_finite(network->parameter_count, member.weights);
     return member;
 }
@@ -51,26 +49,26 @@ void fused_pack_destroy(void *self) {
     free(pack);
 }
 
-Status fused_pack_set_state(void *self, int member, const float *weights, const float *velocity,
-                            Error *error) {
+Status fused_pack_set_state(void *self, int member, const float *weights, const float *slots, Error *error) {
     (void)error;
     FusedPack *pack = self;
     FusedMember target = find_member(pack, member);
     Shape shape = member_shape(pack->spec, member);
     network_import(&pack->network, &shape, weights, target.weights);
-    if (target.velocity)
-        network_import(&pack->network, &shape, velocity, target.velocity);
+    for (int i = 0; i < member_slots(pack->spec, member); i++)
+        network_import(&pack->network, &shape, slots ? slots + i * shape_parameter_count(&shape) : NULL,
+                       target.slots[i]);
     return STATUS_OK;
 }
 
-Status fused_pack_get_state(void *self, int member, float *weights, float *velocity, Error *error) {
+Status fused_pack_get_state(void *self, int member, float *weights, float *slots, Error *error) {
     (void)error;
     FusedPack *pack = self;
     FusedMember source = find_member(pack, member);
     Shape shape = member_shape(pack->spec, member);
     network_export(&pack->network, &shape, source.weights, weights);
-    if (source.velocity && velocity)
-        network_export(&pack->network, &shape, source.velocity, velocity);
+    for (int i = 0; slots && i < member_slots(pack->spec, member); i++)
+        network_export(&pack->network, &shape, source.slots[i], slots + i * shape_parameter_count(&shape));
     return STATUS_OK;
 }
 
@@ -85,12 +83,10 @@ Status fused_pack_train(void *self, int64_t first_step, int64_t step_count, int6
                         Error *error) {
     (void)error;
     FusedPack *pack = self;
-    FloatMode saved = flush_denormals();
     for (int i = 0; i < pack->spec->member_count; i++) {
         FusedMember member = find_member(pack, i);
         diverged_at[i] = train_until_diverged(&member, first_step, step_count);
     }
-    set_float_mode(saved);
     return STATUS_OK;
 }
 
@@ -151,12 +147,10 @@ static void evaluate_member(const FusedMember *member, Split split, double *sums
 Status fused_pack_evaluate(void *self, Split split, int stride, double *squared_errors, Error *error) {
     (void)error;
     FusedPack *pack = self;
-    FloatMode saved = flush_denormals();
     for (int i = 0; i < pack->spec->member_count; i++) {
         FusedMember member = find_member(pack, i);
         evaluate_member(&member, split, squared_errors + (size_t)i * stride);
     }
-    set_float_mode(saved);
     return STATUS_OK;
 }
 
@@ -166,7 +160,6 @@ Status fused_pack_forward(void *self, int member, Split split, int first_row, in
     FusedMember source = find_member(self, member);
     const Network *network = source.network;
     int depth = network->depth, outputs = source.spec->outputs, width = network->layers[depth].inputs;
-    FloatMode saved = flush_denormals();
     for (int done = 0, rows = 0; done < count; done += rows) {
         rows = forward_chunk(&source, split, first_row + done, first_row + count);
         if (predictions)
@@ -174,6 +167,5 @@ Status fused_pack_forward(void *self, int member, Split split, int first_row, in
         if (features)
             matrix_export(layer_outputs(network, depth - 1), rows, width, features + (size_t)done * width);
     }
-    set_float_mode(saved);
     return STATUS_OK;
 }

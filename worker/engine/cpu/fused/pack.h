@@ -8,9 +8,8 @@
 bool fused_pack_accepts(const void *backend, const PackSpec *spec);
 Status fused_pack_create(const Kernels *kernels, const PackSpec *spec, void **self, Error *error);
 void fused_pack_destroy(void *self);
-Status fused_pack_set_state(void *self, int member, const float *weights, const float *velocity,
-                            Error *error);
-Status fused_pack_get_state(void *self, int member, float *weights, float *velocity, Error *error);
+Status fused_pack_set_state(void *self, int member, const float *weights, const float *slots, Error *error);
+Status fused_pack_get_state(void *self, int member, float *weights, float *slots, Error *error);
 Status fused_pack_train(void *self, int64_t first_step, int64_t step_count, int64_t *diverged_at,
                         Error *error);
 Status fused_pack_evaluate(void *self, Split split, int stride, double *squared_errors, Error *error);

@@ -1,8 +1,8 @@
 // A batch goes forward and backward one chunk of rows at a time, adding to the gradient; then the weights
-// are updated. Nothing but the weights and the velocity passes from one step to the next.
+// are updated. Nothing but the weights and the optimiser's slots pass from one step to the next.
 //
-// With H a layer's inputs and D its deltas, its three products are H × W, D × Wᵀ and Hᵀ × D. ReLU has zeroed
-// about half of the left operand of each.
+// With H a layer's inputs and D its deltas, its three products are H × W, D × Wᵀ and Hᵀ × D. A ReLU has
+// zeroed about half of the left operand of each; the other activations leave nothing to skip.
 #include "worker/engine/cpu/fused/step.h"
 
 #include "worker/engine/arithmetic.h"
@@ -39,6 +39,7 @@ static void forward_layer(const FusedMember *member, int index, int rows) {
     const NetworkLayer *layer = &network->layers[index];
     Activations *inputs = &network->activations[index], *outputs = inputs + 1;
     FusedParameters parameters = layer_parameters(layer, member->weights);
+    bool rectifies = index < network->depth && network->activation == ACTIVATION_RELU;
     multiply(network, &(Product){
                           .left = &inputs->values,
                           .right = &parameters.weight,
@@ -47,15 +48,17 @@ static void forward_layer(const FusedMember *member, int index, int rows) {
                           .rows = rows,
                           .depth = layer->inputs,
                           .start = START_BIAS,
-                          .finish = index < network->depth ? FINISH_RELU : FINISH_STORE,
+                          .finish = rectifies ? FINISH_RELU : FINISH_STORE,
                           .bias = parameters.bias,
                       });
+    if (outputs->slopes.data)
+        network->kernels->activate_rows(network->activation, &outputs->values, rows, &outputs->slopes);
     look_for_zeros(member, rows, outputs);
 }
 
 void member_forward(const FusedMember *member, Split split, const uint32_t *indices, int rows) {
     Network *network = member->network;
-    Selection inputs = {member->pack->inputs[split], member->pack->input_count, indices, rows};
+    Selection inputs = {member->spec->inputs[split], member->pack->input_count, indices, rows};
     network->kernels->gather(&inputs, &network->activations[0].values);
     for (int i = 0; i <= network->depth; i++)
         forward_layer(member, i, rows);
@@ -111,8 +114,8 @@ static void propagate_deltas(const FusedMember *member, int index, const Chunk *
                           .rows = chunk->rows,
                           .depth = last ? member->spec->outputs : layer->outputs,
                           .start = penalised ? START_RESULT : START_ZERO,
-                          .finish = FINISH_GATE,
-                          .gate = &inputs->values,
+                          .finish = inputs->slopes.data ? FINISH_SCALE : FINISH_GATE,
+                          .gate = inputs->slopes.data ? &inputs->slopes : &inputs->values,
                       });
 }
 
@@ -150,24 +153,38 @@ static float train_batch(const FusedMember *member, int64_t step) {
     return squared_error;
 }
 
-static void update_tensor(FusedMember *member, UpdateRule rule, size_t at, size_t count,
-                          const float *gradient) {
-    float *velocity = member->velocity ? member->velocity + at : NULL;
-    if (!member->network->kernels->update(rule, count, gradient, velocity, member->weights + at))
+static float gradient_squares(const Network *network) {
+    double squares = 0;
+    for (int i = 0; i <= network->depth; i++) {
+        const NetworkLayer *layer = &network->layers[i];
+        squares +=
+            network->kernels->sum_squares(&layer->gradient.weight, layer->inputs, layer->gradient.bias);
+    }
+    return (float)squares;
+}
+
+// `run` lacks the member's own arrays, in which it begins at `at`.
+static void update_tensor(FusedMember *member, const UpdateRule *rule, size_t at, ParameterRun run) {
+    run.values = member->weights + at;
+    for (int i = 0; i < rule->slots; i++)
+        run.slots[i] = member->slots[i] + at;
+    if (!member->network->kernels->update(rule, &run))
         member->finite = false;
 }
 
 static void update_weights(FusedMember *member, int64_t step) {
     const Network *network = member->network;
-    Sgd sgd = sgd_at(member->pack, member->spec, step);
-    UpdateRule head = {sgd.rate, sgd.momentum, sgd.head_decay},
-               other = {sgd.rate, sgd.momentum, sgd.other_decay};
+    UpdateRule rule = update_rule(member->pack, member->spec, step);
+    if (member->spec->clip_norm > 0)
+        rule.gradient_scale = clipping_scale(member->spec->clip_norm, gradient_squares(network));
     for (int i = 0; i <= network->depth; i++) {
         const NetworkLayer *layer = &network->layers[i];
         const Matrix *weight = &layer->gradient.weight;
-        update_tensor(member, i == network->depth ? head : other, layer->weight_at, matrix_size(weight),
-                      weight->data);
-        update_tensor(member, other, layer->bias_at, weight->columns, layer->gradient.bias);
+        float decay = i == network->depth ? rule.head_decay : rule.other_decay;
+        update_tensor(member, &rule, layer->weight_at,
+                      (ParameterRun){matrix_size(weight), decay, .gradients = weight->data});
+        update_tensor(member, &rule, layer->bias_at,
+                      (ParameterRun){weight->columns, rule.other_decay, .gradients = layer->gradient.bias});
     }
 }
 

@@ -34,7 +34,7 @@ SPECIALISED void start_tile(const Block *block, int row, int column, int rows, i
 SPECIALISED void store_tile(const Block *block, Finish finish, size_t at, int rows, int vectors,
                             const Vector *sums) {
     float *result = block->result + at;
-    const float *gate = finish == FINISH_GATE ? block->gate + at : result;
+    const float *gate = finish == FINISH_GATE || finish == FINISH_SCALE ? block->gate + at : result;
     UNROLLED
     for (int r = 0; r < rows; r++, result += block->stride, gate += block->stride) {
         PIN(result);
@@ -46,6 +46,8 @@ SPECIALISED void store_tile(const Block *block, Finish finish, size_t at, int ro
                 sum = vector_relu(sum);
             if (finish == FINISH_GATE)
                 sum = vector_gate(sum, vector_load(gate + v * LANES));
+            if (finish == FINISH_SCALE)
+                sum = vector_multiply(sum, vector_load(gate + v * LANES));
             vector_store(result + v * LANES, sum);
         }
     }
@@ -57,6 +59,8 @@ SPECIALISED void finish_tile(const Block *block, size_t at, int rows, int vector
         store_tile(block, FINISH_RELU, at, rows, vectors, sums);
     else if (block->finish == FINISH_GATE)
         store_tile(block, FINISH_GATE, at, rows, vectors, sums);
+    else if (block->finish == FINISH_SCALE)
+        store_tile(block, FINISH_SCALE, at, rows, vectors, sums);
     else
         store_tile(block, FINISH_STORE, at, rows, vectors, sums);
 }

@@ -1,5 +1,5 @@
-// The kernels that pass over their data once: the bias gradient, the feature penalty, rounding and the
-// optimiser.
+// The kernels that pass over their data once: the bias gradient, the feature penalty, smooth activations,
+// rounding and the gradient's norm.
 #ifndef UFM_FUSED_KERNELS_ELEMENTWISE_H
 #define UFM_FUSED_KERNELS_ELEMENTWISE_H
 
@@ -40,6 +40,16 @@ static void scale(const Matrix *matrix, int rows, float factor, const Matrix *sc
     }
 }
 
+static void activate_rows(Activation activation, const Matrix *values, int rows, const Matrix *slopes) {
+    for (int column = 0; column < values->columns; column += PANEL) {
+        int columns = MIN(values->columns - column, PANEL);
+        int run_rows = columns == values->stride ? rows : 1; // the last panel may have gaps between its rows
+        for (int row = 0; row < rows; row += run_rows)
+            activate_array(activation, (size_t)run_rows * (columns / LANES) * LANES,
+                           entry_at(values, row, column), entry_at(slopes, row, column));
+    }
+}
+
 static void round_rows(const Matrix *matrix, int rows, const Matrix *rounded) {
     size_t count = (size_t)rows * matrix->stride;
     for (int column = 0; column < matrix->columns; column += PANEL) {
@@ -62,23 +72,22 @@ static bool all_finite(size_t count, const float *values) {
     return not_finite == 0;
 }
 
-// The decay joins the gradient, since float32 cannot tell the factor 1 − rate × decay from its neighbours.
-static bool update(UpdateRule rule, size_t count, const float *gradient, float *velocity, float *weights) {
-    Vector decay = vector_of(rule.decay), momentum = vector_of(rule.momentum),
-           descent = vector_of(-rule.rate);
-    unsigned not_finite = 0;
-    for (size_t i = 0; i < count; i += LANES) {
-        Vector weight = vector_load(weights + i);
-        Vector direction = vector_multiply_add(decay, weight, vector_load(gradient + i));
-        if (velocity) {
-            direction = vector_multiply_add(momentum, vector_load(velocity + i), direction);
-            vector_store(velocity + i, direction);
-        }
-        weight = vector_multiply_add(descent, direction, weight);
-        vector_store(weights + i, weight);
-        not_finite |= not_finite_bits(weight);
+// Each column is summed on its own, and then the columns in order, whatever the width of a vector.
+static double sum_squares(const Matrix *weight, int rows, const float *bias) {
+    double total = 0;
+    for (int column = 0; column < weight->columns; column += PANEL) {
+        int columns = MIN(weight->columns - column, PANEL) / LANES * LANES;
+        float sums[PANEL];
+        for (int i = 0; i < columns; i++)
+            sums[i] = bias[column + i] * bias[column + i];
+        const float *values = entry_at(weight, 0, column);
+        for (int row = 0; row < rows; row++, values += weight->stride)
+            for (int i = 0; i < columns; i++)
+                sums[i] = multiply_add(values[i], values[i], sums[i]);
+        for (int i = 0; i < columns; i++)
+            total += sums[i];
     }
-    return not_finite == 0;
+    return total;
 }
 
 #endif

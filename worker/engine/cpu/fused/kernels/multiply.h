@@ -24,7 +24,7 @@ static inline Block block_at(const Product *product, const float *right, int row
     Block block = {
         .left = product->left_transposed ? entry_at(left, term, row) : entry_at(left, row, term),
         .right = right,
-        .gate = product->finish == FINISH_GATE ? entry_at(product->gate, row, column) : NULL,
+        .gate = product->gate ? entry_at(product->gate, row, column) : NULL,
         .result = entry_at(product->result, row, column),
         .left_stride = left->stride,
         .stride = product->result->stride,

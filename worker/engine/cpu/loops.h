@@ -1,0 +1,62 @@
+// The activations and the update over arrays, for both CPU paths. The compiler vectorises each loop for the
+// instruction set of the file that includes this one. No sum crosses elements, so that changes no bit.
+#ifndef UFM_ENGINE_CPU_LOOPS_H
+#define UFM_ENGINE_CPU_LOOPS_H
+
+#include "worker/engine/activation.h"
+#include "worker/engine/optimizer.h"
+
+// Activates `values` in place, for an activation that keeps its slopes.
+static inline void activate_array(Activation activation, size_t count, float *restrict values,
+                                  float *restrict slopes) {
+#define LOOP_IF_CHOSEN(name, function)                                                                       \
+    if (activation == (name))                                                                                \
+        for (size_t i = 0; i < count; i++) {                                                                 \
+            Activated output = function(values[i]);                                                          \
+            values[i] = output.value;                                                                        \
+            slopes[i] = output.slope;                                                                        \
+        }
+    FOR_EACH_SMOOTH_ACTIVATION(LOOP_IF_CHOSEN)
+#undef LOOP_IF_CHOSEN
+}
+
+// Parameters that share a decay.
+typedef struct {
+    size_t count;
+    float decay;
+    const float *gradients;
+    float *values, *slots[MAX_OPTIMIZER_SLOTS];
+} ParameterRun;
+
+// Constants for `optimizer` and `slot_count` take the choices out of the loop.
+static inline __attribute__((always_inline)) bool update_as(Optimizer optimizer, int slot_count,
+                                                            UpdateRule rule, ParameterRun run) {
+    rule.optimizer = optimizer;
+    rule.slots = slot_count;
+    uint32_t not_finite = 0;
+    for (size_t i = 0; i < run.count; i++) {
+        float slots[MAX_OPTIMIZER_SLOTS] = {0};
+        for (int slot = 0; slot < slot_count; slot++)
+            slots[slot] = run.slots[slot][i];
+        float value = updated(&rule, run.decay, run.values[i], run.gradients[i], slots);
+        run.values[i] = value;
+        for (int slot = 0; slot < slot_count; slot++)
+            run.slots[slot][i] = slots[slot];
+        not_finite |= -(uint32_t) !(fabsf(value) <= FLT_MAX);
+    }
+    return not_finite == 0;
+}
+
+// Returns whether all the new values are finite. An optimiser that has no line here is right, but slow.
+static inline bool update_run(const UpdateRule *rule, const ParameterRun *run) {
+    if (rule->optimizer == OPTIMIZER_SGD)
+        return rule->slots ? update_as(OPTIMIZER_SGD, 1, *rule, *run)
+                           : update_as(OPTIMIZER_SGD, 0, *rule, *run);
+    if (rule->optimizer == OPTIMIZER_ADAM)
+        return update_as(OPTIMIZER_ADAM, 2, *rule, *run);
+    if (rule->optimizer == OPTIMIZER_ADAMW)
+        return update_as(OPTIMIZER_ADAMW, 2, *rule, *run);
+    return update_as(rule->optimizer, rule->slots, *rule, *run);
+}
+
+#endif
