@@ -3,7 +3,8 @@ target_link_libraries(step_timer PRIVATE ufm_engine)
 
 # Only that the timer runs and answers; no test judges a time.
 add_test(NAME bench.step_timer
-    COMMAND sh -c "echo 2 | \"$0\" cpu fp32 /dev/zero 40 3 2 16 0.01 0.001 2 8 8" $<TARGET_FILE:step_timer>)
+    COMMAND sh -c "echo 2 | \"$0\" cpu fp32 adamw silu /dev/zero 40 3 2 16 0.01 0.001 5 2 8 8"
+        $<TARGET_FILE:step_timer>)
 set_tests_properties(bench.step_timer PROPERTIES
     PASS_REGULAR_EXPRESSION "kernels\n[0-9.]+ [0-9.]+ [0-9.e-]+\n$")
 

@@ -2,8 +2,9 @@
 """Times a training step of ufmsweep beside JAX and PyTorch, on one core and on the bundled data.
 
 The contenders take turns, so that a change in the machine's speed reaches all of them. Then checks of
-ufmsweep alone: a long run at a strong decay, whose weights would end as slow denormals; bf16; and two
-trainers on two cores. Needs a build with -DUFMSWEEP_TESTS=ON, and jax, torch and h5py.
+ufmsweep alone: a long run at a strong decay, whose weights would end as slow denormals; bf16; two
+trainers on two cores; and what early stopping adds to a short epoch.
+Needs a build with -DUFMSWEEP_TESTS=ON, and jax, torch and h5py.
 """
 
 import argparse
@@ -17,8 +18,10 @@ from peer_ufmsweep import UfmsweepPeer
 from workload import ROOT, TRAINING_ROWS, Contender, Timing, Workload, load_dataset, parse_architecture
 
 PAPER_ARCHITECTURES = "16x1 16x3 128x1 64x3 128x2 128x3 128x4 128x5 256x3 1024x3"
-PARTS = ["peers", "denormals", "bf16", "scaling"]
+PARTS = ["peers", "denormals", "bf16", "scaling", "stopping"]
 STRONG_DECAY = 0.1
+RATES = {"sgd": 0.01, "adamw": 0.001}
+SHORT_EPOCH_ROWS, VALIDATION_ROWS = 512, 128
 
 
 def architecture(text: str) -> str:
@@ -41,6 +44,9 @@ def parse_arguments() -> argparse.Namespace:
     )
     add("--build", type=Path, default=ROOT / "build", help="the build folder (default: %(default)s)")
     add("--dataset", choices=TRAINING_ROWS, default="reacher", help="(default: %(default)s)")
+    add("--optimizer", choices=RATES, default="sgd", help="(default: %(default)s)")
+    add("--activation", choices=["relu", "silu"], default="relu", help="(default: %(default)s)")
+    add("--batch", type=int, default=256, help="(default: %(default)s)")
     add("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to run (default: all)")
     add("--repeats", type=int, default=41, help="turns of each contender (default: %(default)s)")
     add(
@@ -54,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
         type=architecture,
         default="64x3",
         metavar="WIDTHxDEPTH",
-        help="of the denormal check (default: %(default)s)",
+        help="of the denormal and stopping checks (default: %(default)s)",
     )
     add("--long-steps", type=int, default=200_000, help="of the denormal check (default: %(default)s)")
     add(
@@ -68,8 +74,8 @@ def parse_arguments() -> argparse.Namespace:
     options.timer = options.build / "bench" / "step_timer"
     if not options.timer.exists():
         parser.error(f"{options.timer} is missing: build with -DUFMSWEEP_TESTS=ON, or give --build")
-    if options.repeats < 1 or options.long_steps < 1:
-        parser.error("--repeats and --long-steps must be at least 1")
+    if min(options.repeats, options.long_steps, options.batch) < 1:
+        parser.error("--repeats, --long-steps and --batch must be at least 1")
     return options
 
 
@@ -82,7 +88,14 @@ def isolate(core: int) -> None:
 
 
 def workload_for(options: argparse.Namespace, name: str) -> Workload:
-    return Workload(*load_dataset(options.dataset), widths=parse_architecture(name))
+    return Workload(
+        *load_dataset(options.dataset),
+        widths=parse_architecture(name),
+        rate=RATES[options.optimizer],
+        batch=options.batch,
+        optimizer=options.optimizer,
+        activation=options.activation,
+    )
 
 
 def epochs_per_turn(options: argparse.Namespace, workload: Workload) -> int:
@@ -175,13 +188,28 @@ def check_scaling(options: argparse.Namespace, cores: Sequence[int]) -> None:
     )
 
 
+def check_stopping(options: argparse.Namespace) -> None:
+    whole = workload_for(options, options.long_run)
+    rows = max(SHORT_EPOCH_ROWS, whole.batch)
+    workload = replace(whole, inputs=whole.inputs[:rows], targets=whole.targets[:rows])
+    with (
+        UfmsweepPeer(options.timer, workload) as unbroken,
+        UfmsweepPeer(options.timer, replace(workload, validation_rows=VALIDATION_ROWS)) as stopping,
+    ):
+        alone, watched = map(statistics.median, take_turns(options, workload, [unbroken, stopping]))
+    print(
+        f"{options.long_run}, epochs of {rows} rows: evaluating {VALIDATION_ROWS} more and fetching "
+        f"the weights after each takes {watched / alone:.2f} times as long"
+    )
+
+
 def print_heading(options: argparse.Namespace, core: int) -> None:
     workload = workload_for(options, options.architectures[0])
     with UfmsweepPeer(options.timer, workload) as peer:
         print(f"{peer.description} on core {core}: wall time of {options.repeats} turns")
     print(
         f"{options.dataset}, {workload.rows:,} rows, batch {workload.batch}, rate {workload.rate}, "
-        f"decay {workload.decay}, float32"
+        f"decay {workload.decay}, {workload.optimizer}, {workload.activation}, float32"
     )
 
 
@@ -199,6 +227,8 @@ def main() -> None:
         compare_precisions(options)
     if "scaling" in options.parts:
         check_scaling(options, cores)
+    if "stopping" in options.parts:
+        check_stopping(options)
 
 
 if __name__ == "__main__":

@@ -5,7 +5,7 @@ from functools import partial
 import jax
 import jax.numpy as jnp
 import numpy as np
-from peer_jax import initial_parameters, squared_error, train_epochs
+from peer_jax import initial_state, squared_error, train_epochs
 from workload import Timing, Workload, timed
 
 MATMUL_PRECISIONS = {"fp32": "highest", "tf32": "tensorfloat32", "bf16": "BF16_BF16_F32"}
@@ -20,14 +20,14 @@ class BatchedJaxPeer:
         self._workload, self._members = workload, members
         self._random = np.random.default_rng(0)
         self._data = jnp.asarray(workload.inputs), jnp.asarray(workload.targets)
-        networks = [initial_parameters(workload, self._random) for _ in range(members)]
-        self._parameters = jax.tree.map(lambda *arrays: jnp.asarray(np.stack(arrays)), *networks)
+        networks = [initial_state(workload, self._random) for _ in range(members)]
+        self._state = jax.tree.map(lambda *arrays: jnp.asarray(np.stack(arrays)), *networks)
         train_pack = jax.vmap(partial(train_epochs, workload), in_axes=(0, None, None, 0))
         self._train_pack = jax.jit(train_pack, donate_argnums=0)
 
     def _train(self, orders: jax.Array) -> None:
         with jax.default_matmul_precision(MATMUL_PRECISIONS[self._workload.precision]):
-            self._parameters = jax.block_until_ready(self._train_pack(self._parameters, *self._data, orders))
+            self._state = jax.block_until_ready(self._train_pack(self._state, *self._data, orders))
 
     def train(self, epochs: int) -> Timing:
         """The shuffling is not timed."""
@@ -36,5 +36,7 @@ class BatchedJaxPeer:
         return timed(partial(self._train, orders))
 
     def training_error(self) -> float:
-        errors = jax.jit(jax.vmap(squared_error, in_axes=(0, None, None)))(self._parameters, *self._data)
+        errors = jax.jit(jax.vmap(partial(squared_error, self._workload), in_axes=(0, None, None)))(
+            self._state.parameters, *self._data
+        )
         return float(errors.mean())

@@ -19,7 +19,7 @@ BATCH, INPUTS, TARGETS = 256, 11, 2
 def count_bytes(build: Path, architecture: str, precision: str, steps: int) -> int:
     """Of a whole process, which also checks and evaluates its pack."""
     width, depth = architecture.split("x")
-    sizes = [BATCH, INPUTS, TARGETS, BATCH, 0.01, 0.001, 1, *[width] * int(depth)]
+    sizes = [BATCH, INPUTS, TARGETS, BATCH, 0.01, 0.001, 0, 1, *[width] * int(depth)]
     with tempfile.NamedTemporaryFile("r") as total:
         environment = os.environ | {
             "UFMSWEEP_CUDA_PLUGIN": str(build / "tests/cuda/libufmsweep-counting-cuda.so"),
@@ -27,7 +27,8 @@ def count_bytes(build: Path, architecture: str, precision: str, steps: int) -> i
             "CUDA_VISIBLE_DEVICES": "0",
             "FAKE_CUDA_TRAFFIC": total.name,
         }
-        command = [str(build / "bench/step_timer"), "cuda", precision, "/dev/zero", *map(str, sizes)]
+        command = [str(build / "bench/step_timer"), "cuda", precision, "sgd", "relu", "/dev/zero"]
+        command += map(str, sizes)
         subprocess.run(
             command, input=f"{steps}\n", env=environment, text=True, check=True, stdout=subprocess.DEVNULL
         )

@@ -5,11 +5,14 @@ from functools import partial
 import torch
 from workload import Timing, Workload, timed
 
+ACTIVATIONS = {"relu": partial(torch.nn.ReLU, inplace=True), "silu": torch.nn.SiLU}
+OPTIMIZERS = {"sgd": torch.optim.SGD, "adamw": torch.optim.AdamW}
+
 
 def build_model(workload: Workload) -> torch.nn.Module:
     modules: list[torch.nn.Module] = []
     for inputs, outputs in workload.layers:
-        modules += [torch.nn.Linear(inputs, outputs), torch.nn.ReLU(inplace=True)]
+        modules += [torch.nn.Linear(inputs, outputs), ACTIVATIONS[workload.activation]()]
     return torch.nn.Sequential(*modules[:-1])
 
 
@@ -23,7 +26,7 @@ class TorchPeer:
         self._inputs = torch.as_tensor(workload.inputs, device=device)
         self._targets = torch.as_tensor(workload.targets, device=device)
         self._model = build_model(workload).to(device)
-        self._optimiser = torch.optim.SGD(
+        self._optimiser = OPTIMIZERS[workload.optimizer](
             self._model.parameters(), lr=workload.rate, weight_decay=workload.decay, fused=True
         )
 

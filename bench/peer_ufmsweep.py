@@ -20,8 +20,16 @@ class UfmsweepPeer:
             for array in (workload.inputs, workload.targets):
                 data.write(array.astype(np.float32).tobytes())
             data.flush()
-            arguments = [timer, device, workload.precision, data.name, *sizes]
-            arguments += [workload.rate, workload.decay, members]
+            arguments = [
+                timer,
+                device,
+                workload.precision,
+                workload.optimizer,
+                workload.activation,
+                data.name,
+                *sizes,
+            ]
+            arguments += [workload.rate, workload.decay, workload.validation_rows, members]
             self._process = subprocess.Popen(
                 [str(argument) for argument in (*arguments, *workload.widths)],
                 stdin=subprocess.PIPE,

@@ -11,12 +11,16 @@
 #include <time.h>
 
 #define USAGE                                                                                                \
-    "usage: step_timer cpu|cuda fp32|tf32|bf16 FILE ROWS INPUTS OUTPUTS BATCH RATE DECAY MEMBERS WIDTH...\n" \
-    "FILE holds float32 inputs [ROWS][INPUTS] and then targets [ROWS][OUTPUTS]"
+    "usage: step_timer cpu|cuda fp32|tf32|bf16 sgd|adam|adamw relu|silu|gelu|tanh FILE ROWS INPUTS\n"        \
+    "                  OUTPUTS BATCH RATE DECAY VALIDATION MEMBERS WIDTH...\n"                               \
+    "FILE holds float32 inputs [ROWS][INPUTS] and then targets [ROWS][OUTPUTS]. Unless VALIDATION is 0,\n"   \
+    "each epoch ends by evaluating that many rows and fetching the weights, as early stopping does."
 
 enum {
     ARG_DEVICE = 1,
     ARG_PRECISION,
+    ARG_OPTIMIZER,
+    ARG_ACTIVATION,
     ARG_FILE,
     ARG_ROWS,
     ARG_INPUTS,
@@ -24,6 +28,7 @@ enum {
     ARG_BATCH,
     ARG_RATE,
     ARG_DECAY,
+    ARG_VALIDATION,
     ARG_MEMBERS,
     ARG_WIDTHS
 };
@@ -55,30 +60,43 @@ static Status parse_float(const char *text, float *value, Error *error) {
     return end != text && *end == '\0' ? STATUS_OK : BAD_INPUT(error, "'%s': expected a number", text);
 }
 
-static Status parse_precision(const char *text, Precision *precision, Error *error) {
-    static const char *const names[] = {
-        [PRECISION_FP32] = "fp32", [PRECISION_TF32] = "tf32", [PRECISION_BF16] = "bf16"};
-    for (int i = 0; i < COUNT_OF(names); i++)
-        if (strcmp(text, names[i]) == 0) {
-            *precision = (Precision)i;
+// `names` ends with NULL.
+static Status parse_choice(const char *text, const char *const *names, int *choice, Error *error) {
+    for (*choice = 0; names[*choice]; ++*choice)
+        if (strcmp(text, names[*choice]) == 0)
             return STATUS_OK;
-        }
-    return BAD_INPUT(error, "'%s': expected fp32, tf32 or bf16", text);
+    return BAD_INPUT(error, "'%s' is unknown\n%s", text, USAGE);
+}
+
+static Status parse_choices(PackSpec *spec, char **argv, Error *error) {
+    static const char *const precisions[] = {"fp32", "tf32", "bf16", NULL};
+    static const char *const optimizers[] = {"sgd", "adam", "adamw", NULL};
+    static const char *const activations[] = {"relu", "silu", "gelu", "tanh", NULL};
+    int precision, optimizer, activation;
+    TRY(parse_choice(argv[ARG_PRECISION], precisions, &precision, error));
+    TRY(parse_choice(argv[ARG_OPTIMIZER], optimizers, &optimizer, error));
+    TRY(parse_choice(argv[ARG_ACTIVATION], activations, &activation, error));
+    spec->precision = (Precision)precision;
+    spec->optimizer = (Optimizer)optimizer;
+    spec->activation = (Activation)activation;
+    return STATUS_OK;
 }
 
 static Status parse_arguments(Timer *timer, int argc, char **argv, Error *error) {
     PackSpec *spec = &timer->spec;
     *spec = (PackSpec){.architecture.depth = argc - ARG_WIDTHS, .epochs = MAX_EPOCHS};
-    timer->member = (MemberSpec){.shuffle = true};
+    timer->member = (MemberSpec){.shuffle = true, .beta1 = 0.9, .beta2 = 0.999, .epsilon = 1e-8};
     if (spec->architecture.depth < 1 || spec->architecture.depth > MAX_DEPTH)
         return BAD_INPUT(error, USAGE);
-    TRY(parse_precision(argv[ARG_PRECISION], &spec->precision, error));
+    TRY(parse_choices(spec, argv, error));
     TRY(parse_count(argv[ARG_ROWS], MAX_ROWS, &spec->rows[SPLIT_TRAIN], error));
     TRY(parse_count(argv[ARG_INPUTS], MAX_WIDTH, &spec->input_count, error));
     TRY(parse_count(argv[ARG_OUTPUTS], MAX_TARGETS, &timer->member.outputs, error));
     TRY(parse_count(argv[ARG_BATCH], spec->rows[SPLIT_TRAIN], &spec->batch_size, error));
     TRY(parse_float(argv[ARG_RATE], &timer->member.learning_rate, error));
     TRY(parse_float(argv[ARG_DECAY], &timer->member.weight_decay, error));
+    if (strcmp(argv[ARG_VALIDATION], "0") != 0)
+        TRY(parse_count(argv[ARG_VALIDATION], spec->rows[SPLIT_TRAIN], &spec->rows[SPLIT_VALIDATION], error));
     TRY(parse_count(argv[ARG_MEMBERS], MAX_JOBS, &spec->member_count, error));
     for (int i = 0; i < spec->architecture.depth; i++)
         TRY(parse_count(argv[ARG_WIDTHS + i], MAX_WIDTH, &spec->architecture.widths[i], error));
@@ -91,8 +109,9 @@ static Status read_data(Timer *timer, const char *path, Error *error) {
     timer->data = calloc(count, sizeof(float));
     if (!timer->data)
         return NO_MEMORY(error);
-    timer->member.inputs[SPLIT_TRAIN] = timer->data;
-    timer->member.targets[SPLIT_TRAIN] = timer->data + rows * timer->spec.input_count;
+    timer->member.inputs[SPLIT_TRAIN] = timer->member.inputs[SPLIT_VALIDATION] = timer->data;
+    timer->member.targets[SPLIT_TRAIN] = timer->member.targets[SPLIT_VALIDATION] =
+        timer->data + rows * timer->spec.input_count;
     FILE *file = fopen(path, "rbe");
     if (!file)
         return FAIL_ERRNO(error, "cannot open %s", path);
@@ -129,12 +148,25 @@ static Status create_pack(Timer *timer, Error *error) {
     return STATUS_OK;
 }
 
+static Status train_part(Timer *timer, int part, int64_t first_step, int64_t step_count, Error *error) {
+    Pack *pack = timer->packs[part];
+    int64_t *diverged_at = timer->diverged_at + part * timer->parts[0].member_count;
+    if (timer->spec.rows[SPLIT_VALIDATION] == 0)
+        return pack_train(pack, first_step, step_count, diverged_at, error);
+    for (int64_t done = 0, epoch = steps_per_epoch(&timer->spec); done < step_count; done += epoch) {
+        TRY(pack_train(pack, first_step + done, epoch, diverged_at, error));
+        TRY(pack_evaluate(pack, SPLIT_VALIDATION, timer->member.outputs, timer->squared_errors, error));
+        for (int i = 0; i < timer->parts[part].member_count; i++)
+            TRY(pack_get_state(pack, i, timer->weights, NULL, error));
+    }
+    return STATUS_OK;
+}
+
 static Status time_steps(Timer *timer, int64_t first_step, int64_t step_count, Error *error) {
     double started = clock_now();
     clock_t processor_started = clock();
     for (int part = 0; part < 2 && timer->packs[part]; part++)
-        TRY(pack_train(timer->packs[part], first_step, step_count,
-                       timer->diverged_at + part * timer->parts[0].member_count, error));
+        TRY(train_part(timer, part, first_step, step_count, error));
     double processor = (double)(clock() - processor_started) / CLOCKS_PER_SEC, wall = clock_now() - started;
     for (int i = 0; i < timer->spec.member_count; i++)
         if (timer->diverged_at[i] != NOT_DIVERGED)

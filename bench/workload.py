@@ -17,7 +17,7 @@ TRAINING_ROWS = {"reacher": 1000, "swimmer": 1000, "hopper": 10000}
 
 @dataclass(frozen=True)
 class Workload:
-    """An MLP under SGD with weight decay. Each epoch reshuffles, and keeps its short last batch."""
+    """An MLP with weight decay. Each epoch reshuffles, and keeps its short last batch."""
 
     inputs: np.ndarray
     targets: np.ndarray
@@ -26,6 +26,9 @@ class Workload:
     rate: float = 0.01
     batch: int = 256
     precision: str = "fp32"
+    optimizer: str = "sgd"  # or adamw, with its default betas and epsilon
+    activation: str = "relu"  # or silu
+    validation_rows: int = 0  # that ufmsweep alone evaluates after each epoch, before fetching its weights
 
     @property
     def rows(self) -> int:

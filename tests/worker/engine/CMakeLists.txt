@@ -8,7 +8,7 @@ foreach(path plain avx2 avx512 self-test)
 endforeach()
 set_tests_properties(engine.cpu.avx2 engine.cpu.avx512 PROPERTIES SKIP_RETURN_CODE 77)
 
-foreach(name device random)
+foreach(name device functions random)
     add_executable(engine_test_${name} test_${name}.c)
     target_link_libraries(engine_test_${name} PRIVATE ufm_conformance)
     add_test(NAME engine.${name} COMMAND engine_test_${name})

@@ -38,14 +38,30 @@ static Status require_each_close(const float *found, const double *wanted, size_
     return STATUS_OK;
 }
 
-Status check_against_pytorch(Run *run, Error *error) {
+static Status train_to_weights(Run *run, const double *const *wanted, Error *error) {
     TRY(run_train(run, 0, run->steps, error));
     for (int m = 0; m < run->problem->spec.member_count; m++) {
         size_t count = problem_parameter_count(run->problem, m);
         float *state;
         TRY(run_state(run, m, count, &state, error));
-        TRY_IN(require_each_close(state, pytorch_weights[m], count, weight_tolerance, error), error,
+        TRY_IN(require_each_close(state, wanted[m], count, weight_tolerance, error), error,
                "member %d: weight", m);
+    }
+    return STATUS_OK;
+}
+
+Status check_against_pytorch(Run *run, Error *error) {
+    return train_to_weights(run, pytorch_weights, error);
+}
+
+Status check_variants_against_pytorch(Run *run, Error *error) {
+    PackSpec *spec = &run->problem->spec;
+    for (int i = 0; i < pytorch_variant_count; i++) {
+        spec->optimizer = pytorch_variants[i].optimizer;
+        spec->activation = pytorch_variants[i].activation;
+        TRY(run_restart(run, spec, 0, error));
+        TRY_IN(train_to_weights(run, pytorch_variants[i].weights, error), error,
+               "optimiser %d, activation %d", spec->optimizer, spec->activation);
     }
     return STATUS_OK;
 }
@@ -128,6 +144,8 @@ static Status check_member(Run *run, int member, Error *error) {
         reference.weights[i] = state[i];
     TRY(check_errors(run, member, SPLIT_TRAIN, &reference, error));
     TRY(check_errors(run, member, SPLIT_TEST, &reference, error));
+    TRY(check_errors(run, member, SPLIT_VALIDATION, &reference, error));
+    TRY(check_forward(run, member, SPLIT_VALIDATION, &reference, error));
     return check_forward(run, member, SPLIT_TEST, &reference, error);
 }
 

@@ -21,11 +21,12 @@ Status run_restart(Run *run, const PackSpec *spec, int first_member, Error *erro
 // Trains, and fails if a member diverges.
 Status run_train(Run *run, int64_t first_step, int64_t step_count, Error *error);
 
-// The weights and then the velocities of a member of the pack, in memory that the problem holds.
+// The weights and then the slots of a member of the pack, in memory that the problem holds.
 Status run_state(Run *run, int member, size_t parameter_count, float **state, Error *error);
 
 // Against float64: accuracy.c
 Status check_against_pytorch(Run *run, Error *error);
+Status check_variants_against_pytorch(Run *run, Error *error);
 Status check_against_reference(Run *run, Error *error);
 Status check_crowd(Run *run, Error *error); // the problem's members, again and again
 Status check_bf16_rounding(Run *run, Error *error);

@@ -19,6 +19,17 @@
 #define HEAVY(outputs) MEMBER(outputs, 6, 0.05f, .momentum = 0.8f, .loss = LOSS_MEAN, .schedule = SCHEDULE_STEP)
 #define FEATURES(outputs)                                                                                     \
     MEMBER(outputs, 7, 0.05f, .penalty = PENALTY_FEATURES, .weight_decay = 0.1f, .feature_decay = 0.1f)
+#define ADAM(epsilon_) .beta1 = 0.9, .beta2 = 0.999, .epsilon = (epsilon_)
+#define FOLDS(inputs, train_rows, validation_rows, batch, depth, ...)                                         \
+    .spec = {.member_count = 3, .input_count = (inputs), .rows = {train_rows, 2, validation_rows},            \
+             .batch_size = (batch), .epochs = 25, .architecture = {depth, {__VA_ARGS__}, ARCHITECTURE_MLP}},  \
+    .inputs_differ = true
+#define CLIPPED(outputs)                                                                                      \
+    MEMBER(outputs, 8, 0.01f, ADAM(1e-3), .clip_norm = 0.1f, .penalty = PENALTY_FEATURES, .weight_decay = 0.1f,\
+           .feature_decay = 0.5f)
+#define ANNEALED(outputs)                                                                                     \
+    MEMBER(outputs, 9, 0.01f, ADAM(1e-4), .schedule = SCHEDULE_COSINE, .warmup = 3, .weight_decay = 0.1f)
+#define HASTY(outputs) MEMBER(outputs, 10, 0.003f, .beta1 = 0.5, .beta2 = 0.8, .epsilon = 1e-3, .momentum = 0.5f)
 
 static const Recipe small = {
     PACK(3, 5, 37, 9, 10, 2, 13, 7), .members = {PLAIN(3), HEAVY(1), FEATURES(2)}, .maps_errors = true};
@@ -36,9 +47,14 @@ static const Recipe many_columns = {
 static const Recipe deep = {PACK(1, 4, 20, 0, 20, 6, 24, 17, 32, 9, 16, 20), .members = {HEAVY(2)}};
 static const Recipe ones = {PACK(2, 1, 3, 2, 1, 1, 1), .members = {PLAIN(1), FEATURES(1)}};
 static const Recipe long_epochs = {PACK(2, 3, 131, 3, 3, 1, 9), .members = {PLAIN(2), HEAVY(1)}};
+static const Recipe small_folds = {FOLDS(5, 37, 11, 10, 2, 13, 7), .members = {CLIPPED(3), ANNEALED(1), HASTY(2)}};
+static const Recipe odd_folds = {FOLDS(17, 45, 6, 26, 2, 75, 33), .members = {CLIPPED(2), ANNEALED(9), HASTY(1)}};
+static const Recipe no_epsilon = {
+    PACK(2, 3, 9, 0, 9, 1, 5), .members = {MEMBER(1, 1, 0.01f, ADAM(0)), MEMBER(3, 2, 0.01f, ADAM(0))}};
+// So large an epsilon keeps Adam's course smooth, and the two members side by side.
 static const Recipe small_decay = {
     PACK(2, 4, 16, 0, 16, 1, 48),
-    .members = {MEMBER(2, 1, 0.01f, .weight_decay = 0), MEMBER(2, 1, 0.01f, .weight_decay = 1e-5f)}};
+    .members = {MEMBER(2, 1, 0.01f, ADAM(1)), MEMBER(2, 1, 0.01f, ADAM(1), .weight_decay = 1e-5f)}};
 static const Recipe diverging = {
     PACK(3, 5, 37, 0, 10, 2, 40, 20), .members = {PLAIN(3), MEMBER(2, 1, 50, .momentum = 0.9f), HEAVY(1)}};
 static const Recipe vanishing = {PACK(1, 2, 4, 0, 4, 1, 3), .members = {MEMBER(1, 0, 0.5f, .weight_decay = 1.5f)}};
@@ -50,11 +66,15 @@ typedef struct {
     const Recipe *recipe;
     int steps;
     Precision precision;
+    Optimizer optimizer;
+    Activation activation;
     bool cpu_only, on_request;
 } Case;
 
 static const Case cases[] = {
     {"pytorch", check_against_pytorch, &pytorch_recipe, .steps = PYTORCH_STEPS},
+    {"pytorch, each optimiser and activation", check_variants_against_pytorch, &pytorch_varied_recipe,
+     .steps = PYTORCH_VARIED_STEPS},
     {"fp32 mixed outputs", check_against_reference, &small, .steps = 16},
     {"fp32 odd widths", check_against_reference, &odd, .steps = 4},
     {"fp32 256x3", check_against_reference, &paper, .steps = 2},
@@ -65,6 +85,14 @@ static const Case cases[] = {
     {"fp32 deep", check_against_reference, &deep, .steps = 34},
     {"fp32 sizes of one", check_against_reference, &ones, .steps = 7},
     {"fp32 long epochs", check_against_reference, &long_epochs, .steps = 90},
+    {"fp32 folds, AdamW and SiLU", check_against_reference, &odd_folds, .steps = 4, PRECISION_FP32,
+     OPTIMIZER_ADAMW, ACTIVATION_SILU},
+    {"fp32 folds, Adam and ReLU", check_against_reference, &odd_folds, .steps = 3, PRECISION_FP32,
+     OPTIMIZER_ADAM},
+    {"fp32 padding, without an epsilon", check_against_reference, &no_epsilon, .steps = 3, PRECISION_FP32,
+     OPTIMIZER_ADAM, ACTIVATION_GELU},
+    {"tf32 folds, Adam and GELU", check_against_reference, &odd_folds, .steps = 3, PRECISION_TF32,
+     OPTIMIZER_ADAM, ACTIVATION_GELU},
     {"tf32 odd widths", check_against_reference, &odd, .steps = 4, .precision = PRECISION_TF32},
     {"tf32 64x3", check_against_reference, &middling, .steps = 2, .precision = PRECISION_TF32},
     {"bf16 mixed outputs", check_against_reference, &small, .steps = 4, .precision = PRECISION_BF16},
@@ -72,13 +100,22 @@ static const Case cases[] = {
     {"bf16 rounding, many columns", check_bf16_rounding, &many_columns, .steps = 1,
      .precision = PRECISION_BF16},
     {"bf16 rounding, 64x3", check_bf16_rounding, &middling, .steps = 1, .precision = PRECISION_BF16},
+    {"bf16 folds, AdamW and tanh", check_against_reference, &small_folds, .steps = 4, PRECISION_BF16,
+     OPTIMIZER_ADAMW, ACTIVATION_TANH},
+    {"bf16 rounding, AdamW and SiLU", check_bf16_rounding, &odd_folds, .steps = 1, PRECISION_BF16,
+     OPTIMIZER_ADAMW, ACTIVATION_SILU},
     {"135 members of 256x3, fp32", check_crowd, &paper_mixed, .steps = 2, .on_request = true},
     {"135 members of 256x3, tf32", check_crowd, &paper_mixed, .steps = 2, PRECISION_TF32, .on_request = true},
     {"135 members of 256x3, bf16", check_crowd, &paper_mixed, .steps = 2, PRECISION_BF16, .on_request = true},
     {"small decay", check_small_decay, &small_decay, .steps = 2000},
+    {"small decay, AdamW", check_small_decay, &small_decay, .steps = 600, .optimizer = OPTIMIZER_ADAMW},
     {"resume", check_resume, &small, .steps = 100},
     {"resume, long epochs", check_resume, &long_epochs, .steps = 100},
     {"resume, bf16", check_resume, &many_columns, .steps = 40, .precision = PRECISION_BF16},
+    {"resume, AdamW and SiLU", check_resume, &small_folds, .steps = 42, PRECISION_FP32, OPTIMIZER_ADAMW,
+     ACTIVATION_SILU},
+    {"same bits in any pack, AdamW and GELU", check_company, &odd_folds, .steps = 4, PRECISION_FP32,
+     OPTIMIZER_ADAMW, ACTIVATION_GELU, .cpu_only = true},
     {"same bits in any pack", check_company, &odd, .steps = 4, .cpu_only = true},
     {"divergence", check_divergence, &diverging, .steps = 36},
     {"non-finite weight", check_non_finite_weight, &small, .steps = 0},
@@ -110,7 +147,7 @@ Status run_train(Run *run, int64_t first_step, int64_t step_count, Error *error)
 }
 
 Status run_state(Run *run, int member, size_t parameter_count, float **state, Error *error) {
-    *state = problem_allocate(run->problem, 2 * parameter_count, sizeof(float));
+    *state = problem_allocate(run->problem, STATE_ARRAYS * parameter_count, sizeof(float));
     return pack_get_state(run->pack, member, *state, *state + parameter_count, error);
 }
 
@@ -119,6 +156,8 @@ typedef enum { PASSED, FAILED, SKIPPED, VERDICT_COUNT } Verdict;
 static Verdict run_case(const Subject *subject, const Case *test, Error *error) {
     Run run = {.subject = subject, .problem = problem_create(test->recipe), .steps = test->steps};
     run.problem->spec.precision = test->precision;
+    run.problem->spec.optimizer = test->optimizer;
+    run.problem->spec.activation = test->activation;
     Verdict verdict = SKIPPED;
     if (test->cpu_only && subject->is_gpu)
         error_write(error, "promised on a CPU only");

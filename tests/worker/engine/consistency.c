@@ -21,8 +21,8 @@ static Status require_same(Run *run, int in_pack, const States *saved, int membe
     size_t count = problem_parameter_count(run->problem, member);
     float *state;
     TRY(run_state(run, in_pack, count, &state, error));
-    REQUIRE(saved->members[member] &&
-                memcmp((void *)state, (void *)saved->members[member], 2 * count * sizeof(float)) == 0,
+    REQUIRE(saved->members[member] && memcmp((void *)state, (void *)saved->members[member],
+                                             STATE_ARRAYS * count * sizeof(float)) == 0,
             error, "member %d's bits differ", member);
     return STATUS_OK;
 }

@@ -1,4 +1,4 @@
-"""Writes pytorch_cases.c: a small pack, and its weights after 40 steps of PyTorch's SGD in float64.
+"""Writes pytorch_cases.c: two small packs, and their weights after PyTorch has trained them in float64.
 
 Usage: python tests/worker/engine/make_pytorch_cases.py > tests/worker/engine/pytorch_cases.c
 
@@ -6,14 +6,19 @@ The random streams are written out again here, so these values also pin the init
 """
 
 import math
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 
 import numpy as np
 import torch
 
-WIDTHS, INPUTS, ROWS, BATCH, EPOCHS = (13, 7), 5, 37, 10, 10
+INPUTS, ROWS, BATCH = 5, 37, 10
+EPOCH_STEPS = math.ceil(ROWS / BATCH)
 WEIGHTS, EPOCH_ORDER, SELF_TEST = 1, 2, 4
 MASK_64, MASK_32 = 2**64 - 1, 2**32 - 1
+OPTIMIZERS = {"SGD": torch.optim.SGD, "ADAM": torch.optim.Adam, "ADAMW": torch.optim.AdamW}
+ACTIVATIONS = {"RELU": torch.nn.ReLU, "SILU": torch.nn.SiLU, "GELU": torch.nn.GELU, "TANH": torch.nn.Tanh}
+DOUBLES = ("beta1", "beta2", "epsilon")
 
 
 @dataclass
@@ -23,19 +28,57 @@ class Member:
     shuffle: bool = True
     learning_rate: float = 0.05
     momentum: float = 0
+    beta1: float = 0.9
+    beta2: float = 0.999
+    epsilon: float = 1e-8
+    clip_norm: float = 0
     weight_decay: float = 0.01
     feature_decay: float = 0
     schedule: str = "SCHEDULE_CONSTANT"
+    warmup: int = 0
     loss: str = "LOSS_SUM"
     penalty: str = "PENALTY_WEIGHTS"
 
 
-MEMBERS = [
-    Member(3, seed=0),
-    Member(2, seed=1, momentum=0.9, loss="LOSS_MEAN", schedule="SCHEDULE_STEP"),
-    Member(1, seed=2, shuffle=False, penalty="PENALTY_FEATURES", feature_decay=0.05),
-    Member(3, seed=3, momentum=0.5, loss="LOSS_MEAN", penalty="PENALTY_FEATURES", feature_decay=0.2),
-]
+@dataclass
+class Pack:
+    widths: tuple[int, ...]
+    epochs: int
+    members: list[Member]
+    optimizer: str = "SGD"
+    activation: str = "RELU"
+
+
+SGD_PACK = Pack(
+    (13, 7),
+    10,
+    [
+        Member(3, seed=0),
+        Member(2, seed=1, momentum=0.9, loss="LOSS_MEAN", schedule="SCHEDULE_STEP"),
+        Member(1, seed=2, shuffle=False, penalty="PENALTY_FEATURES", feature_decay=0.05),
+        Member(3, seed=3, momentum=0.5, loss="LOSS_MEAN", penalty="PENALTY_FEATURES", feature_decay=0.2),
+    ],
+)
+VARIED_PACK = Pack(
+    (5, 3),
+    3,
+    [
+        Member(2, seed=4, weight_decay=0.1, schedule="SCHEDULE_COSINE"),
+        Member(
+            1,
+            seed=6,
+            momentum=0.8,
+            beta1=0.7,
+            beta2=0.9,
+            epsilon=0.01,
+            clip_norm=0.3,
+            weight_decay=0.2,
+            warmup=5,
+            penalty="PENALTY_FEATURES",
+            feature_decay=0.1,
+        ),
+    ],
+)
 
 
 def single(value: float) -> float:
@@ -79,15 +122,15 @@ def epoch_order(seed: int, epoch: int) -> list[int]:
     return [row_at(position) for position in range(ROWS)]
 
 
-def build_network(member: Member) -> torch.nn.Sequential:
-    sizes = [INPUTS, *WIDTHS, member.outputs]
+def build_network(pack: Pack, member: Member) -> torch.nn.Sequential:
+    sizes = [INPUTS, *pack.widths, member.outputs]
     layers: list[torch.nn.Module] = []
     for i, (inputs, outputs) in enumerate(zip(sizes, sizes[1:], strict=False)):
         layer = torch.nn.Linear(inputs, outputs)
         bound = single(1 / math.sqrt(inputs))
         layer.weight.data = bound * draw(member.seed, WEIGHTS, 2 * i, outputs, inputs)
         layer.bias.data = bound * draw(member.seed, WEIGHTS, 2 * i + 1, outputs)
-        layers += [layer, torch.nn.ReLU()]
+        layers += [layer, ACTIVATIONS[pack.activation]()]
     return torch.nn.Sequential(*layers[:-1]).double()
 
 
@@ -101,58 +144,94 @@ def batch_loss(
         loss = loss / member.outputs
     if member.penalty == "PENALTY_FEATURES":
         loss = loss + single(member.feature_decay) * features.square().sum() / (2 * len(x))
-        loss = loss + single(member.weight_decay) * head.get_parameter("weight").square().sum() / 2
     return loss
 
 
-def train(member: Member) -> list[float]:
+def build_optimizer(pack: Pack, member: Member, network: torch.nn.Sequential) -> torch.optim.Optimizer:
+    *others, head, bias = network.parameters()
+    decay = single(member.weight_decay)
+    groups = [
+        {"params": [head], "weight_decay": decay},
+        {"params": [*others, bias], "weight_decay": decay if member.penalty == "PENALTY_WEIGHTS" else 0},
+    ]
+    adam = {"betas": (member.beta1, member.beta2), "eps": member.epsilon}
+    own = {"momentum": single(member.momentum)} if pack.optimizer == "SGD" else adam
+    return OPTIMIZERS[pack.optimizer](groups, lr=single(member.learning_rate), **own)
+
+
+def rate_factor(pack: Pack, member: Member) -> Callable[[int], float]:
+    def factor(step: int) -> float:
+        drops = sum(step // EPOCH_STEPS >= share * pack.epochs for share in (0.5, 0.75))
+        cosine = (1 + math.cos(math.pi * step / (pack.epochs * EPOCH_STEPS))) / 2
+        schedules = {"SCHEDULE_CONSTANT": 1, "SCHEDULE_STEP": 0.1**drops, "SCHEDULE_COSINE": cosine}
+        return schedules[member.schedule] * min(1, (step + 1) / max(member.warmup, 1))
+
+    return factor
+
+
+def train(pack: Pack, member: Member) -> list[float]:
     x = draw(0, SELF_TEST, 0, ROWS, INPUTS)
     y = draw(member.seed, SELF_TEST, 2, ROWS, member.outputs) + x[:, : member.outputs]
-    network = build_network(member)
-    optimiser = torch.optim.SGD(
-        network.parameters(),
-        lr=single(member.learning_rate),
-        momentum=single(member.momentum),
-        weight_decay=single(member.weight_decay) if member.penalty == "PENALTY_WEIGHTS" else 0,
-    )
-    drops = [math.ceil(EPOCHS / 2), math.ceil(3 * EPOCHS / 4)] if member.schedule == "SCHEDULE_STEP" else []
-    schedule = torch.optim.lr_scheduler.MultiStepLR(optimiser, drops, gamma=0.1)
-    for epoch in range(EPOCHS):
+    network = build_network(pack, member)
+    optimizer = build_optimizer(pack, member, network)
+    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, rate_factor(pack, member))
+    clipped = set()
+    for epoch in range(pack.epochs):
         order = epoch_order(member.seed, epoch) if member.shuffle else list(range(ROWS))
         for rows in torch.tensor(order).split(BATCH):
-            optimiser.zero_grad()
+            optimizer.zero_grad()
             batch_loss(member, network, x[rows].double(), y[rows].double()).backward()
-            optimiser.step()
-        schedule.step()
+            if member.clip_norm:
+                norm = torch.nn.utils.clip_grad_norm_(network.parameters(), single(member.clip_norm))
+                clipped.add(bool(norm > member.clip_norm))
+            optimizer.step()
+            schedule.step()
+    assert len(clipped) != 1, "clip_norm should act on some steps and not on others"
     return torch.nn.utils.parameters_to_vector(network.parameters()).tolist()
 
 
-def c_value(value: object) -> str:
+def c_value(name: str, value: object) -> str:
     if isinstance(value, bool):
         return str(value).lower()
-    return f"{value}f" if isinstance(value, float) else str(value)
+    return f"{value}f" if isinstance(value, float) and name not in DOUBLES else str(value)
+
+
+def print_recipe(name: str, pack: Pack) -> None:
+    widths = ", ".join(map(str, pack.widths))
+    print(f"const Recipe {name} = {{")
+    print(f"    .spec = {{.architecture = {{{len(pack.widths)}, {{{widths}}}, ARCHITECTURE_MLP}},", end=" ")
+    print(f".input_count = {INPUTS}, .rows = {{{ROWS}}}, .batch_size = {BATCH},")
+    print(f"             .epochs = {pack.epochs}, .member_count = {len(pack.members)}}},\n    .members = {{")
+    for member in pack.members:
+        fields = [f".{name} = {c_value(name, value)}" for name, value in vars(member).items()]
+        lines = [", ".join(fields[first : first + 5]) for first in range(0, len(fields), 5)]
+        print("        {" + ",\n         ".join(lines) + "},")
+    print("    },\n};\n")
+
+
+def print_weights(pack: Pack) -> None:
+    for member in pack.members:
+        weights = train(pack, member)
+        print("    (const double[]){")
+        for first in range(0, len(weights), 7):
+            print("       ", " ".join(f"{weight:.9f}," for weight in weights[first : first + 7]))
+        print("    },")
 
 
 def main() -> None:
     print(f"// Written by make_pytorch_cases.py with PyTorch {torch.__version__}. Do not edit.")
     print('#include "tests/worker/engine/pytorch_cases.h"\n\n// clang-format off')
-    print("const Recipe pytorch_recipe = {")
-    widths = ", ".join(map(str, WIDTHS))
-    print(f"    .spec = {{.architecture = {{{len(WIDTHS)}, {{{widths}}}, ARCHITECTURE_MLP}},", end=" ")
-    print(f".input_count = {INPUTS}, .rows = {{{ROWS}}}, .batch_size = {BATCH},")
-    print(f"             .epochs = {EPOCHS}, .member_count = {len(MEMBERS)}}},\n    .members = {{")
-    for member in MEMBERS:
-        fields = [f".{name} = {c_value(value)}" for name, value in vars(member).items()]
-        print(f"        {{{', '.join(fields[:5])},\n         {', '.join(fields[5:8])},")
-        print(f"         {', '.join(fields[8:])}}},")
-    print("    },\n};\n\nconst double *const pytorch_weights[] = {")
-    for member in MEMBERS:
-        weights = train(member)
-        print("    (const double[]){")
-        for first in range(0, len(weights), 7):
-            print("       ", " ".join(f"{weight:.9f}," for weight in weights[first : first + 7]))
-        print("    },")
-    print("};")
+    print_recipe("pytorch_recipe", SGD_PACK)
+    print_recipe("pytorch_varied_recipe", VARIED_PACK)
+    print("const double *const pytorch_weights[] = {")
+    print_weights(SGD_PACK)
+    print("};\n\nconst PytorchVariant pytorch_variants[] = {")
+    for optimizer in OPTIMIZERS:
+        for activation in ACTIVATIONS:
+            print(f"  {{OPTIMIZER_{optimizer}, ACTIVATION_{activation}, {{")
+            print_weights(replace(VARIED_PACK, optimizer=optimizer, activation=activation))
+            print("  }},")
+    print("};\n\nconst int pytorch_variant_count = COUNT_OF(pytorch_variants);")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@
 #include "worker/engine/engine.h"
 
 enum { MAX_TEST_MEMBERS = 4 };
+enum { STATE_ARRAYS = 1 + MAX_OPTIMIZER_SLOTS }; // the weights, and then the slots
 
 typedef struct {
     PackSpec spec;                        // without its pointers

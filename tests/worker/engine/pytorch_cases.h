@@ -1,13 +1,26 @@
-// A pack with odd widths, a short last batch, momentum, a schedule, both losses, both penalties and mixed
-// output counts, and what PyTorch makes of it in float64.
+// Two small packs, and what PyTorch makes of them in float64.
 #ifndef UFM_TESTS_WORKER_ENGINE_PYTORCH_CASES_H
 #define UFM_TESTS_WORKER_ENGINE_PYTORCH_CASES_H
 
 #include "tests/worker/engine/problem.h"
 
-enum { PYTORCH_STEPS = 40 };
+enum { PYTORCH_STEPS = 40, PYTORCH_VARIED_STEPS = 12 };
 
+// SGD and ReLU, with odd widths, a short last batch, momentum, a schedule, both losses, both penalties and
+// mixed output counts.
 extern const Recipe pytorch_recipe;
 extern const double *const pytorch_weights[]; // [member][parameter], to nine decimals
+
+typedef struct {
+    Optimizer optimizer;
+    Activation activation;
+    const double *weights[MAX_TEST_MEMBERS];
+} PytorchVariant;
+
+// Trained with every optimiser and activation. One member has the cosine schedule; the other warms up, clips,
+// and has the feature penalty.
+extern const Recipe pytorch_varied_recipe;
+extern const PytorchVariant pytorch_variants[];
+extern const int pytorch_variant_count;
 
 #endif

@@ -1,4 +1,5 @@
-// Written from the definitions of the losses, the penalties and SGD, for clarity and not for speed.
+// Written from the definitions of the losses, the penalties and the optimisers, for clarity and not for
+// speed.
 #include "tests/worker/engine/reference.h"
 
 #include <math.h>
@@ -11,13 +12,15 @@ Reference reference_create(Problem *problem, int member) {
                            .count = problem_parameter_count(problem, member),
                            .rounds_to_bf16 = problem->spec.precision == PRECISION_BF16};
     reference.weights = problem_allocate(problem, reference.count, sizeof(double));
-    reference.velocities = problem_allocate(problem, reference.count, sizeof(double));
+    for (int i = 0; i < MAX_OPTIMIZER_SLOTS; i++)
+        reference.slots[i] = problem_allocate(problem, reference.count, sizeof(double));
     reference.gradients = problem_allocate(problem, reference.count, sizeof(double));
     for (size_t i = 0; i < reference.count; i++)
         reference.weights[i] = problem->weights[member][i];
     for (int i = 0; i <= reference.shape.architecture.depth + 1; i++) {
         int width = i == 0 ? reference.shape.inputs : shape_layer(&reference.shape, i - 1).outputs;
         reference.activations[i] = problem_allocate(problem, width, sizeof(double));
+        reference.slopes[i] = problem_allocate(problem, width, sizeof(double));
         reference.deltas[i] = problem_allocate(problem, width, sizeof(double));
     }
     return reference;
@@ -38,6 +41,25 @@ static double stored(const Reference *reference, double value) {
     return reference->stores_bf16 ? nearest_bf16(value) : value;
 }
 
+double reference_activate(Activation activation, double x, double *slope) {
+    double sigmoid = 1 / (1 + exp(-x)), below = (1 + erf(x / sqrt(2))) / 2;
+    switch (activation) {
+    case ACTIVATION_RELU:
+        break;
+    case ACTIVATION_SILU:
+        *slope = sigmoid * (1 + x * (1 - sigmoid));
+        return x * sigmoid;
+    case ACTIVATION_GELU:
+        *slope = below + x * exp(-x * x / 2) / sqrt(2 * M_PI);
+        return x * below;
+    case ACTIVATION_TANH:
+        *slope = 1 - pow(tanh(x), 2);
+        return tanh(x);
+    }
+    *slope = x > 0;
+    return fmax(x, 0);
+}
+
 const double *reference_forward(Reference *reference, Split split, int row) {
     int depth = reference->shape.architecture.depth, inputs = reference->shape.inputs;
     bool rounds = reference->rounds_to_bf16;
@@ -51,7 +73,10 @@ const double *reference_forward(Reference *reference, Split split, int row) {
             double sum = reference->weights[layer.bias_at + o];
             for (int i = 0; i < layer.inputs; i++)
                 sum += times(rounds, weights[i], input[i]);
-            reference->activations[index + 1][o] = index < depth ? stored(reference, fmax(sum, 0)) : sum;
+            if (index < depth)
+                sum = stored(reference, reference_activate(reference->spec->activation, sum,
+                                                           &reference->slopes[index + 1][o]));
+            reference->activations[index + 1][o] = sum;
         }
     }
     return reference->activations[depth + 1];
@@ -91,7 +116,7 @@ static void add_row_gradient(Reference *reference, int row, int batch_rows) {
             double delta = stored(reference, reference->deltas[index][i]);
             if (penalised)
                 delta += member->feature_decay * activation / batch_rows;
-            reference->deltas[index][i] = activation > 0 ? stored(reference, delta) : 0;
+            reference->deltas[index][i] = stored(reference, delta * reference->slopes[index][i]);
         }
     }
     backward_layer(reference, 0);
@@ -104,19 +129,41 @@ static double clipping_factor(const Reference *reference) {
     return limit > 0 ? fmin(1, limit / (sqrt(squares) + 1e-6)) : 1;
 }
 
-static void descend(Reference *reference, int64_t epoch) {
+static double rate_at(const PackSpec *spec, const MemberSpec *member, int64_t step) {
+    double rate = member->learning_rate, t = (double)step;
+    int64_t epoch = step / steps_per_epoch(spec);
+    if (member->schedule == SCHEDULE_STEP && 2 * epoch >= spec->epochs)
+        rate /= 4 * epoch >= 3 * spec->epochs ? 100 : 10;
+    if (member->schedule == SCHEDULE_COSINE)
+        rate *= (1 + cos(M_PI * t / (double)(spec->epochs * steps_per_epoch(spec)))) / 2;
+    return member->warmup ? rate * fmin(1, (t + 1) / (double)member->warmup) : rate;
+}
+
+// What the rate multiplies, for one parameter.
+static double direction(Reference *reference, size_t i, double gradient, double decay, int64_t step) {
     const MemberSpec *member = reference->member;
-    double rate = member->learning_rate;
-    if (member->schedule == SCHEDULE_STEP && 2 * epoch >= reference->spec->epochs)
-        rate /= 4 * epoch >= 3 * reference->spec->epochs ? 100 : 10;
-    double clipping = clipping_factor(reference);
+    double *first = &reference->slots[0][i], *second = &reference->slots[1][i];
+    double shrinkage = decay * reference->weights[i], count = (double)step + 1;
+    if (reference->spec->optimizer == OPTIMIZER_SGD)
+        return *first = member->momentum * *first + gradient + shrinkage;
+    bool decoupled = reference->spec->optimizer == OPTIMIZER_ADAMW;
+    gradient += decoupled ? 0 : shrinkage;
+    *first = member->beta1 * *first + (1 - member->beta1) * gradient;
+    *second = member->beta2 * *second + (1 - member->beta2) * gradient * gradient;
+    double mean = *first / (1 - pow(member->beta1, count)),
+           square = *second / (1 - pow(member->beta2, count));
+    return mean / (sqrt(square) + member->epsilon) + (decoupled ? shrinkage : 0);
+}
+
+static void descend(Reference *reference, int64_t step) {
+    const MemberSpec *member = reference->member;
+    double rate = rate_at(reference->spec, member, step), clipping = clipping_factor(reference);
     Layer head = shape_layer(&reference->shape, reference->shape.architecture.depth);
     for (size_t i = 0; i < reference->count; i++) {
         bool decays = member->penalty == PENALTY_WEIGHTS || (i >= head.weight_at && i < head.bias_at);
-        double gradient = clipping * stored(reference, reference->gradients[i]) +
-                          (decays ? member->weight_decay * reference->weights[i] : 0);
-        reference->velocities[i] = member->momentum * reference->velocities[i] + gradient;
-        reference->weights[i] -= rate * reference->velocities[i];
+        double gradient = clipping * stored(reference, reference->gradients[i]);
+        reference->weights[i] -=
+            rate * direction(reference, i, gradient, decays ? member->weight_decay : 0, step);
     }
 }
 
@@ -132,7 +179,7 @@ void reference_train(Reference *reference, int64_t step_count) {
         for (int i = first; i < end; i++)
             add_row_gradient(reference, reference->member->shuffle ? (int)row_order_at(&order, i) : i,
                              end - first);
-        descend(reference, epoch);
+        descend(reference, step);
     }
 }
 

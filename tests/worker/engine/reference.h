@@ -12,15 +12,17 @@ typedef struct {
     size_t count;
     bool rounds_to_bf16; // the operands of products
     bool stores_bf16;    // and every activation and gradient, as soon as it is computed
-    double *weights, *velocities, *gradients;
+    double *weights, *gradients, *slots[MAX_OPTIMIZER_SLOTS];
     double *activations[MAX_DEPTH + 2]; // of one row: the inputs, each hidden layer, the predictions
-    double *deltas[MAX_DEPTH + 2];
+    double *slopes[MAX_DEPTH + 2], *deltas[MAX_DEPTH + 2];
 } Reference;
 
 // Starts from the problem's weights, and lasts as long as the problem.
 Reference reference_create(Problem *problem, int member);
 
 void reference_train(Reference *reference, int64_t step_count);
+
+double reference_activate(Activation activation, double x, double *slope);
 
 // Returns the predictions; the features are in activations[depth].
 const double *reference_forward(Reference *reference, Split split, int row);

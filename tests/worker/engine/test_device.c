@@ -8,17 +8,28 @@
 
 #include <math.h>
 
-static Status reference_agrees_with_pytorch(Error *error) {
-    Problem *problem = problem_create(&pytorch_recipe);
+static int count_wrong_weights(const Recipe *recipe, int steps, const double *const *weights) {
+    Problem *problem = problem_create(recipe);
     int wrong = 0;
     for (int m = 0; m < problem->spec.member_count; m++) {
         Reference reference = reference_create(problem, m);
-        reference_train(&reference, PYTORCH_STEPS);
+        reference_train(&reference, steps);
         for (size_t i = 0; i < reference.count; i++)
-            wrong += !(fabs(reference.weights[i] - pytorch_weights[m][i]) < 1e-9);
+            wrong += !(fabs(reference.weights[i] - weights[m][i]) < 1e-9);
     }
     problem_destroy(problem);
-    REQUIRE(wrong == 0, error, "%d weights differ", wrong);
+    return wrong;
+}
+
+static Status reference_agrees_with_pytorch(Error *error) {
+    CHECK(count_wrong_weights(&pytorch_recipe, PYTORCH_STEPS, pytorch_weights) == 0, error);
+    for (int i = 0; i < pytorch_variant_count; i++) {
+        Recipe recipe = pytorch_varied_recipe;
+        recipe.spec.optimizer = pytorch_variants[i].optimizer;
+        recipe.spec.activation = pytorch_variants[i].activation;
+        int wrong = count_wrong_weights(&recipe, PYTORCH_VARIED_STEPS, pytorch_variants[i].weights);
+        REQUIRE(wrong == 0, error, "%d weights differ in variant %d", wrong, i);
+    }
     return STATUS_OK;
 }
 

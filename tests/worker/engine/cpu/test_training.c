@@ -23,16 +23,20 @@ static const Recipe recipe = {
                  .shuffle = true,
                  .learning_rate = 0.05f,
                  .momentum = 0.5f,
+                 .beta1 = 0.9,
+                 .beta2 = 0.99,
+                 .epsilon = 1e-8,
+                 .clip_norm = 0.1f,
                  .penalty = PENALTY_FEATURES,
                  .weight_decay = 0.1f,
                  .feature_decay = 0.1f},
-                {.outputs = 1, .seed = 2, .learning_rate = 0.05f, .weight_decay = 0.01f}},
+                {.outputs = 1, .seed = 2, .learning_rate = 0.05f, .epsilon = 1e-3, .weight_decay = 0.01f}},
 };
 
 typedef struct {
     int64_t diverged_at[MEMBERS];
     double squared_errors[MEMBERS][3];
-    float *states[MEMBERS]; // the weights and then the velocity
+    float *states[MEMBERS]; // the weights and then the slots
 } Outcome;
 
 static Status train_pack(Pack *pack, Problem *problem, Outcome *outcome, Error *error) {
@@ -41,7 +45,7 @@ static Status train_pack(Pack *pack, Problem *problem, Outcome *outcome, Error *
     TRY(pack_train(pack, 0, STEPS, outcome->diverged_at, error));
     for (int m = 0; m < MEMBERS; m++) {
         size_t count = problem_parameter_count(problem, m);
-        outcome->states[m] = problem_allocate(problem, 2 * count, sizeof(float));
+        outcome->states[m] = problem_allocate(problem, STATE_ARRAYS * count, sizeof(float));
         TRY(pack_get_state(pack, m, outcome->states[m], outcome->states[m] + count, error));
     }
     return pack_evaluate(pack, SPLIT_TRAIN, COUNT_OF(outcome->squared_errors[0]), outcome->squared_errors[0],
@@ -62,7 +66,7 @@ static Status train(Kernels kernels, int skip_below_percent, Problem *problem, O
 static Status require_same_member(const Problem *problem, int member, const Outcome *a, const Outcome *b,
                                   Error *error) {
     CHECK(a->diverged_at[member] == NOT_DIVERGED && b->diverged_at[member] == NOT_DIVERGED, error);
-    size_t size = 2 * problem_parameter_count(problem, member) * sizeof(float);
+    size_t size = STATE_ARRAYS * problem_parameter_count(problem, member) * sizeof(float);
     REQUIRE(memcmp((const char *)a->states[member], (const char *)b->states[member], size) == 0, error,
             "the states of member %d differ", member);
     for (int i = 0; i < problem->members[member].outputs; i++)
@@ -94,10 +98,14 @@ static Status compare_dense_with_sparse(const Kernels *dense_kernels, const Kern
 }
 
 static Status check_skipping(const Kernels *kernels, Problem *problem, Error *error) {
+    problem->spec.optimizer = problem->spec.precision == PRECISION_FP32 ? OPTIMIZER_ADAM : OPTIMIZER_SGD;
     return compare_dense_with_sparse(kernels, kernels, problem, error);
 }
 
 static Status check_against_avx2(const Kernels *kernels, Problem *problem, Error *error) {
+    TRY(compare_dense_with_sparse(&avx2_kernels, kernels, problem, error));
+    problem->spec.optimizer = OPTIMIZER_ADAMW;
+    problem->spec.activation = problem->spec.precision == PRECISION_FP32 ? ACTIVATION_SILU : ACTIVATION_GELU;
     return compare_dense_with_sparse(&avx2_kernels, kernels, problem, error);
 }
 

@@ -137,6 +137,29 @@ static Status a_graph_that_is_wrong_at_its_real_shape_is_dropped(Error *error) {
     return STATUS_OK;
 }
 
+// The graph is checked, and passes, before the fault appears.
+static Status require_a_check_of_its_own(PackSpec spec, Error *error) {
+    unsetenv("FAKE_CUDA_FAULT");
+    setenv("UFMSWEEP_GPU_PATH", "graph", 1);
+    device_close(gpu);
+    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
+    TRY(require_path(pack_of(2, 20), &graph_path, error));
+    setenv("FAKE_CUDA_FAULT", "replay", 1);
+    TRY(require_path(pack_of(2, 20), &graph_path, error));
+    return require_path(spec, &plain_path, error);
+}
+
+static Status other_arithmetic_is_another_shape(Error *error) {
+    static const MemberSpec clipping[] = {{.outputs = 2}, {.outputs = 1, .clip_norm = 1}};
+    PackSpec specs[] = {pack_of(2, 20), pack_of(2, 20), pack_of(2, 20)};
+    specs[0].activation = ACTIVATION_TANH;
+    specs[1].optimizer = OPTIMIZER_ADAM;
+    specs[2].members = clipping;
+    for (int i = 0; i < COUNT_OF(specs); i++)
+        TRY_IN(require_a_check_of_its_own(specs[i], error), error, "pack %d", i);
+    return STATUS_OK;
+}
+
 static Status require_refusal(const char *fault, Precision precision, Error *error) {
     TRY(start_with_fault_in_wide_products(fault, error));
     PackSpec spec = pack_of(2, 256);
@@ -305,6 +328,7 @@ int main(void) {
         {"a pack is cut only where that is faster", a_pack_is_cut_only_where_that_is_faster},
         {"a graph that is wrong at its real shape is dropped",
          a_graph_that_is_wrong_at_its_real_shape_is_dropped},
+        {"other arithmetic is another shape", other_arithmetic_is_another_shape},
         {"a product that is wrong at its real shape is refused",
          a_product_that_is_wrong_at_its_real_shape_is_refused},
         {"tf32 in place of fp32 is refused", tf32_in_place_of_fp32_is_refused},

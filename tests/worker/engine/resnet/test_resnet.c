@@ -152,6 +152,64 @@ static Status relus_that_differ_from_pixel_to_pixel(Fixture *fixture, Error *err
     return agrees_with_torchvision(fixture, CASE_USUAL_START, error);
 }
 
+// After that test. Its rows 1 and 2 are held out, and its test split begins at row 1.
+static Status held_out_rows_are_the_validation_split(Fixture *fixture, Error *error) {
+    const Case *problem = &fixture->cases[CASE_USUAL_START];
+    MemberSpec member = problem->member;
+    member.targets[SPLIT_VALIDATION] = member.targets[SPLIT_TEST];
+    PackSpec spec = problem->spec;
+    spec.members = &member;
+    spec.images.held_out = (RowRange){1, 2};
+    spec.batch_size = spec.rows[SPLIT_TRAIN] = spec.rows[SPLIT_VALIDATION] = 2;
+    float trained, held_out;
+    TRY(open_pack(fixture, &spec, error));
+    TRY(pack_set_state(fixture->pack, 0, problem->state, NULL, error));
+    TRY(pack_forward(fixture->pack, 0, SPLIT_TRAIN, 1, 1, &trained, NULL, error));
+    TRY(pack_forward(fixture->pack, 0, SPLIT_VALIDATION, 1, 1, &held_out, NULL, error));
+    const float *wanted = problem->predictions;
+    float tolerance = 0.01f * fminf(fabsf(wanted[1] - wanted[0]), fabsf(wanted[2] - wanted[1]));
+    CHECK(fabsf(held_out - wanted[1]) < tolerance && fabsf(trained - wanted[2]) < tolerance, error);
+    return STATUS_OK;
+}
+
+// That case's one step of SGD shows its gradient. AdamW's first step follows from it.
+static Status require_first_step_of_adamw(const Case *problem, const MemberSpec *member, const float *state,
+                                          Error *error) {
+    double squares = 0, gap = 0, travelled = 0, rate = member->learning_rate / (double)member->warmup;
+    for (size_t i = RESNET_STATISTICS; i < problem->count; i++)
+        squares +=
+            ((double)problem->start[i] - problem->state[i]) * ((double)problem->start[i] - problem->state[i]);
+    CHECK(sqrt(squares) / problem->member.learning_rate > 2 * member->clip_norm, error);
+    double scale = member->clip_norm / sqrt(squares);
+    for (size_t i = RESNET_STATISTICS; i < problem->count; i++) {
+        double start = problem->start[i], gradient = scale * (start - problem->state[i]);
+        double step = rate * (gradient / (fabs(gradient) + member->epsilon) + member->weight_decay * start);
+        gap += (start - step - state[i]) * (start - step - state[i]);
+        travelled += step * step;
+    }
+    REQUIRE(sqrt(gap / travelled) < 1e-3, error, "the step is off by %g", sqrt(gap / travelled));
+    CHECK(memcmp((const char *)state, (const char *)problem->state, RESNET_STATISTICS * sizeof(float)) == 0,
+          error);
+    return STATUS_OK;
+}
+
+static Status adamw_warms_up_and_clips(Fixture *fixture, Error *error) {
+    const Case *problem = &fixture->cases[CASE_USUAL_START];
+    MemberSpec member = problem->member;
+    member.beta1 = 0.9, member.beta2 = 0.999, member.epsilon = 1e-3;
+    member.clip_norm = member.weight_decay = 1;
+    member.warmup = 2;
+    PackSpec spec = problem->spec;
+    spec.members = &member;
+    spec.optimizer = OPTIMIZER_ADAMW;
+    int64_t diverged_at;
+    TRY(open_pack(fixture, &spec, error));
+    TRY(pack_set_state(fixture->pack, 0, problem->start, NULL, error));
+    TRY(pack_train(fixture->pack, 0, 1, &diverged_at, error));
+    TRY(pack_get_state(fixture->pack, 0, fixture->kept, NULL, error));
+    return require_first_step_of_adamw(problem, &member, fixture->kept, error);
+}
+
 static Status one_value_a_channel_is_refused(Fixture *fixture, Error *error) {
     PackSpec spec = fixture->cases[CASE_MOMENTUM].spec;
     spec.batch_size = spec.rows[SPLIT_TRAIN] - 1;
@@ -193,6 +251,8 @@ static Status run_in_order(Fixture *fixture, Error *error) {
                  NAMED(resizing_and_the_feature_penalty),
                  NAMED(other_precisions_are_close),
                  NAMED(relus_that_differ_from_pixel_to_pixel),
+                 NAMED(held_out_rows_are_the_validation_split),
+                 NAMED(adamw_warms_up_and_clips),
                  NAMED(one_value_a_channel_is_refused)};
     for (int i = 0; i < CASE_COUNT; i++)
         TRY(case_create(i, &fixture->cases[i], error));
