@@ -17,7 +17,7 @@ HOST_AND_DEVICE static inline float multiply_add(float a, float b, float c) {
 #endif
 }
 
-// eˣ − 1, to two units in the last place, for x up to 88; beyond that it stays there. NaN passes through.
+// eˣ − 1, with an error like that of rounding x or the result. Beyond ±88 it is constant. NaN passes through.
 // With x = n ln 2 + r, it is 2ⁿ (eʳ − 1) + (2ⁿ − 1), and a fitted polynomial gives eʳ − 1.
 HOST_AND_DEVICE static inline float exp_minus_one(float x) {
     const float rounder = 0x1.8p23f + 127; // leaves n, with a float's exponent bias, in the lowest bits
@@ -27,13 +27,10 @@ HOST_AND_DEVICE static inline float exp_minus_one(float x) {
     memcpy(&bits, &shifted, sizeof bits);
     bits <<= 23;
     memcpy(&power, &bits, sizeof power);
-    float r = multiply_add(n, -0.693359375f, x); // ln 2 in two parts, the first of which n multiplies exactly
-    r = multiply_add(n, 2.12194440e-4f, r);
-    float sum = multiply_add(r, 0.0013882533f, 0.008366524f);
-    sum = multiply_add(r, sum, 0.0416672f);
-    sum = multiply_add(r, sum, 0.16666543f);
-    sum = multiply_add(r, sum, 0.49999997f);
-    return multiply_add(power, multiply_add(r * r, sum, r), power - 1);
+    float r = multiply_add(n, -0.693147181f, x), square = r * r;
+    float low = multiply_add(r, 0.16666543f, 0.49999997f), high = multiply_add(r, 0.008366524f, 0.0416672f);
+    float sum = multiply_add(square, multiply_add(square, 0.0013882533f, high), low);
+    return multiply_add(power, multiply_add(square, sum, r), power - 1);
 }
 
 // The standard normal distribution's Φ(x), which is (1 + erf(x/√2))/2, given bell = exp(−x²/2). Its tail is

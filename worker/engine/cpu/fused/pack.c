@@ -11,16 +11,18 @@ typedef struct {
     const PackSpec *spec;
     Kernels kernels;
     Network network;
+    FusedMember members[];
 } FusedPack;
 
-static FusedMember find_member(FusedPack *pack, int index) {
+static void place_members(FusedPack *pack) {
     Network *network = &pack->network;
-    size_t at = network->parameter_count * index;
-    FusedMember member = {network, pack->spec, &pack->spec->members[index], .weights = network->weights + at};
-    for (int i = 0; i < member_slots(pack->spec, index); i++)
-        member.slots[i] = network->slots[i] + at;
-    member.finite = network->kernels->all_finite(network->parameter_count, member.weights);
-    return member;
+    for (int m = 0; m < pack->spec->member_count; m++) {
+        size_t at = network->parameter_count * m;
+        pack->members[m] = (FusedMember){network, pack->spec, &pack->spec->members[m], network->weights + at,
+                                         .finite = true};
+        for (int i = 0; i < member_slots(pack->spec, m); i++)
+            pack->members[m].slots[i] = network->slots[i] + at;
+    }
 }
 
 bool fused_pack_accepts(const void *backend, const PackSpec *spec) {
@@ -29,17 +31,19 @@ bool fused_pack_accepts(const void *backend, const PackSpec *spec) {
 }
 
 Status fused_pack_create(const Kernels *kernels, const PackSpec *spec, void **self, Error *error) {
-    FusedPack *pack = malloc(sizeof *pack);
+    FusedPack *pack = malloc(sizeof *pack + spec->member_count * sizeof *pack->members);
     if (!pack)
         return NO_MEMORY(error);
     pack->spec = spec;
     pack->kernels = *kernels;
     Status status = network_create(&pack->network, &pack->kernels, spec, error);
-    if (status == STATUS_OK)
-        *self = pack;
-    else
+    if (status != STATUS_OK) {
         free(pack);
-    return status;
+        return status;
+    }
+    place_members(pack);
+    *self = pack;
+    return STATUS_OK;
 }
 
 void fused_pack_destroy(void *self) {
@@ -52,23 +56,24 @@ void fused_pack_destroy(void *self) {
 Status fused_pack_set_state(void *self, int member, const float *weights, const float *slots, Error *error) {
     (void)error;
     FusedPack *pack = self;
-    FusedMember target = find_member(pack, member);
+    FusedMember *target = &pack->members[member];
     Shape shape = member_shape(pack->spec, member);
-    network_import(&pack->network, &shape, weights, target.weights);
+    network_import(&pack->network, &shape, weights, target->weights);
+    target->finite = pack->kernels.all_finite(pack->network.parameter_count, target->weights);
     for (int i = 0; i < member_slots(pack->spec, member); i++)
         network_import(&pack->network, &shape, slots ? slots + i * shape_parameter_count(&shape) : NULL,
-                       target.slots[i]);
+                       target->slots[i]);
     return STATUS_OK;
 }
 
 Status fused_pack_get_state(void *self, int member, float *weights, float *slots, Error *error) {
     (void)error;
     FusedPack *pack = self;
-    FusedMember source = find_member(pack, member);
+    const FusedMember *source = &pack->members[member];
     Shape shape = member_shape(pack->spec, member);
-    network_export(&pack->network, &shape, source.weights, weights);
+    network_export(&pack->network, &shape, source->weights, weights);
     for (int i = 0; slots && i < member_slots(pack->spec, member); i++)
-        network_export(&pack->network, &shape, source.slots[i], slots + i * shape_parameter_count(&shape));
+        network_export(&pack->network, &shape, source->slots[i], slots + i * shape_parameter_count(&shape));
     return STATUS_OK;
 }
 
@@ -83,10 +88,8 @@ Status fused_pack_train(void *self, int64_t first_step, int64_t step_count, int6
                         Error *error) {
     (void)error;
     FusedPack *pack = self;
-    for (int i = 0; i < pack->spec->member_count; i++) {
-        FusedMember member = find_member(pack, i);
-        diverged_at[i] = train_until_diverged(&member, first_step, step_count);
-    }
+    for (int i = 0; i < pack->spec->member_count; i++)
+        diverged_at[i] = train_until_diverged(&pack->members[i], first_step, step_count);
     return STATUS_OK;
 }
 
@@ -147,21 +150,19 @@ static void evaluate_member(const FusedMember *member, Split split, double *sums
 Status fused_pack_evaluate(void *self, Split split, int stride, double *squared_errors, Error *error) {
     (void)error;
     FusedPack *pack = self;
-    for (int i = 0; i < pack->spec->member_count; i++) {
-        FusedMember member = find_member(pack, i);
-        evaluate_member(&member, split, squared_errors + (size_t)i * stride);
-    }
+    for (int i = 0; i < pack->spec->member_count; i++)
+        evaluate_member(&pack->members[i], split, squared_errors + (size_t)i * stride);
     return STATUS_OK;
 }
 
 Status fused_pack_forward(void *self, int member, Split split, int first_row, int count, float *predictions,
                           float *features, Error *error) {
     (void)error;
-    FusedMember source = find_member(self, member);
-    const Network *network = source.network;
-    int depth = network->depth, outputs = source.spec->outputs, width = network->layers[depth].inputs;
+    const FusedMember *source = &((const FusedPack *)self)->members[member];
+    const Network *network = source->network;
+    int depth = network->depth, outputs = source->spec->outputs, width = network->layers[depth].inputs;
     for (int done = 0, rows = 0; done < count; done += rows) {
-        rows = forward_chunk(&source, split, first_row + done, first_row + count);
+        rows = forward_chunk(source, split, first_row + done, first_row + count);
         if (predictions)
             matrix_export(layer_outputs(network, depth), rows, outputs, predictions + (size_t)done * outputs);
         if (features)

@@ -4,7 +4,7 @@
 
 #include "worker/engine/cpu/fused/network.h"
 
-// A member while it has the use of the network's buffers.
+// The members take turns with the network's buffers.
 typedef struct {
     Network *network;
     const PackSpec *pack;

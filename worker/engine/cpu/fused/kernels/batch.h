@@ -16,7 +16,7 @@ static inline void scramble_all(const RowOrder *shared, int count, uint32_t *val
 // all the values that still lie outside the rows.
 static void shuffle(const RowOrder *order, int first_position, int count, uint32_t *indices) {
     uint32_t values[CHUNK_ROWS], places[CHUNK_ROWS], rows = order->rows;
-    for (int i = 0; i < CHUNK_ROWS; i++) {
+    for (int i = 0; i < round_up(count, LANES); i++) {
         values[i] = (uint32_t)(first_position + i);
         places[i] = (uint32_t)i;
     }
