@@ -8,12 +8,16 @@ dependencies:
   - make
   - pkg-config
   - openmpi >=5
-  - hdf5 >=2 mpi_openmpi*
+  - hdf5 >=1.14.6 mpi_openmpi*
   - openblas
   - yaml
   - jansson
   - xxhash
   - libzip
+  - zlib
+  - libarchive
+  - liblzf
+  - libmatio
   - gnuplot
   # The rest is for the tests.
   - cmocka

@@ -9,7 +9,7 @@ function(find_c_library name)
         target_include_directories(dependency::${name} INTERFACE ${${name}_INCLUDE_DIR})
         target_link_libraries(dependency::${name} INTERFACE ${${name}_LIBRARY})
     elseif(NOT arg_OPTIONAL)
-        message(FATAL_ERROR "${name} was not found. Install ${arg_DEBIAN} (Debian, Ubuntu) or ${arg_CONDA} "
+        message(FATAL_ERROR "${name} was not found. Install ${arg_DEBIAN} (Debian) or ${arg_CONDA} "
             "(conda-forge), load its module, or add its prefix to CMAKE_PREFIX_PATH.")
     endif()
 endfunction()
@@ -24,6 +24,12 @@ find_c_library(yaml HEADER yaml.h LIBRARY yaml DEBIAN libyaml-dev CONDA yaml)
 find_c_library(jansson HEADER jansson.h LIBRARY jansson DEBIAN libjansson-dev CONDA jansson)
 find_c_library(xxhash HEADER xxhash.h LIBRARY xxhash DEBIAN libxxhash-dev CONDA xxhash)
 find_c_library(zip HEADER zip.h LIBRARY zip DEBIAN libzip-dev CONDA libzip)
+find_c_library(zlib HEADER zlib.h LIBRARY z DEBIAN zlib1g-dev CONDA zlib)
+find_c_library(archive HEADER archive.h LIBRARY archive DEBIAN libarchive-dev CONDA libarchive)
+find_c_library(liblzf HEADER lzf.h LIBRARY lzf DEBIAN liblzf-dev CONDA liblzf)
+
+# Debian's matio brings the serial HDF5 along. The two version their symbols apart, so each serves its own caller.
+find_c_library(matio HEADER matio.h LIBRARY matio DEBIAN libmatio-dev CONDA libmatio)
 
 # Debian keeps LAPACKE in a library of its own; other builds of OpenBLAS contain it.
 find_c_library(lapacke HEADER lapacke.h LIBRARY lapacke openblas DEBIAN liblapacke-dev CONDA liblapacke)

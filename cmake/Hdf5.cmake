@@ -18,7 +18,7 @@ endif()
 set(HDF5_PREFER_PARALLEL ON)
 find_package(HDF5 COMPONENTS C HL)
 
-string(CONCAT hdf5_fix "Install libhdf5-openmpi-dev (Debian, Ubuntu) or 'hdf5=*=mpi_openmpi*' (conda-forge), or set "
+string(CONCAT hdf5_fix "Install libhdf5-openmpi-dev (Debian) or 'hdf5=*=mpi_openmpi*' (conda-forge), or set "
     "HDF5_ROOT to a parallel build; then configure again in an empty build folder.")
 if(NOT HDF5_FOUND)
     message(FATAL_ERROR "HDF5 was not found. ${hdf5_fix}")

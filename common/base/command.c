@@ -105,3 +105,16 @@ const char *environment_text(const char *name) {
     const char *value = getenv(name);
     return value ? value : "";
 }
+
+bool shell_is_plain(const char *text) {
+    return *text &&
+           !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%")];
+}
+
+void shell_quote(const char *text, Buffer *out) {
+    const char *quote = shell_is_plain(text) ? "" : "'";
+    buffer_print(out, "%s", quote);
+    for (; *text; text++)
+        buffer_print(out, *text == '\'' ? "'\\'%c" : "%c", *text);
+    buffer_print(out, "%s", quote);
+}

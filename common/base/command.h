@@ -21,4 +21,8 @@ void command_free(CommandResult *result);
 // The value of an environment variable, or "".
 const char *environment_text(const char *name);
 
+// Puts a word that a POSIX shell reads back as exactly this text. One that is plain needs no quotes.
+void shell_quote(const char *text, Buffer *out);
+bool shell_is_plain(const char *text);
+
 #endif

@@ -248,14 +248,17 @@ static Status add_word(Chooser *chooser, Picks *picks, const char *word) {
 
 static Status refuse_word(const Chooser *chooser, const char *word) {
     const Source *source = chooser->source;
+    FilePath or_else = source->to_get_names ? path_format("; or %s", source->to_get_names) : (FilePath){""};
     if (source->no_header)
-        return BAD_INPUT(chooser->error, "no column is named '%s', since %s; choose by number, from 0 to %d",
-                         word, source->no_header, source->names.count - 1);
+        return BAD_INPUT(chooser->error,
+                         "no column is named '%s', since %s; choose by number, from 0 to %d%s", word,
+                         source->no_header, source->names.count - 1, or_else.text);
     if (!source->is_table && is_numbering(word))
         return BAD_INPUT(chooser->error, "this file holds named arrays; write a column as NAME[%s], and %s",
                          word, suggest(source->names, "").text);
-    return BAD_INPUT(chooser->error, "no %s %s '%s'; %s", source->is_table ? "column" : "array",
-                     strpbrk(word, "*?") ? "matches" : "is named", word, suggest(source->names, word).text);
+    return BAD_INPUT(chooser->error, "no %s %s '%s'; %s%s", source->is_table ? "column" : "array",
+                     strpbrk(word, "*?") ? "matches" : "is named", word, suggest(source->names, word).text,
+                     or_else.text);
 }
 
 static Status add_words(Chooser *chooser, Picks *picks, TextList words) {

@@ -1,66 +1,47 @@
 // Opens a file and hands it to the first format that recognises its content, since endings such as .dat
-// and .txt say little. Formats that are well known but not read get advice on converting them.
+// and .txt say little.
 #include "common/data/source.h"
 
 #include "common/base/macros.h"
+#include "common/data/foreign.h"
+#include "common/data/unpack.h"
 #include "common/network/limits.h"
 
 #include <string.h>
 #include <sys/stat.h>
 
-#define MAX_PIPED_BYTES ((size_t)16000000000)
-
 // Anything may be a table, so that comes last.
-static const Format *const formats[] = {&npy_format, &npz_format, &hdf5_format, &table_format};
+static const Format *const formats[] = {&npy_format, &npz_format, &matlab5_format, &hdf5_format,
+                                        &table_format};
 
-#define SIGNATURE(bytes) bytes, sizeof(bytes) - 1
-#define UNPACK(kind, tool) "compressed with " kind "; unpack it first with " tool
-#define CLASSIC_NETCDF "a classic netCDF file; convert it to netCDF-4 with nccopy -k nc4 IN OUT"
-#define PICKLE "a Python pickle, which is never read; save its arrays with numpy.savez"
-
-static const struct {
-    const char *bytes;
-    size_t size;
-    const char *advice;
-} foreign_formats[] = {
-    {SIGNATURE("PAR1\x15"), "a Parquet file; convert it with pandas.read_parquet(...).to_csv(...)"},
-    {SIGNATURE("ARROW1\0"), "an Arrow file; convert it with pandas.read_feather(...).to_csv(...)"},
-    {SIGNATURE("\xd0\xcf\x11\xe0"), "an Excel workbook; save the sheet as CSV"},
-    {SIGNATURE("MATLAB 5.0 MAT"), "an older MATLAB file; save it as CSV, or with save(..., '-v7.3')"},
-    {SIGNATURE("CDF\x01"), CLASSIC_NETCDF},
-    {SIGNATURE("CDF\x02"), CLASSIC_NETCDF},
-    {SIGNATURE("CDF\x05"), CLASSIC_NETCDF},
-    {SIGNATURE("\x0e\x03\x13\x01"), "an HDF4 file; convert it with h4toh5"},
-    {SIGNATURE("SQLite format 3\0"), "an SQLite database; export the table as CSV"},
-    {SIGNATURE("\x1f\x8b"), UNPACK("gzip", "gunzip")},
-    {SIGNATURE("BZh91AY"), UNPACK("bzip2", "bunzip2")},
-    {SIGNATURE("\3757zXZ"), UNPACK("xz", "unxz")},
-    {SIGNATURE("\x28\xb5\x2f\xfd"), UNPACK("Zstandard", "unzstd")},
-    {SIGNATURE("\x80\x02"), PICKLE},
-    {SIGNATURE("\x80\x03"), PICKLE},
-    {SIGNATURE("\x80\x04"), PICKLE},
-    {SIGNATURE("\x80\x05"), PICKLE},
-    {SIGNATURE("version https://git-lfs"), "only a Git LFS pointer; fetch the data with git lfs pull"},
-    {SIGNATURE("<!DOCTYPE"), "a web page, perhaps from a failed download; fetch the raw file"},
-};
-
-bool source_has_bytes(const Source *source, size_t offset, const char *bytes, size_t size) {
-    return offset + size <= source->bytes.size && memcmp(source->bytes.bytes + offset, bytes, size) == 0;
+static Status unpack_source(Source *source, Error *error) {
+    Buffer out = {0};
+    bool is_packed;
+    Status status = unpack(source->bytes, source_plain_path(source), &out, &is_packed, error);
+    if (status != STATUS_OK || !is_packed) {
+        buffer_free(&out);
+        return status;
+    }
+    file_unmap(&source->mapping);
+    buffer_free(&source->held);
+    source->held = out;
+    source->bytes = buffer_reader(&out);
+    return STATUS_OK;
 }
 
 static Status open_format(Source *source, Error *error) {
+    TRY(unpack_source(source, error));
     if (source->bytes.size == 0)
         return FAIL(error, "the file is empty");
-    for (int i = 0; i < COUNT_OF(foreign_formats); i++)
-        if (source_has_bytes(source, 0, foreign_formats[i].bytes, foreign_formats[i].size))
-            return FAIL(error, "this is %s", foreign_formats[i].advice);
+    TRY(foreign_refuse(source->bytes, source_plain_path(source), error));
     for (int i = 0; i < COUNT_OF(formats); i++)
         if (formats[i]->recognises(source)) {
             source->format = formats[i];
             return source->format->open(source, error);
         }
-    return FAIL(error, "this is not a text table, HDF5, .npy or .npz; is the file damaged? A table with zero "
-                       "bytes in it needs its `encoding`");
+    return FAIL(
+        error, "this is not a text table, HDF5, MATLAB, .npy or .npz; is the file damaged? A table with zero "
+               "bytes in it needs its `encoding`");
 }
 
 Status source_open_bytes(const char *path, Reader bytes, TableOptions options, Source *source, Error *error) {
@@ -73,8 +54,8 @@ Status source_open(const char *path, TableOptions options, Source *source, Error
     *source = (Source){.path = path, .options = options};
     struct stat status;
     if (stat(path, &status) == 0 && (S_ISFIFO(status.st_mode) || S_ISSOCK(status.st_mode))) {
-        TRY(file_read(path, MAX_PIPED_BYTES, &source->piped, error));
-        source->bytes = buffer_reader(&source->piped);
+        TRY(file_read(path, MAX_HELD_BYTES, &source->held, error));
+        source->bytes = buffer_reader(&source->held);
     } else {
         TRY(file_map(path, &source->mapping, error));
         source->bytes = mapping_reader(&source->mapping);
@@ -88,7 +69,7 @@ void source_close(Source *source) {
         source->format->close(source);
     arena_free(&source->arena);
     file_unmap(&source->mapping);
-    buffer_free(&source->piped);
+    buffer_free(&source->held);
     buffer_free(&source->reading);
     buffer_free(&source->warnings);
 }

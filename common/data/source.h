@@ -11,6 +11,7 @@
 #include "common/base/files.h"
 #include "common/base/macros.h"
 #include "common/data/images.h"
+#include "common/data/signature.h"
 #include "common/data/table/options.h"
 
 #include <math.h>
@@ -52,16 +53,17 @@ typedef struct Source {
     // Filled by the format when it opens the file.
     void *state;
     bool is_table;
-    TextList names;        // of a table's columns, or else of the arrays
-    const char *no_header; // why a table's columns are named by their numbers; or NULL
-    bool has_row_names;    // in a table's column 0
+    TextList names;           // of a table's columns, or else of the arrays
+    const char *no_header;    // why a table's columns are named by their numbers; or NULL
+    const char *to_get_names; // what to do if the names are not the expected ones; or NULL
+    bool has_row_names;       // in a table's column 0
 
     // Optional, and filled by the time that the columns have been read.
     Buffer reading;  // how the file was understood, in a line
     Buffer warnings; // a line each
 
     Mapping mapping; // one of these two holds the bytes, unless the caller does
-    Buffer piped;
+    Buffer held;     // read from a pipe, or unpacked
 } Source;
 
 typedef struct Format {
@@ -79,7 +81,7 @@ typedef struct Format {
     bool marks_absence; // NaN also stands for what the file says is missing
 } Format;
 
-extern const Format hdf5_format, npy_format, npz_format, table_format;
+extern const Format hdf5_format, matlab5_format, npy_format, npz_format, table_format;
 
 // The format is told from the content. Close the source whatever these return.
 Status source_open(const char *path, TableOptions options, Source *source, Error *error);
@@ -90,10 +92,14 @@ void source_close(Source *source);
 Status source_measure(Source *source, int array, ArrayShape *shape, Error *error);
 
 // For formats to use.
-bool source_has_bytes(const Source *source, size_t offset, const char *bytes, size_t size);
 // `sizes` has the first IMAGE_RANK of them, and `holds_bytes` says whether the type is uint8.
 Status source_shape_of(const char *name, int rank, const uint64_t *sizes, bool holds_bytes, ArrayShape *shape,
                        Error *error);
+
+// The path by which a library can open it; NULL if it came through a pipe or was unpacked.
+static inline const char *source_plain_path(const Source *source) {
+    return source->held.size == 0 ? source->path : NULL;
+}
 
 // Every format rounds through this, so that equal data has equal bits. Adding zero clears the sign of a zero.
 static inline float round_to_cell(double value, Span *span) {

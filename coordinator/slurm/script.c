@@ -2,30 +2,17 @@
 // allocation. All that comes from the user is quoted, except the `setup` lines, which are shell.
 #include "coordinator/slurm/script.h"
 
+#include "common/base/command.h"
 #include "common/base/files.h"
 
 #include <ctype.h>
 #include <string.h>
 
-static bool is_plain(const char *text) {
-    return *text &&
-           !text[strspn(text, "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%")];
-}
-
-// A word that a POSIX shell reads back as exactly this text.
-static void shell_quote(const char *text, Buffer *out) {
-    const char *quote = is_plain(text) ? "" : "'";
-    buffer_print(out, "%s", quote);
-    for (; *text; text++)
-        buffer_print(out, *text == '\'' ? "'\\'%c" : "%c", *text);
-    buffer_print(out, "%s", quote);
-}
-
 // sbatch reads its directives itself: it knows double quotes and backslashes, and expands nothing.
 static Status put_directive_word(const char *text, Buffer *out, Error *error) {
     if (strpbrk(text, "\r\n"))
         return BAD_INPUT(error, "an sbatch option cannot hold a line break: %s", text);
-    const char *quote = is_plain(text) ? "" : "\"";
+    const char *quote = shell_is_plain(text) ? "" : "\"";
     buffer_print(out, "%s", quote);
     for (; *text; text++)
         buffer_print(out, strchr("\"\\", *text) ? "\\%c" : "%c", *text);

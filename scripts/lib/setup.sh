@@ -39,7 +39,7 @@ need_build_tools() {
 configure() {
     local folder=$1 log=$1/configure.log
     local libraries=(libopenmpi-dev libhdf5-openmpi-dev libopenblas-dev liblapacke-dev libyaml-dev libjansson-dev
-        libxxhash-dev libzip-dev)
+        libxxhash-dev libzip-dev zlib1g-dev libarchive-dev liblzf-dev libmatio-dev)
     shift
     [[ $* != *UFMSWEEP_TESTS=ON* ]] || libraries+=(libcmocka-dev)
     # An environment without parallel HDF5 is left out, since its libraries would not link with the system's.

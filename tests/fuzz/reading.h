@@ -2,6 +2,7 @@
 #ifndef UFM_FUZZ_READING_H
 #define UFM_FUZZ_READING_H
 
+#include "common/data/dataset.h"
 #include "common/data/gather.h"
 #include "tests/fuzz/fuzz.h"
 
@@ -44,6 +45,29 @@ static inline void read_as_table(const uint8_t *data, size_t size, TableOptions 
     source_close(&source);
     gathering_free(&gathering);
     arena_free(&arena);
+}
+
+// As a sweep loads them: from a path, then shuffled and split.
+static inline void read_as_arrays(const uint8_t *data, size_t size, const char *inputs, const char *targets) {
+    FuzzFile file = fuzz_file_open(data, size);
+    DatasetSpec spec = spec_with_targets(&targets);
+    spec.inputs = (TextList){&inputs, inputs != NULL};
+    spec.path = file.path.text;
+    spec.shuffle_seed = 1;
+    Arena arena = {0};
+    Dataset dataset;
+    Error error;
+    if (dataset_load(&spec, &arena, &dataset, &error) == STATUS_OK) {
+        const Samples *samples = &dataset.samples;
+        REQUIRE(samples->rows[SPLIT_TRAIN] > 0);
+        for (Split split = 0; split < DATA_SPLITS; split++) {
+            require_clean_values(samples->inputs[split], (size_t)samples->rows[split] * samples->input_count);
+            require_clean_values(samples->targets[split],
+                                 (size_t)samples->rows[split] * samples->target_count);
+        }
+    }
+    arena_free(&arena);
+    fuzz_file_close(&file);
 }
 
 #endif

@@ -6,6 +6,7 @@
 #include "common/base/macros.h"
 #include "common/data/formats/hdf5_absence.h"
 #include "common/data/formats/hdf5_images.h"
+#include "common/data/formats/hdf5_lzf.h"
 #include "common/data/formats/hdf5_matlab.h"
 #include "common/network/limits.h"
 
@@ -44,7 +45,7 @@ typedef struct {
 // The signature follows a user block, if there is one. A damaged file is known by its name.
 static bool recognises(const Source *source) {
     for (size_t offset = 0; offset < source->bytes.size; offset = MAX(2 * offset, FIRST_USER_BLOCK))
-        if (source_has_bytes(source, offset, "\x89HDF\r\n\x1a\n", 8))
+        if (has_bytes(source->bytes, offset, "\x89HDF\r\n\x1a\n", 8))
             return true;
     return text_ends_with(source->path, ".h5") || text_ends_with(source->path, ".hdf5");
 }
@@ -105,9 +106,8 @@ static Status list_contents(Source *source, Hdf5File *hdf5, Error *error) {
                          &arrays, H5P_DEFAULT) < 0)
         return refuse_listing(&arrays, error);
     source->names = (TextList){arrays.items, arrays.count};
-    if (!hdf5->is_minari && matlab_find_samples(hdf5->file, source->names, &hdf5->matlab_samples_in_rows))
-        buffer_print(&source->reading, "MATLAB's matrices, with a sample in each %s",
-                     hdf5->matlab_samples_in_rows ? "row" : "column");
+    if (!hdf5->is_minari)
+        hdf5->matlab_samples_in_rows = hdf5_matlab_samples_in_rows(source, hdf5->file);
     return arrays.count > 0 ? STATUS_OK : FAIL(error, "this HDF5 file holds no arrays");
 }
 
@@ -117,8 +117,9 @@ static Status open_file(Source *source, Error *error) {
         return NO_MEMORY(error);
     H5Eget_auto2(H5E_DEFAULT, &hdf5->printer, &hdf5->printer_data);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    if (source->piped.size > 0)
-        return BAD_INPUT(error, "HDF5 cannot be read from a pipe; name the file");
+    if (!source_plain_path(source))
+        return BAD_INPUT(error, "HDF5 is not read from a pipe or a compressed file; name the plain file");
+    hdf5_lzf_register();
 
     // Many cluster file systems have no locks.
     hid_t access = H5Pcreate(H5P_FILE_ACCESS);
@@ -235,8 +236,10 @@ static Status choose_block_rows(const Part *part, int64_t width, int64_t *rows, 
         H5Z_filter_t filter =
             H5Pget_filter2(creation, (unsigned)i, NULL, NULL, NULL, sizeof name, name, NULL);
         if (H5Zfilter_avail(filter) <= 0)
-            status = BAD_INPUT(error, "'%s' needs the HDF5 filter '%s'; set HDF5_PLUGIN_PATH, or %s",
-                               part->name.text, name, "save it with compression='gzip'");
+            status = BAD_INPUT(
+                error,
+                "'%s' needs the HDF5 filter %d%s%s; set HDF5_PLUGIN_PATH, or save it with compression='gzip'",
+                part->name.text, filter, *name ? ", " : "", name);
     }
     H5Pclose(creation);
     return status;

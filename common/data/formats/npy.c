@@ -7,13 +7,7 @@ typedef struct {
 } NpyFile;
 
 static bool recognises(const Source *source) {
-    return source_has_bytes(source, 0, NPY_MAGIC, sizeof NPY_MAGIC - 1);
-}
-
-static Status read_memory(void *context, void *bytes, size_t size, Error *error) {
-    Reader *reader = context;
-    read_into(reader, bytes, size);
-    return reader->failed ? FAIL(error, "the file is cut short") : STATUS_OK;
+    return has_bytes(source->bytes, 0, NPY_MAGIC, sizeof NPY_MAGIC - 1);
 }
 
 static Status open_file(Source *source, Error *error) {
@@ -21,8 +15,7 @@ static Status open_file(Source *source, Error *error) {
     if (!npy)
         return NO_MEMORY(error);
     npy->values = source->bytes;
-    ByteStream stream = {read_memory, &npy->values, source->bytes.size};
-    TRY(npy_read_header(stream, path_file_name(source->path), &npy->header, error));
+    TRY(npy_read_header(byte_stream_of(&npy->values), path_file_name(source->path), &npy->header, error));
     if (npy->header.shape.image.height)
         return BAD_INPUT(error, "it holds images alone; save them beside their targets, with numpy.savez");
 
@@ -51,7 +44,7 @@ static Status measure(Source *source, int array, ArrayShape *shape, Error *error
 static Status read_file(Source *source, const ReadRequest *request, Error *error) {
     const NpyFile *npy = source->state;
     Reader values = npy->values;
-    return npy_read_values((ByteStream){read_memory, &values, values.size}, &npy->header, request, error);
+    return npy_read_values(byte_stream_of(&values), &npy->header, request, error);
 }
 
 const Format npy_format = {

@@ -1,12 +1,11 @@
 // An .npz file is a zip archive of .npy files. Only the members that are chosen are ever unpacked, so the
 // others may hold anything, pickles included.
 #include "common/data/numpy/array.h"
+#include "common/data/unpack.h"
 
 #include <string.h>
-#include <zip.h>
 
 #define MEMBER_ENDING ".npy"
-#define DAMAGED "is it cut short or damaged?"
 
 enum { MAX_MEMBERS = 1000000 };
 
@@ -27,17 +26,7 @@ typedef struct {
 } Wanted;
 
 static bool recognises(const Source *source) {
-    return source_has_bytes(source, 0, "PK\3\4", 4) || source_has_bytes(source, 0, "PK\5\6", 4) ||
-           text_ends_with(source->path, ".npz");
-}
-
-static Status refuse_other_archive(zip_t *archive, Error *error) {
-    if (zip_name_locate(archive, "workbook.xml", ZIP_FL_NODIR) >= 0 ||
-        zip_name_locate(archive, "content.xml", 0) >= 0)
-        return FAIL(error, "this is an Excel or OpenDocument workbook; save the sheet as CSV");
-    if (zip_name_locate(archive, "data.pkl", ZIP_FL_NODIR) >= 0)
-        return FAIL(error, "this is a PyTorch pickle, which is never read; save its arrays with numpy.savez");
-    return FAIL(error, "this is a zip archive without .npy arrays; unpack it first with unzip");
+    return has_bytes(source->bytes, 0, SIGNATURE("PK\3\4")) || text_ends_with(source->path, ".npz");
 }
 
 static Status list_arrays(Source *source, NpzFile *npz, Error *error) {
@@ -60,20 +49,15 @@ static Status list_arrays(Source *source, NpzFile *npz, Error *error) {
             return NO_MEMORY(error);
     }
     source->names = (TextList){names, count};
-    return count > 0 ? STATUS_OK : refuse_other_archive(npz->archive, error);
+    return count > 0 ? STATUS_OK : FAIL(error, "this is a zip archive without .npy arrays; unpack it first");
 }
 
 static Status open_file(Source *source, Error *error) {
     NpzFile *npz = source->state = ARENA_NEW(&source->arena, NpzFile, 1);
-    zip_source_t *bytes =
-        npz ? zip_source_buffer_create(source->bytes.bytes, source->bytes.size, 0, NULL) : NULL;
-    if (!bytes)
+    if (!npz)
         return NO_MEMORY(error);
-    npz->archive = zip_open_from_source(bytes, ZIP_RDONLY, NULL);
-    if (npz->archive)
-        return list_arrays(source, npz, error);
-    zip_source_free(bytes);
-    return FAIL(error, "it does not open as a zip archive; " DAMAGED);
+    TRY(unpack_open_zip(source->bytes, &npz->archive, error));
+    return list_arrays(source, npz, error);
 }
 
 static void close_file(Source *source) {
@@ -83,7 +67,7 @@ static void close_file(Source *source) {
 }
 
 static Status refuse_member(const ZipMember *member, Error *error) {
-    return FAIL(error, "'%s' cannot be unpacked; " DAMAGED, member->name);
+    return FAIL(error, "'%s' cannot be unpacked; is it cut short or damaged?", member->name);
 }
 
 static Status read_member(void *context, void *bytes, size_t size, Error *error) {
@@ -92,7 +76,7 @@ static Status read_member(void *context, void *bytes, size_t size, Error *error)
                                                                      : refuse_member(member, error);
 }
 
-static Status unpack(ZipMember *member, uint64_t size, Wanted wanted, NpyHeader *header, Error *error) {
+static Status read_wanted(ZipMember *member, uint64_t size, Wanted wanted, NpyHeader *header, Error *error) {
     ByteStream stream = {read_member, member, size};
     TRY(npy_read_header(stream, member->name, header, error));
     if (wanted.columns)
@@ -113,7 +97,7 @@ static Status visit(const Source *source, int array, Wanted wanted, NpyHeader *h
         member.file = zip_fopen_index(npz->archive, npz->members[array], 0);
     if (!member.file)
         return FAIL(error, "'%s' cannot be unpacked: %s", member.name, zip_strerror(npz->archive));
-    Status status = unpack(&member, facts.size, wanted, header, error);
+    Status status = read_wanted(&member, facts.size, wanted, header, error);
     zip_fclose(member.file);
     return status;
 }

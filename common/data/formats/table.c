@@ -3,13 +3,13 @@
 #include "common/data/source.h"
 
 #include "common/base/encoding.h"
+#include "common/data/foreign.h"
 #include "common/data/table/layout.h"
 #include "common/data/table/marks.h"
 
 #include <math.h>
 #include <string.h>
 
-#define ARFF "this is an ARFF file (`python -m ufmsweep convert IN OUT.csv` makes a table of it)"
 #define GIVE_DECIMAL "give `decimal` (or --decimal) as '.' or ','"
 
 enum { LONGEST_QUOTE = 40 };
@@ -163,12 +163,18 @@ static Status open_table(Source *source, Error *error) {
         return NO_MEMORY(error);
     TRY(decode_text(source->bytes, source->options.encoding, &table->decoded, error));
     table->text = table->decoded.text;
+    if (!source->options.encoding && strcmp(table->decoded.encoding, "Windows-1252") == 0)
+        source->to_get_names = "give `encoding` (or --encoding), if Windows-1252 has garbled them";
     Reader rows = table->text;
     if (source->options.header > 0 || !skip_arff_header(&rows))
         return lay_out(source, table, rows, error);
     Status status = lay_out(source, table, rows, error);
-    source->no_header = ARFF;
-    return status == STATUS_OK || status == STATUS_NO_MEMORY ? status : BAD_INPUT(error, ARFF);
+    source->no_header = "this is an ARFF file";
+    source->to_get_names =
+        arena_format(&source->arena, "%s", foreign_convert_advice(source_plain_path(source)).text);
+    if (status == STATUS_NO_MEMORY || !source->to_get_names)
+        return NO_MEMORY(error);
+    return status == STATUS_OK ? status : BAD_INPUT(error, "%s; %s", source->no_header, source->to_get_names);
 }
 
 static void close_table(Source *source) {

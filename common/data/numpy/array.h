@@ -12,6 +12,8 @@ typedef struct {
     uint64_t size; // of the whole stream
 } ByteStream;
 
+ByteStream byte_stream_of(Reader *memory);
+
 typedef struct {
     char kind; // 'b'oolean, 'i'nteger, 'u'nsigned or 'f'loating point
     size_t item_size;

@@ -21,6 +21,16 @@ typedef union {
     long double extended;
 } Item;
 
+static Status read_memory(void *context, void *bytes, size_t size, Error *error) {
+    Reader *reader = context;
+    read_into(reader, bytes, size);
+    return reader->failed ? FAIL(error, "the file is cut short") : STATUS_OK;
+}
+
+ByteStream byte_stream_of(Reader *memory) {
+    return (ByteStream){read_memory, memory, memory->size};
+}
+
 static int64_t signed_value(const Item *item, size_t size) {
     if (size <= sizeof item->int16)
         return size == sizeof item->int8 ? item->int8 : item->int16;

@@ -1,4 +1,4 @@
-"""What netCDF, HDF5 and MATLAB say about their arrays, besides the numbers."""
+"""What netCDF and HDF5 say about their arrays, besides the numbers."""
 
 from pathlib import Path
 
@@ -98,25 +98,3 @@ def test_the_gaps_of_a_virtual_array(load, refusal):
     assert "gaps that read as zeros" in refusal("set/a.h5", targets="gaps")
     Path("set/part.h5").unlink()
     assert "its part part.h5 is missing" in refusal("set/a.h5")
-
-
-def test_a_matlab_file_has_the_rows_that_matlab_shows(load):
-    values = targets(load, CASES / "matlab-7.3.mat", inputs="X", targets="Y")
-    assert values.shape == (60, 2)
-    assert values.mean(0) == pytest.approx([9.994, 19.902], abs=1e-3)
-
-
-@pytest.mark.parametrize(("rows", "inputs", "in_rows"), [(70000, 3, True), (5, 9, True), (12, 3, False)])
-def test_matlab_samples_in_rows_or_columns(load, refusal, rows, inputs, in_rows):
-    data = np.arange(rows * (inputs + 1.0)).reshape(rows, -1)
-    with h5py.File("a.mat", "w", userblock_size=512) as file:
-        for name, matrix in {"X": data[:, 1:], "y": data[:, :1], "rate": np.ones((1, 1))}.items():
-            file[name] = matrix.T if in_rows else matrix
-            file[name].attrs["MATLAB_class"] = np.bytes_("double")
-        file["title"] = np.full((4, 1), 65, "u2")
-        file["title"].attrs["MATLAB_class"] = np.bytes_("char")
-    dataset = load("a.mat", inputs="X[2,0]", targets="y", train_rows=2, test_rows=2)
-    np.testing.assert_array_equal(dataset["test_inputs"], data[-2:, [3, 1]])
-    np.testing.assert_array_equal(dataset["train_targets"], data[:2, :1])
-    assert dataset["reading"][0].endswith("each row" if in_rows else "each column")
-    assert "does not hold real numbers" in refusal("a.mat", inputs="X", targets="title")

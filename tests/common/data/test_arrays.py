@@ -1,7 +1,6 @@
 """Array files as NumPy and h5py write them."""
 
 import fcntl
-import zipfile
 from pathlib import Path
 
 import h5py
@@ -112,9 +111,6 @@ def test_damaged_numpy_files(refusal):
     np.savez("a.npz", observations=X, actions=Y)
     Path("a.npz").write_bytes(Path("a.npz").read_bytes().replace(X[5].tobytes(), X[6].tobytes()))
     assert "'observations' cannot be unpacked" in refusal("a.npz")
-    with zipfile.ZipFile("a.xlsx", "w") as archive:
-        archive.writestr("xl/workbook.xml", "")
-    assert "save the sheet as CSV" in refusal("a.xlsx")
 
 
 def test_sizes_past_the_limits_are_refused_unread(refusal):
@@ -129,7 +125,22 @@ def test_sizes_past_the_limits_are_refused_unread(refusal):
 
 def test_a_missing_filter_is_named(refusal, monkeypatch):
     monkeypatch.setenv("HDF5_PLUGIN_PRELOAD", "::")
-    assert "needs the HDF5 filter 'lzf'" in refusal(write_hdf5("a.h5", "lzf", observations=X, actions=Y))
+    with h5py.File(write_hdf5("a.h5", observations=X), "a") as file:
+        file.create_dataset("actions", data=Y, compression=32015, allow_unknown_filter=True)
+    assert "needs the HDF5 filter 32015" in refusal("a.h5")
+
+
+@pytest.mark.parametrize("filters", [{}, {"shuffle": True, "fletcher32": True}, {"scaleoffset": 0}])
+def test_h5pys_lzf(load, refusal, monkeypatch, filters):
+    monkeypatch.setenv("HDF5_PLUGIN_PRELOAD", "::")
+    x = np.arange(3000).reshape(1000, 3) // 70
+    with h5py.File("a.h5", "w") as file:
+        array = file.create_dataset("x", data=x, chunks=(300, 3), compression="lzf", **filters)
+        mask, chunk = array.id.read_direct_chunk((0, 0))
+        assert mask == 0, "lzf is left out where it gains nothing"
+    assert_holds(load("a.h5", inputs="x[:2]", targets="x[2]"), x[:, :2], x[:, 2])
+    Path("a.h5").write_bytes(Path("a.h5").read_bytes().replace(chunk, b"\xff" * len(chunk)))
+    assert "'x' cannot be read" in refusal("a.h5", inputs="x[:2]", targets="x[2]")
 
 
 def test_a_locked_file_with_a_user_block_opens(load):

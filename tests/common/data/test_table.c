@@ -142,6 +142,7 @@ static void encodings(void **state) {
     gives("\ufeffa,b,y\n1.5,-2,3\n4,0.25,6\n", CLEAN);
     gives("\x80,caf\xe9\n1,2\n", "€>café: 1 2");
     gives("€,caf\xe9\n1,2\n", "€>café: 1 2");
+    check("\xe2\xe5\xf1,y\n1,2\n", (DatasetSpec){.targets = WORDS("вес")}, false, "or give `encoding`");
     static const uint16_t little[] = u"\ufeff€\t\U0001f600\r\n1\t2\r\n";
     char big[sizeof little];
     for (size_t i = 0; i < sizeof little; i++)
@@ -255,11 +256,11 @@ static void other_files_get_advice(void **state) {
     refuses("a,b\n", "no rows of numbers");
     refuses("CDF\x01", "a classic netCDF file; convert it to netCDF-4 with nccopy");
     const char *arff = "% notes\n@RELATION r\n@attribute a real\n@attribute y {2,4}\n@data\n1,2\n3,4\n";
-    check(arff, (DatasetSpec){.targets = WORDS("y")}, false, "an ARFF file (`python -m ufmsweep convert");
+    check(arff, (DatasetSpec){.targets = WORDS("y")}, false, "python -m ufmsweep convert t.csv t.csv.csv");
     gives(arff, "0>1: 1 2 3 4");
     refuses("PAR1\x15\x04", "Parquet");
-    refuses("\x1f\x8b\x08", "gunzip");
-    refuses("\xd0\xcf\x11\xe0", "save the sheet as CSV");
+    refuses("\x1f\x8b\x08", "cut short");
+    refuses("\xd0\xcf\x11\xe0", "an Excel workbook; convert it with");
     refuses("\x80\x04\x95", "pickle");
     refuses("version https://git-lfs.github.com/spec/v1\nsize 12\n", "git lfs pull");
 }
