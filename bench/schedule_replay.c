@@ -85,7 +85,7 @@ static Status replay_sweep(const char *path, Machine machine, Plan *plan, Schedu
         return NO_MEMORY(error);
     if (machine.kind == DEVICE_CPU)
         TRY(measure_core(&machine, error));
-    TRY(backlog_queue(&plan->manifest, &(Ledger){0}, NULL, queue, error));
+    TRY(backlog_queue(NO_HALVING(&plan->manifest, &(Ledger){0}), NULL, queue, error));
     replay(&machine, queue, free_at);
     return STATUS_OK;
 }

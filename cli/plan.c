@@ -21,7 +21,7 @@ typedef struct {
 } Forecast;
 
 static int finished(const Tally *tally) {
-    return tally->by_status[JOB_DONE] + tally->by_status[JOB_DIVERGED];
+    return tally->by_status[JOB_DONE] + tally->by_status[JOB_DIVERGED] + tally->by_status[JOB_PRUNED];
 }
 
 static Status print_json(const Forecast *forecast, Error *error) {
@@ -62,7 +62,8 @@ static void print_datasets(const Manifest *manifest) {
     }
 }
 
-static Status print_what_changed(const Manifest *manifest, const char *folder, Error *error) {
+static Status print_what_changed(const Manifest *manifest, const Ledger *ledger, const char *folder,
+                                 Error *error) {
     Manifest before = {0};
     Error ignored;
     Status status = STATUS_OK;
@@ -70,9 +71,18 @@ static Status print_what_changed(const Manifest *manifest, const char *folder, E
         manifest_grid_digest(&before) != manifest_grid_digest(manifest)) {
         printf("\nChanged since the last run, which had %s\n", format_count(before.job_count, "job").text);
         status = print_changes(&before, manifest, stdout, error);
+        if (status == STATUS_OK)
+            status = print_fresh_starts(&before, manifest, ledger, stdout, error);
     }
     manifest_free(&before);
     return status;
+}
+
+static bool can_stop_early(const Manifest *manifest) {
+    for (int row = 0; row < manifest->job_count; row++)
+        if (manifest->jobs[row].settings.of[KEY_STOP] != STOP_NEVER)
+            return true;
+    return false;
 }
 
 static void print_estimate(const Forecast *forecast) {
@@ -90,6 +100,12 @@ static void print_estimate(const Forecast *forecast) {
                    "precision", 100 * other[PRECISION_TF32] / estimate->trainer_seconds,
                    100 * other[PRECISION_BF16] / estimate->trainer_seconds);
     }
+    if (forecast->manifest->halving)
+        printf("  %-14s the best 1 in %d goes on at each rung, for about %.0f%% of the work of running all "
+               "to their end\n",
+               "halving", forecast->manifest->halving, 100 * estimate->work / estimate->full_work);
+    if (can_stop_early(forecast->manifest))
+        printf("  %-14s the time is for all epochs, and jobs may end sooner\n", "stop");
     printf("  %-14s %s for a trainer with the largest job\n", "memory", format_bytes(estimate->memory).text);
     printf("  %-14s %s more, and a copy of the data\n", "disk", format_bytes(estimate->disk).text);
 }
@@ -113,7 +129,7 @@ static Status print_text(const Forecast *forecast, Error *error) {
     puts("\nGrid");
     TRY(print_axes(manifest, stdout, error));
     print_datasets(manifest);
-    TRY(print_what_changed(manifest, folder, error));
+    TRY(print_what_changed(manifest, &forecast->journal->ledger, folder, error));
     if (forecast->outlook.to_train > 0)
         print_estimate(forecast);
     return STATUS_OK;
@@ -151,6 +167,7 @@ static Status show_plan(const Arguments *arguments, Plan *plan, Journal *journal
     TRY(earlier_work_check(&options.run.earlier, error));
     TRY(journal_open(options.run.folder, false, journal, error));
     TRY(earlier_work_apply(&options.run.earlier, &plan->manifest, journal, error));
+    TRY(halving_review(&plan->manifest, journal, error));
     Forecast forecast = {&plan->manifest, journal, .tally = ledger_tally(&journal->ledger, &plan->manifest)};
     TRY(look_ahead(&forecast, options.run.save_models, error));
     TRY(estimate_rest(&forecast, &options, error));

@@ -132,6 +132,7 @@ static Status run_network(const Model *model, const Dataset *dataset, Arena *are
                      .input_count = model->shape.inputs,
                      .rows = {rows, 0},
                      .batch_size = MIN(ROWS_AT_ONCE, rows),
+                     .activation = model->activation,
                      .member_count = 1,
                      .members = &member,
                      .images = {{predictor.pixels, predictor.pixels},

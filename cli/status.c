@@ -65,8 +65,8 @@ static json_t *describe(const View *view) {
 }
 
 static Status print_field(const View *view, const Arguments *arguments, Error *error) {
-    static const char *const fields[] = {"jobs",    "done",        "diverged", "failed",
-                                         "pending", "steps_saved", "models"};
+    static const char *const fields[] = {"jobs",   "done",    "diverged",    "failed",
+                                         "pruned", "pending", "steps_saved", "models"};
     int field = 0;
     TRY(option_choice(arguments, "--get", (TextList){fields, COUNT_OF(fields)}, &field, error));
     json_t *object = describe(view), *value = json_incref(json_object_get(object, fields[field]));
@@ -145,8 +145,8 @@ static Status run(const Arguments *arguments, Error *error) {
 
 static const Option OPTIONS[] = {
     {"--json", NULL, "print JSON", NULL},
-    {"--get", "FIELD", "print one number: jobs, done, diverged, failed, pending, steps_saved or models",
-     NULL},
+    {"--get", "FIELD",
+     "print one number: jobs, done, diverged, failed, pruned, pending, steps_saved or models", NULL},
 };
 
 const Command STATUS_COMMAND = {"status",

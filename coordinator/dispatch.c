@@ -54,14 +54,14 @@ static Status assign_units(Dispatcher *dispatcher, TrainerView *trainer, Unit *u
                            PackJob *jobs, Error *error) {
     const Ledger *ledger = &dispatcher->journal->ledger;
     for (Unit *unit = units; unit < units + count; unit++) {
-        const Record *start = backlog_start(dispatcher->manifest, ledger, unit->row);
+        const Record *start = backlog_start(dispatcher->manifest, ledger, unit);
         if ((start ? start->state.step : 0) != unit->first_step) {
             backlog_appraise(dispatcher->manifest, ledger, unit);
             TRY(scheduler_add(&dispatcher->queue, *unit, error));
             continue;
         }
         PackJob *job = &jobs[trainer->job_count];
-        *job = backlog_pack_job(dispatcher->manifest, ledger, unit->row);
+        *job = backlog_pack_job(dispatcher->manifest, ledger, unit);
         trainer->jobs[trainer->job_count++] =
             (Assignment){*unit,
                          {start ? start->id : 0, job->start.file},
@@ -85,7 +85,9 @@ static Status hand_out_pack(Dispatcher *dispatcher, int number, Taker taker, Err
     trainer->active_first = 0;
     trainer->active_count = trainer->job_count;
     Buffer body = {0};
-    pack_order_encode(&(PackOrder){*context.dataset, *context.architecture, trainer->job_count, jobs}, &body);
+    pack_order_encode(&(PackOrder){*context.dataset, *context.architecture, trainer->jobs[0].unit.pause_epoch,
+                                   trainer->job_count, jobs},
+                      &body);
     message_put(&dispatcher->orders, (Message){ORDER_PACK, number, .body = buffer_reader(&body)});
     buffer_free(&body);
     return STATUS_OK;
@@ -146,9 +148,13 @@ static Status end_silent_trainers(Dispatcher *dispatcher, Error *error) {
     return STATUS_OK;
 }
 
+static double work_to_hand_out(const Dispatcher *dispatcher) {
+    return dispatcher->queue.work + dispatcher->work_ahead;
+}
+
 static void measure_progress(Dispatcher *dispatcher, double total_work, double seconds) {
     Progress *progress = &dispatcher->progress;
-    double left = dispatcher->queue.work,
+    double left = work_to_hand_out(dispatcher),
            longest = dispatcher->queue.count ? dispatcher->queue.heap[0].work : 0;
     progress->training = 0;
     progress->busy_trainers = count_trainers(dispatcher, TRAINER_BUSY);
@@ -182,7 +188,10 @@ static Status digest_news(Dispatcher *dispatcher, Reader inbox, Error *error) {
     in = inbox;
     for (Message news; message_take(&in, &news);)
         TRY(dispatcher_react(dispatcher, news, error));
-    return dispatcher->journal->broken ? STATUS_OK : journal_commit(dispatcher->journal, error);
+    if (dispatcher->journal->broken)
+        return STATUS_OK;
+    TRY(journal_commit(dispatcher->journal, error));
+    return dispatcher_follow_halving(dispatcher, error);
 }
 
 static bool has_work_in_hand(const Dispatcher *dispatcher) {
@@ -202,7 +211,7 @@ static Status heed_stop_causes(Dispatcher *dispatcher, Error *error) {
 
 static Status work_through_queue(Dispatcher *dispatcher, Lease *lease, Link link, Buffer *inbox,
                                  Error *error) {
-    double total_work = dispatcher->queue.work, measured_at = waking_clock_tick(&dispatcher->clock);
+    double total_work = work_to_hand_out(dispatcher), measured_at = waking_clock_tick(&dispatcher->clock);
     while (has_work_in_hand(dispatcher) || (dispatcher->queue.count > 0 && !dispatcher->stopping)) {
         TRY(heed_stop_causes(dispatcher, error));
         if (clock_now() >= dispatcher->options->abandon_at)
@@ -237,8 +246,13 @@ static Status assemble(Dispatcher *dispatcher, Error *error) {
     dispatcher->trainers = ARENA_NEW(&dispatcher->arena, TrainerView, dispatcher->placement->count);
     if (!dispatcher->trainers)
         return NO_MEMORY(error);
-    return backlog_queue(dispatcher->manifest, &dispatcher->journal->ledger,
-                         setup->save_models ? setup->folder : NULL, &dispatcher->queue, error);
+    TRY(halving_open(dispatcher->manifest, &dispatcher->journal->ledger, &dispatcher->halving, error));
+    dispatcher->work_ahead = halving_work_ahead(&dispatcher->halving);
+    TRY(backlog_queue(&dispatcher->halving, setup->save_models ? setup->folder : NULL, &dispatcher->queue,
+                      error));
+    for (int i = 0; i < dispatcher->queue.count; i++)
+        halving_claim(&dispatcher->halving, dispatcher->queue.heap[i].row);
+    return STATUS_OK;
 }
 
 Status dispatch(const Manifest *manifest, HeldFolder *held, const Placement *placement, Link link,
@@ -259,6 +273,7 @@ Status dispatch(const Manifest *manifest, HeldFolder *held, const Placement *pla
     buffer_free(&inbox);
     buffer_free(&dispatcher.orders);
     scheduler_free(&dispatcher.queue);
+    halving_close(&dispatcher.halving);
     arena_free(&dispatcher.arena);
     return status;
 }

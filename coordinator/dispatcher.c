@@ -74,9 +74,17 @@ static void tell_of_outcome(Dispatcher *dispatcher, const Job *job, JobStatus st
 
 static void settle(Dispatcher *dispatcher, Assignment *assignment, JobStatus status, const Outcome *outcome) {
     Unit *unit = &assignment->unit;
-    if (status == JOB_DONE)
-        count_work(dispatcher, unit, outcome->steps, unit->work);
+    if (status == JOB_DONE || status == JOB_PENDING) {
+        double unspent =
+            outcome->stopped_by == STOP_NEVER
+                ? 0
+                : fmax(unit->work - (double)(outcome->steps - unit->first_step) * unit->step_work, 0);
+        count_work(dispatcher, unit, outcome->steps, unit->work - unspent);
+    }
     assignment->settled = true;
+    halving_note(&dispatcher->halving, unit->row);
+    if (status == JOB_PENDING)
+        return;
     dispatcher->trained += unit->row_count;
     if (assignment->was_pending) {
         dispatcher->progress.by_status[JOB_PENDING] -= unit->row_count;
@@ -235,4 +243,35 @@ Status dispatcher_react(Dispatcher *dispatcher, Message news, Error *error) {
         break;
     }
     return STATUS_OK;
+}
+
+static Status follow_ruling(Dispatcher *dispatcher, int row, Error *error) {
+    const Job *job = &dispatcher->manifest->jobs[row];
+    if (ledger_find(&dispatcher->journal->ledger, job->id)->status != JOB_PENDING)
+        return STATUS_OK;
+    Ruling ruling = halving_ruling(&dispatcher->halving, row);
+    if ((ruling.is_there && !ruling.is_out) || !halving_claim(&dispatcher->halving, row))
+        return STATUS_OK;
+    if (!ruling.is_there)
+        return backlog_add(&dispatcher->halving, ruling, &dispatcher->queue, error);
+    halving_record(dispatcher->journal, job, JOB_PRUNED);
+    dispatcher->trained += ruling.row_count;
+    dispatcher->progress.by_status[JOB_PENDING] -= ruling.row_count;
+    dispatcher->progress.by_status[JOB_PRUNED] += ruling.row_count;
+    return STATUS_OK;
+}
+
+Status dispatcher_follow_halving(Dispatcher *dispatcher, Error *error) {
+    Halving *halving = &dispatcher->halving;
+    if (halving->changed.size == 0)
+        return STATUS_OK;
+    TRY(halving_decide(halving, error));
+    for (Reader changed = buffer_reader(&halving->changed); changed.size > 0;) {
+        int row;
+        read_into(&changed, &row, sizeof row);
+        TRY(follow_ruling(dispatcher, row, error));
+    }
+    buffer_truncate(&halving->changed, 0);
+    dispatcher->work_ahead = halving_work_ahead(halving);
+    return journal_commit(dispatcher->journal, error);
 }

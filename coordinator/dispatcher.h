@@ -56,6 +56,8 @@ typedef struct {
     Arena arena;
     TrainerView *trainers;
     Scheduler queue;
+    Halving halving;
+    double work_ahead; // that halving has yet to ask for
     Buffer orders;
     WakingClock clock;
     Progress progress;
@@ -79,5 +81,8 @@ void dispatcher_fail(Dispatcher *dispatcher, Status status, const Error *error);
 // committed, for all else. So a job goes back to the queue with the checkpoint that came just before.
 void dispatcher_record(Dispatcher *dispatcher, Message news);
 Status dispatcher_react(Dispatcher *dispatcher, Message news, Error *error);
+
+// Once a batch of news is recorded: queues the jobs that now go on, and prunes those that do not.
+Status dispatcher_follow_halving(Dispatcher *dispatcher, Error *error);
 
 #endif

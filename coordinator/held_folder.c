@@ -5,6 +5,7 @@
 #include "common/job/hash.h"
 #include "common/results/file.h"
 #include "common/results/fuller.h"
+#include "coordinator/plan/halving.h"
 #include "coordinator/slurm/queue.h"
 
 #include <string.h>
@@ -66,6 +67,7 @@ Status held_folder_open(const char *folder, Plan *plan, const EarlierWork *earli
     TRY(fuller_keep(&held->journal, error));
     TRY(plan_store(plan, folder, error));
     TRY(earlier_work_apply(earlier, &plan->manifest, &held->journal, error));
+    TRY(halving_review(&plan->manifest, &held->journal, error));
     held_folder_tidy(held);
     return STATUS_OK;
 }
@@ -73,7 +75,8 @@ Status held_folder_open(const char *folder, Plan *plan, const EarlierWork *earli
 Status held_folder_drop_final_states(HeldFolder *held, Error *error) {
     const Ledger *ledger = &held->journal.ledger;
     for (int i = 0; i < ledger->count; i++)
-        if (ledger->records[i].state.final)
+        if (ledger->records[i].state.final ||
+            (ledger->records[i].state.file && ledger->records[i].status == JOB_PRUNED))
             journal_mark(&held->journal, EVENT_STATE_GONE, &ledger->records[i]);
     return journal_commit(&held->journal, error);
 }

@@ -20,7 +20,7 @@ Status held_folder_check_folder(const char *folder, Error *error);
 Status held_folder_open(const char *folder, Plan *plan, const EarlierWork *earlier, HeldFolder *held,
                         Error *error);
 
-// Forgets the final states of all finished jobs.
+// Forgets the final states of all finished and pruned jobs.
 Status held_folder_drop_final_states(HeldFolder *held, Error *error);
 
 // Removes files of states that nothing refers to, and unfinished temporary files. No trainer may be running.

@@ -65,8 +65,8 @@ Status images_provide(const Plan *plan, HeldFolder *held, bool save_models, Erro
         return STATUS_OK;
     Provider provider = {plan, held, held->lease.holder.progress};
     Scheduler queue = {0};
-    Status status = backlog_queue(&plan->manifest, &held->journal.ledger, save_models ? held->folder : NULL,
-                                  &queue, error);
+    Status status = backlog_queue(NO_HALVING(&plan->manifest, &held->journal.ledger),
+                                  save_models ? held->folder : NULL, &queue, error);
     if (status == STATUS_OK)
         status = provide_needed(&provider, &queue, error);
     scheduler_free(&queue);

@@ -30,7 +30,7 @@ void progress_describe_pace(const Progress *progress, Buffer *text) {
 static void progress_describe(const Progress *progress, Buffer *text) {
     buffer_print(text, "%s/%s", format_count(progress->jobs - progress->by_status[JOB_PENDING], "").text,
                  format_count(progress->jobs, "job").text);
-    for (JobStatus status = JOB_DIVERGED; status <= JOB_FAILED; status++)
+    for (JobStatus status = JOB_DIVERGED; status < JOB_STATUS_COUNT; status++)
         if (progress->by_status[status])
             buffer_print(text, ", %d %s", progress->by_status[status], job_status_name(status));
     buffer_print(text, ", ");

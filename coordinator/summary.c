@@ -131,7 +131,7 @@ Status summary_print(const Manifest *manifest, const Ledger *ledger, FILE *out, 
 void summary_describe_tally(const Tally *tally, Buffer *text) {
     buffer_print(text, "%s: %s done", format_count(tally->jobs, "job").text,
                  format_count(tally->by_status[JOB_DONE], "").text);
-    static const JobStatus others[] = {JOB_DIVERGED, JOB_FAILED, JOB_PENDING};
+    static const JobStatus others[] = {JOB_PRUNED, JOB_DIVERGED, JOB_FAILED, JOB_PENDING};
     for (int i = 0; i < COUNT_OF(others); i++)
         if (tally->by_status[others[i]])
             buffer_print(text, ", %s %s", format_count(tally->by_status[others[i]], "").text,

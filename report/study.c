@@ -208,8 +208,9 @@ static Status read_curves(Study *study, Error *error) {
 }
 
 static Status read_state(const Study *study, const char *status, StudyJob *job, Error *error) {
-    static const char *const statuses[] = {"done", "pending", "failed", "diverged"};
-    static const State states[] = {STATE_CONVERGED, STATE_MISSING, STATE_FAILED, STATE_DIVERGED};
+    static const char *const statuses[] = {"done", "pending", "failed", "diverged", "pruned"};
+    static const State states[] = {STATE_CONVERGED, STATE_MISSING, STATE_FAILED, STATE_DIVERGED,
+                                   STATE_MISSING};
     int found = text_find((TextList){statuses, COUNT_OF(statuses)}, status);
     if (found < 0)
         return BAD_INPUT(error, "'%s' is not a status", status);

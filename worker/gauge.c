@@ -2,7 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/macros.h"
-#include "worker/trainer/pack_run.h"
+#include "worker/trainer/train.h"
 
 enum { BATCHES = 4 };
 static const double SECONDS_A_MEASUREMENT = 0.1;
@@ -33,7 +33,7 @@ static Status make_up_pack(const Job *job, JobContext context, int together, Are
     Shape shape = job_shape(job, context);
     int batch = job_batch_size(job, context.dataset),
         batches = dataset_has_images(context.dataset) ? 1 : BATCHES;
-    int rows = (int)MIN((int64_t)batches * batch, context.dataset->rows[SPLIT_TRAIN]);
+    int rows = (int)MIN((int64_t)batches * batch, job_train_rows(job, context.dataset));
     ImageSize size = context.dataset->images.resized;
     const float *inputs = made_up_rows(arena, (size_t)rows * shape.inputs, 0);
     const float *targets = made_up_rows(arena, (size_t)rows * shape.outputs, 1);
@@ -41,16 +41,20 @@ static Status make_up_pack(const Job *job, JobContext context, int together, Are
     MemberSpec *members = ARENA_NEW(arena, MemberSpec, together);
     if (!inputs || !targets || !pixels || !members)
         return NO_MEMORY(error);
-    for (int i = 0; i < together; i++)
-        members[i] = (MemberSpec){shape.outputs,          {inputs, inputs},
-                                  {targets, targets},     .shuffle = true,
-                                  .learning_rate = 1e-4f, .momentum = (float)job->settings.of[KEY_MOMENTUM]};
+    for (int i = 0; i < together; i++) {
+        members[i] = member_spec_from(&job->settings, shape.outputs);
+        members[i].inputs[SPLIT_TRAIN] = inputs;
+        members[i].targets[SPLIT_TRAIN] = targets;
+        members[i].learning_rate = 1e-4f; // one that diverged would take no time
+    }
     *spec = (PackSpec){.architecture = shape.architecture,
                        .input_count = shape.inputs,
                        .rows = {rows, 0},
                        .batch_size = batch,
                        .epochs = MAX_EPOCHS,
                        .precision = setting_int(&job->settings, KEY_PRECISION),
+                       .activation = setting_int(&job->settings, KEY_ACTIVATION),
+                       .optimizer = setting_int(&job->settings, KEY_OPTIMIZER),
                        .member_count = together,
                        .members = members,
                        .images = {{pixels, pixels}, size, .resized = size}};

@@ -9,11 +9,12 @@
 #include <stdint.h>
 
 // Every value is finite, rounded to float32, and never a negative zero. Images have no input columns.
+// There are no validation rows until a job holds some out.
 typedef struct {
     int input_count, target_count;
-    int rows[DATA_SPLITS];
-    const float *inputs[DATA_SPLITS];   // [rows][input_count]
-    const float *targets[DATA_SPLITS];  // [rows][target_count]
+    int rows[SPLIT_COUNT];
+    const float *inputs[SPLIT_COUNT];   // [rows][input_count]
+    const float *targets[SPLIT_COUNT];  // [rows][target_count]
     const uint8_t *pixels[DATA_SPLITS]; // [rows][height][width][3], in a trainer that has mapped them
 } Samples;
 

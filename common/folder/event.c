@@ -27,6 +27,8 @@ bool event_decode(Reader in, Event *event) {
 
 void outcome_clear(Outcome *outcome) {
     outcome->steps = 0;
+    outcome->stopped_by = STOP_NEVER;
+    outcome->kept_epoch = -1;
     outcome->seconds = outcome->ufm_mse = NAN;
     outcome->device = outcome->message = "";
     for (int i = 0; i < COLLAPSE_MEASURES; i++)
@@ -45,6 +47,29 @@ void outcome_encode(const Outcome *outcome, Buffer *out) {
     for (int split = 0; split < DATA_SPLITS; split++)
         buffer_put(out, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
     curve_encode(&outcome->curve, out);
+    if (outcome->stopped_by == STOP_NEVER && !curve_has_validation(&outcome->curve))
+        return;
+    buffer_put_count(out, outcome->stopped_by);
+    buffer_put_count(out, (uint64_t)outcome->kept_epoch + 1);
+    buffer_put(out, outcome->mse_by_output[SPLIT_VALIDATION], sizeof(double) * outcome->outputs);
+    curve_encode_validation(&outcome->curve, out);
+}
+
+// Only a job with validation rows or an early end has a tail. In version 1 none had.
+static void decode_tail(Reader *in, Outcome *outcome) {
+    const Curve *curve = &outcome->curve;
+    if (in->size == 0) {
+        outcome->stopped_by = STOP_NEVER;
+        outcome->kept_epoch =
+            outcome->outputs && curve->count ? (int)curve->points[curve->count - 1].epoch : -1;
+        for (int i = 0; i < outcome->outputs; i++)
+            outcome->mse_by_output[SPLIT_VALIDATION][i] = NAN;
+        return;
+    }
+    outcome->stopped_by = (StopRule)read_int(in, STOP_CONVERGED);
+    outcome->kept_epoch = read_int(in, MAX_EPOCHS + 1) - 1;
+    read_into(in, outcome->mse_by_output[SPLIT_VALIDATION], sizeof(double) * outcome->outputs);
+    curve_decode_validation(in, &outcome->curve);
 }
 
 void outcome_decode(Reader in, Outcome *outcome) {
@@ -58,8 +83,13 @@ void outcome_decode(Reader in, Outcome *outcome) {
     for (int split = 0; split < DATA_SPLITS; split++)
         read_into(&in, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
     curve_decode(&in, &outcome->curve);
+    decode_tail(&in, outcome);
     if (in.failed)
         outcome_clear(outcome);
+}
+
+int64_t outcome_steps(Reader in) {
+    return (int64_t)read_count(&in, INT64_MAX);
 }
 
 double outcome_mse(const Outcome *outcome, Split split) {

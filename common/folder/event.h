@@ -8,11 +8,12 @@
 
 // Stored: add new ones at the end.
 typedef enum {
-    EVENT_FINISHED,   // it has a status and an outcome, and perhaps a final state
+    EVENT_FINISHED,   // it has a status and an outcome, and perhaps a state; if pending, it waits at a rung
     EVENT_CHECKPOINT, // it has a newer state
     EVENT_STATE_GONE, // its state was damaged, or dropped on request
     EVENT_RETRY,      // it failed, and is to go on from its state
     EVENT_RERUN,      // it is to be trained again from the start
+    EVENT_JUDGED,     // halving has changed its status, between pending and pruned
     EVENT_KIND_COUNT,
 } EventKind;
 
@@ -30,8 +31,10 @@ typedef struct {
     double seconds;
     const char *device, *message;
     double ufm_mse, nrc[COLLAPSE_MEASURES];
-    int outputs; // zero unless the job is done
-    double mse_by_output[DATA_SPLITS][MAX_TARGETS];
+    StopRule stopped_by; // STOP_NEVER if it was not cut short by its `stop`
+    int kept_epoch;      // of the weights that were measured
+    int outputs;         // zero unless it was measured
+    double mse_by_output[SPLIT_COUNT][MAX_TARGETS];
     Curve curve;
 } Outcome;
 
@@ -45,6 +48,9 @@ void outcome_encode(const Outcome *outcome, Buffer *out);
 
 // No bytes at all, as a pending job has, give a cleared outcome.
 void outcome_decode(Reader in, Outcome *outcome);
+
+// Without decoding the rest.
+int64_t outcome_steps(Reader in);
 
 // Summed over the outputs; NaN if there are none.
 double outcome_mse(const Outcome *outcome, Split split);

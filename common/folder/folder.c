@@ -88,7 +88,7 @@ static Status decode_manifest(Reader file, Manifest *manifest, Error *error) {
     payload.bytes = arena_copy(&manifest->arena, payload.bytes, payload.size);
     if (!payload.bytes)
         return NO_MEMORY(error);
-    manifest_decode(&payload, manifest);
+    manifest_decode(&payload, frame_version_of(payload), manifest);
     return payload.failed ? BAD_INPUT(error, "it has content that this ufmsweep does not know") : STATUS_OK;
 }
 

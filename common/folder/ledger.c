@@ -56,6 +56,9 @@ Status ledger_apply(Ledger *ledger, const Event *event, Error *error) {
     case EVENT_RETRY:
         set_outcome(record, event);
         return STATUS_OK;
+    case EVENT_JUDGED:
+        record->status = event->status;
+        return STATUS_OK;
     case EVENT_RERUN:
         set_outcome(record, event);
         record->own_state_only = true;
@@ -102,7 +105,9 @@ Tally ledger_tally(const Ledger *ledger, const Manifest *manifest) {
         bool has_result = record->status == JOB_DONE || record->status == JOB_DIVERGED;
         tally.by_status[record->status]++;
         tally.outdated += has_result && record->revision < NUMERICS_REVISION;
-        if (has_result)
+        if (record->status == JOB_DONE)
+            tally.steps_saved += (double)outcome_steps(record->outcome);
+        if (record->status == JOB_DIVERGED) // or the count could fall, which would look like lost work
             tally.steps_saved += (double)job_steps(job, manifest_context(manifest, job).dataset);
         if (!record->state.final) // a done job has a checkpoint while it is trained again for its model
             tally.steps_saved += (double)record->state.step;

@@ -45,10 +45,15 @@ void state_encode(const TrainingState *state, Buffer *out) {
     curve_encode(&state->curve, out);
     buffer_put_count(out, state->parameter_count);
     buffer_put(out, state->weights, sizeof(float) * state->parameter_count);
-    if (state->velocity)
-        buffer_put(out, state->velocity, sizeof(float) * state->parameter_count);
+    buffer_put(out, state->slots, sizeof(float) * state->parameter_count * state->slot_count);
     buffer_put_text(out, state->choice.path);
     buffer_put_count(out, (uint64_t)state->choice.members);
+    curve_encode_validation(&state->curve, out);
+    if (!state->best.weights)
+        return;
+    buffer_put_count(out, (uint64_t)state->best.epoch);
+    buffer_put_double(out, state->best.error);
+    buffer_put(out, state->best.weights, sizeof(float) * state->parameter_count);
 }
 
 Status state_decode(Reader payload, TrainingState *state, Error *error) {
@@ -59,12 +64,18 @@ Status state_decode(Reader payload, TrainingState *state, Error *error) {
     curve_decode(&payload, &state->curve);
     same &= read_count(&payload, INT64_MAX) == state->parameter_count;
     read_into(&payload, state->weights, sizeof(float) * state->parameter_count);
-    if (state->velocity)
-        read_into(&payload, state->velocity, sizeof(float) * state->parameter_count);
+    if (state->slot_count > 0)
+        read_into(&payload, state->slots, sizeof(float) * state->parameter_count * state->slot_count);
     state->choice = (PackChoice){0};
     if (version >= 2) {
         snprintf(state->choice.path, sizeof state->choice.path, "%s", read_text(&payload));
         state->choice.members = read_int(&payload, MAX_JOBS);
+        curve_decode_validation(&payload, &state->curve);
+    }
+    if (state->best.weights) {
+        state->best.epoch = read_int(&payload, MAX_EPOCHS);
+        state->best.error = read_double(&payload);
+        read_into(&payload, state->best.weights, sizeof(float) * state->parameter_count);
     }
     return same && !payload.failed && payload.size == 0 ? STATUS_OK
                                                         : BAD_INPUT(error, "it holds another job's state");

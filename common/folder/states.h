@@ -27,19 +27,33 @@ typedef struct {
     int members;
 } PackChoice;
 
+// Under `stop: validation`, the weights with the lowest validation error so far.
+typedef struct {
+    int epoch;
+    double error;
+    float *weights; // NULL under any other rule
+} BestEpoch;
+
 typedef struct {
     uint64_t lineage;
     int64_t step;
     double seconds;
     Curve curve;
     size_t parameter_count;
-    float *weights, *velocity; // velocity is NULL without momentum
+    int slot_count;
+    float *weights, *slots; // [parameter_count], and the optimiser's [slot_count][parameter_count]
+    BestEpoch best;
     PackChoice choice;
 } TrainingState;
 
+// Those that a finished job's figures and model are of.
+static inline const float *state_kept_weights(const TrainingState *state) {
+    return state->best.weights ? state->best.weights : state->weights;
+}
+
 void state_encode(const TrainingState *state, Buffer *out);
 
-// The caller sets `lineage`, `step`, `parameter_count` and the arrays; a stored state that differs is an
+// The caller sets `lineage`, `step`, the counts and the arrays; a stored state that differs is an
 // error.
 Status state_decode(Reader payload, TrainingState *state, Error *error);
 

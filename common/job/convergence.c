@@ -50,16 +50,17 @@ static double jitter(Window window) {
     return quantile(excess, 0.5);
 }
 
-// The share of the epochs that ran at the full learning rate.
+// The share of the epochs that ran at half of the learning rate or more.
 static double full_rate_share(const TrainingCurve *curve) {
-    return curve->settings->of[KEY_SCHEDULE] == SCHEDULE_STEP ? 0.5 : 1;
+    return curve->settings->of[KEY_SCHEDULE] == SCHEDULE_CONSTANT ? 1 : 0.5;
 }
 
 // A flat curve at the variance is the optimum under strong decay, and else only a slow start.
 static bool is_on_first_plateau(const TrainingCurve *curve) {
     const double *of = curve->settings->of;
     double steps = curve->steps * full_rate_share(curve);
-    double decay_time = steps * of[KEY_LEARNING_RATE] * of[KEY_WEIGHT_DECAY] / (1 - of[KEY_MOMENTUM]);
+    double momentum = of[KEY_OPTIMIZER] == OPTIMIZER_SGD ? of[KEY_MOMENTUM] : 0;
+    double decay_time = steps * of[KEY_LEARNING_RATE] * of[KEY_WEIGHT_DECAY] / (1 - momentum);
     return curve->mse[curve->points - 1] > UNTRAINED_SHARE * curve->variance && decay_time < LEAST_DECAY_TIME;
 }
 
@@ -82,10 +83,15 @@ static const char *trend(const TrainingCurve *curve, double from, double middle,
 const char *convergence_doubt(const TrainingCurve *curve) {
     double share = full_rate_share(curve);
     if (share * curve->epochs < LEAST_EPOCHS || share * curve->steps < LEAST_STEPS ||
+        share * curve->steps / 4 < curve->settings->of[KEY_WARMUP] ||
         window_of(curve, share / 4, share / 2).count < 2 || window_of(curve, share / 2, share).count < 2)
         return "too short";
     if (is_on_first_plateau(curve))
         return "has learnt nothing yet";
     const char *doubt = trend(curve, share / 4, share / 2, share);
     return *doubt || share == 1 ? doubt : trend(curve, share, (share + 1) / 2, 1);
+}
+
+bool convergence_allows_stop(const TrainingCurve *curve) {
+    return !*convergence_doubt(curve);
 }

@@ -9,7 +9,7 @@
     "training error "                                                                                        \
     "over the last half are within 10% (plus the curve's own jitter) of those over the quarter before. "     \
     "One that has learnt little must be flatter, and one that has learnt nothing counts only once weight "   \
-    "decay has had time to act. Under the step schedule this must hold before the rate is first cut, "       \
+    "decay has had time to act. Under a schedule this must hold over the first half of the epochs, "         \
     "and the last two quarters must agree too."
 
 // A job's training so far.
@@ -23,5 +23,8 @@ typedef struct {
 
 // Why it does not count as converged, or "".
 const char *convergence_doubt(const TrainingCurve *curve);
+
+// For `stop: converged`. It asks more than the above, since what is left untrained cannot be seen later.
+bool convergence_allows_stop(const TrainingCurve *curve);
 
 #endif

@@ -54,21 +54,26 @@ JobCost job_cost(const Job *job, JobContext context) {
                       ? resnet_row_cost(&shape, dataset->images.resized)
                       : mlp_row_cost(&shape);
     double parameters = (double)shape_parameter_count(&shape);
-    double rows = dataset->rows[SPLIT_TRAIN], all_rows = rows + dataset->rows[SPLIT_TEST];
+    double rows = job_train_rows(job, dataset),
+           all_rows = (double)dataset->rows[SPLIT_TRAIN] + dataset->rows[SPLIT_TEST];
+    bool keeps_best = job->settings.of[KEY_STOP] == STOP_VALIDATION;
+    double validation = keeps_best ? row.work * (dataset->rows[SPLIT_TRAIN] - rows) : 0;
+    double copies = 4 + (job_optimizer_slots(job) > 1) + keeps_best;
     double batch = job_batch_size(job, dataset), width = shape_feature_count(&shape);
     return (JobCost){
-        .step = 3 * row.work * rows / ceil(rows / batch) + 10 * parameters + OVERHEAD_A_STEP,
+        .step = (3 * row.work * rows + validation) / ceil(rows / batch) + 10 * parameters + OVERHEAD_A_STEP,
         .evaluation = (row.work + error_map_work(job, dataset)) * all_rows,
         .finish = OVERHEAD_A_JOB + 200 * parameters + rows * (row.work + 6 * width * width) +
                   10 * pow(width, 3) + target_work(job, dataset),
         .parameters = parameters,
-        .memory = sizeof(float) * (4 * parameters + batch * row.floats + all_rows * shape.outputs),
+        .memory = sizeof(float) * (copies * parameters + batch * row.floats + all_rows * shape.outputs),
     };
 }
 
-double job_work_from(const Job *job, JobContext context, int64_t step) {
+double job_work_between(const Job *job, JobContext context, int64_t first_step, int64_t last_step) {
     JobCost cost = job_cost(job, context);
-    int points = curve_point_count(setting_int(&job->settings, KEY_EPOCHS));
-    double steps = (double)job_steps(job, context.dataset), left = steps - (double)step;
-    return left * cost.step + (1 + (points - 1) * left / fmax(steps, 1)) * cost.evaluation + cost.finish;
+    int points = curve_point_count(last_step / job_batches(job, context.dataset));
+    double left = (double)(last_step - first_step);
+    return left * cost.step + (1 + (points - 1) * left / fmax((double)last_step, 1)) * cost.evaluation +
+           cost.finish;
 }

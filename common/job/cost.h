@@ -8,8 +8,8 @@
 // A network is counted with all of its dataset's targets, so `step` and the sizes are the same for a whole
 // pack.
 typedef struct {
-    double step;       // an average step
-    double evaluation; // a pass over the training and test rows
+    double step;       // an average step, with its share of any validation after each epoch
+    double evaluation; // a pass over all rows
     double finish;     // setting up its targets, the collapse measures and saving
     double parameters;
     double memory; // bytes while it trains
@@ -17,8 +17,8 @@ typedef struct {
 
 JobCost job_cost(const Job *job, JobContext context);
 
-// Everything that is left when training goes on from `step`.
-double job_work_from(const Job *job, JobContext context, int64_t step);
+// Of training from one step to another, and measuring there.
+double job_work_between(const Job *job, JobContext context, int64_t first_step, int64_t last_step);
 
 // A device at hand, on which work can be turned into time.
 typedef struct {

@@ -10,7 +10,7 @@ enum { MAX_CURVE_POINTS = 120 }; // enough for MAX_EPOCHS
 
 typedef struct {
     int64_t epoch;
-    double mse[DATA_SPLITS];
+    double mse[SPLIT_COUNT]; // NaN without rows
 } CurvePoint;
 
 typedef struct {
@@ -22,7 +22,12 @@ typedef struct {
 int64_t curve_epoch_from(int64_t epoch);
 int curve_point_count(int64_t epochs);
 
+bool curve_has_validation(const Curve *curve);
+
+// The validation errors are stored apart, since version 1 had none.
 void curve_encode(const Curve *curve, Buffer *out);
 void curve_decode(Reader *in, Curve *curve);
+void curve_encode_validation(const Curve *curve, Buffer *out);
+void curve_decode_validation(Reader *in, Curve *curve);
 
 #endif

@@ -5,17 +5,37 @@
 #include "common/job/architecture.h"
 #include "common/job/hash.h"
 
+// The keys that have no effect, given the others.
+static KeySet idle_keys(const double *of, const DatasetInfo *dataset) {
+    KeySet keys = of[KEY_OPTIMIZER] == OPTIMIZER_SGD
+                      ? KEY_BIT(KEY_BETA1) | KEY_BIT(KEY_BETA2) | KEY_BIT(KEY_EPSILON)
+                      : KEY_BIT(KEY_MOMENTUM);
+    if (dataset_has_images(dataset))
+        keys |= KEY_BIT(KEY_INPUT_SCALING) | KEY_BIT(KEY_ACTIVATION);
+    if (of[KEY_WARMUP] == 1)
+        keys |= KEY_BIT(KEY_WARMUP);
+    if (of[KEY_STOP] != STOP_VALIDATION)
+        keys |= KEY_BIT(KEY_PATIENCE);
+    if (of[KEY_STOP] == STOP_CONVERGED && of[KEY_SCHEDULE] != SCHEDULE_CONSTANT) // its error is yet to drop
+        keys |= KEY_BIT(KEY_STOP);
+    return keys;
+}
+
+static void reset_keys(Settings *settings, KeySet keys) {
+    for (; keys; keys &= keys - 1)
+        settings->of[__builtin_ctzll(keys)] = key_info(__builtin_ctzll(keys))->fallback;
+}
+
 Settings job_effective_settings(const Job *job, JobContext context) {
     Settings settings = job->settings;
     double *of = settings.of;
     of[KEY_TASK] = TASK_MULTI; // the columns say it all
     of[KEY_BATCH_SIZE] = job_batch_size(job, context.dataset);
-    if (of[KEY_BATCH_SIZE] == context.dataset->rows[SPLIT_TRAIN])
+    if (of[KEY_BATCH_SIZE] == job_train_rows(job, context.dataset))
         of[KEY_SHUFFLE] = false;
     if (!job_draws_last_layer(job, context) && !setting_int(&settings, KEY_SHUFFLE))
         of[KEY_SEED] = 0;
-    if (dataset_has_images(context.dataset))
-        of[KEY_INPUT_SCALING] = INPUT_SCALING_NONE;
+    reset_keys(&settings, idle_keys(of, context.dataset));
     if (of[KEY_PENALTY] == PENALTY_WEIGHTS)
         of[KEY_FEATURE_DECAY] = of[KEY_WEIGHT_DECAY];
     if (of[KEY_FEATURE_DECAY] == 0 && of[KEY_WEIGHT_DECAY] == 0)
@@ -36,7 +56,7 @@ static uint64_t hash_content(const Job *job, JobContext context) {
     return context.init ? hash_bytes(hash, &context.init->digest, sizeof(uint64_t)) : hash;
 }
 
-void job_identify(Job *job, JobContext context) {
+uint64_t job_recipe(const Job *job, JobContext context) {
     Settings settings = job_effective_settings(job, context), defaults = settings_defaults();
     defaults.of[KEY_FEATURE_DECAY] = settings.of[KEY_WEIGHT_DECAY];
     double changed[KEY_COUNT][2];
@@ -48,8 +68,12 @@ void job_identify(Job *job, JobContext context) {
         changed[count][0] = key;
         changed[count++][1] = settings.of[key];
     }
-    job->lineage = hash_bytes(hash_content(job, context), changed, count * sizeof changed[0]);
-    job->id = hash_bytes(job->lineage, &settings.of[KEY_EPOCHS], sizeof(double));
-    if (settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT) // every step then depends on the length
+    return hash_bytes(hash_content(job, context), changed, count * sizeof changed[0]);
+}
+
+void job_identify(Job *job, JobContext context) {
+    job->lineage = job_recipe(job, context);
+    job->id = hash_bytes(job->lineage, &job->settings.of[KEY_EPOCHS], sizeof(double));
+    if (job->settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT) // every step then depends on the length
         job->lineage = job->id;
 }

@@ -20,10 +20,10 @@ typedef struct {
 } JobContext;
 
 // Stored: add new ones at the end.
-typedef enum { JOB_PENDING, JOB_DONE, JOB_DIVERGED, JOB_FAILED, JOB_STATUS_COUNT } JobStatus;
+typedef enum { JOB_PENDING, JOB_DONE, JOB_DIVERGED, JOB_FAILED, JOB_PRUNED, JOB_STATUS_COUNT } JobStatus;
 
 static inline const char *job_status_name(JobStatus status) {
-    static const char *const names[JOB_STATUS_COUNT] = {"pending", "done", "diverged", "failed"};
+    static const char *const names[JOB_STATUS_COUNT] = {"pending", "done", "diverged", "failed", "pruned"};
     return names[status];
 }
 
@@ -45,18 +45,37 @@ static inline bool job_draws_last_layer(const Job *job, JobContext context) {
     return !context.init || context.init->shape.outputs != job_outputs(job, context.dataset);
 }
 
-static inline int job_batch_size(const Job *job, const DatasetInfo *dataset) {
-    int size = setting_int(&job->settings, KEY_BATCH_SIZE);
-    return size < dataset->rows[SPLIT_TRAIN] ? size : dataset->rows[SPLIT_TRAIN];
+// The dataset's training rows that the job validates on, and does not train on. There may be none.
+RowRange job_held_out(const Job *job, const DatasetInfo *dataset);
+
+static inline int job_train_rows(const Job *job, const DatasetInfo *dataset) {
+    return dataset->rows[SPLIT_TRAIN] - job_held_out(job, dataset).count;
 }
 
+static inline int job_batch_size(const Job *job, const DatasetInfo *dataset) {
+    int size = setting_int(&job->settings, KEY_BATCH_SIZE), rows = job_train_rows(job, dataset);
+    return size < rows ? size : rows;
+}
+
+// In an epoch.
+static inline int64_t job_batches(const Job *job, const DatasetInfo *dataset) {
+    return (job_train_rows(job, dataset) - 1) / job_batch_size(job, dataset) + 1;
+}
+
+// Unless it stops early.
 static inline int64_t job_steps(const Job *job, const DatasetInfo *dataset) {
-    int64_t batches = (dataset->rows[SPLIT_TRAIN] - 1) / job_batch_size(job, dataset) + 1;
-    return batches * setting_int(&job->settings, KEY_EPOCHS);
+    return job_batches(job, dataset) * setting_int(&job->settings, KEY_EPOCHS);
+}
+
+static inline int job_optimizer_slots(const Job *job) {
+    return optimizer_slots(setting_int(&job->settings, KEY_OPTIMIZER), job->settings.of[KEY_MOMENTUM]);
 }
 
 // The settings that are really trained with. Jobs of one id have the same ones, references aside.
 Settings job_effective_settings(const Job *job, JobContext context);
+
+// A hash of all that decides a job's result but `epochs`.
+uint64_t job_recipe(const Job *job, JobContext context);
 
 // Sets `id` and `lineage` from the job's content.
 void job_identify(Job *job, JobContext context);

@@ -1,6 +1,7 @@
 #include "common/job/manifest.h"
 
 #include "common/job/hash.h"
+#include "common/job/holdout.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -103,6 +104,7 @@ void manifest_encode(const Manifest *manifest, Buffer *out) {
     for (int i = 0; i < manifest->init_count; i++)
         init_info_encode(&manifest->inits[i], out);
     encode_jobs(manifest, out);
+    buffer_put_count(out, (uint64_t)manifest->halving);
 }
 
 static void decode_spectrum(Reader *in, Arena *arena, int n, Spectrum *spectrum) {
@@ -126,7 +128,9 @@ static void decode_jobs(Reader *in, Manifest *manifest) {
         job->settings = settings;
         JobContext context = manifest_context(manifest, job);
         job->target = read_int(in, context.dataset->target_names.count) - 1;
-        job_identify(job, context);
+        in->failed |= !job_can_hold_out(job, context.dataset);
+        if (!in->failed)
+            job_identify(job, context);
     }
 }
 
@@ -135,7 +139,7 @@ static int decode_length(Reader *in) {
     return (int)read_count(in, in->size < MAX_JOBS ? in->size : MAX_JOBS);
 }
 
-void manifest_decode(Reader *in, Manifest *manifest) {
+void manifest_decode(Reader *in, uint32_t version, Manifest *manifest) {
     Arena *arena = &manifest->arena;
     manifest->name = read_text(in);
     manifest->text = read_text(in);
@@ -164,6 +168,8 @@ void manifest_decode(Reader *in, Manifest *manifest) {
     for (int i = 0; i < manifest->init_count && !in->failed; i++)
         init_info_decode(in, &manifest->inits[i]);
     decode_jobs(in, manifest);
+    manifest->halving = version >= 2 ? read_int(in, MAX_JOBS) : 0;
+    in->failed |= manifest->halving == 1;
 }
 
 void manifest_free(Manifest *manifest) {

@@ -15,7 +15,8 @@ typedef struct {
     Spectrum *spectra;     // one for each dataset, unscaled
     Architecture *architectures;
     InitInfo *inits;
-    Job *jobs; // from malloc
+    Job *jobs;   // from malloc
+    int halving; // one in this many settings goes on at each rung of a search; 0 if all run to their end
 } Manifest;
 
 typedef struct {
@@ -40,7 +41,7 @@ uint64_t manifest_grid_digest(const Manifest *manifest);
 void manifest_encode(const Manifest *manifest, Buffer *out);
 
 // Texts point into the reader's bytes, which had best lie in the manifest's own arena.
-void manifest_decode(Reader *in, Manifest *manifest);
+void manifest_decode(Reader *in, uint32_t version, Manifest *manifest);
 void manifest_free(Manifest *manifest);
 
 #endif

@@ -6,10 +6,13 @@
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 // Training is in float32, so positive numbers stay within its normal range.
 #define TINY 1e-30
 #define HUGE_NUMBER 1e30
+
+#define FRACTION(name, fallback) REAL(name, fallback, 0, 0.999999999999, "from 0 up to, but not including, 1")
 
 #define CHOICE(name, fallback, ...)                                                                          \
     {                                                                                                        \
@@ -46,8 +49,8 @@ static const KeyInfo KEYS[KEY_COUNT] = {
     [KEY_EPOCHS] = INTEGER("epochs", NAN, 0, MAX_EPOCHS, "from 0 to 1e9"),
     [KEY_BATCH_SIZE] = INTEGER("batch_size", 256, 1, MAX_ROWS, "from 1 to 1e9"),
     [KEY_LEARNING_RATE] = REAL("learning_rate", 0.01, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
-    [KEY_MOMENTUM] = REAL("momentum", 0, 0, 0.999999999999, "from 0 up to, but not including, 1"),
-    [KEY_SCHEDULE] = CHOICE("schedule", SCHEDULE_CONSTANT, "constant", "step"),
+    [KEY_MOMENTUM] = FRACTION("momentum", 0),
+    [KEY_SCHEDULE] = CHOICE("schedule", SCHEDULE_CONSTANT, "constant", "step", "cosine"),
     [KEY_SHUFFLE] = CHOICE("shuffle", true, "false", "true"),
     [KEY_LOSS] = CHOICE("loss", LOSS_SUM, "sum", "mean"),
     [KEY_PENALTY] = CHOICE("penalty", PENALTY_WEIGHTS, "weights", "features"),
@@ -56,6 +59,18 @@ static const KeyInfo KEYS[KEY_COUNT] = {
     [KEY_TARGET_SCALE] = REAL("target_scale", 1, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
     [KEY_PRECISION] = CHOICE("precision", PRECISION_FP32, "fp32", "tf32", "bf16"),
     [KEY_INIT] = REFERENCE("init", NO_INIT, NO_INIT),
+    [KEY_OPTIMIZER] = CHOICE("optimizer", OPTIMIZER_SGD, "sgd", "adam", "adamw"),
+    [KEY_BETA1] = FRACTION("beta1", 0.9),
+    [KEY_BETA2] = FRACTION("beta2", 0.999),
+    [KEY_EPSILON] = REAL("epsilon", 1e-8, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
+    [KEY_ACTIVATION] = CHOICE("activation", ACTIVATION_RELU, "relu", "silu", "gelu", "tanh"),
+    [KEY_WARMUP] = INTEGER("warmup", 0, 0, 1e9, "from 0 to 1e9"),
+    [KEY_CLIP_NORM] = REAL("clip_norm", 0, 0, HUGE_NUMBER, "from 0 to 1e30"),
+    [KEY_VALIDATION] = FRACTION("validation", 0),
+    [KEY_FOLDS] = INTEGER("folds", 1, 1, MAX_FOLDS, "from 1 to 100,000"),
+    [KEY_STOP] = CHOICE("stop", STOP_NEVER, "never", "validation", "converged"),
+    [KEY_PATIENCE] = INTEGER("patience", 50, 1, MAX_EPOCHS, "from 1 to 1e9"),
+    [KEY_FOLD] = INTEGER("fold", NO_FOLD, NO_FOLD, MAX_FOLDS - 1, "from -1 to 99,999"),
 };
 
 const KeyInfo *key_info(Key key) {
@@ -64,17 +79,29 @@ const KeyInfo *key_info(Key key) {
 
 // What these keys are called in other tools, for the suggestion only.
 static const char *usual_mix_up(const char *name) {
-    static const char *const others[] = {"lr", "wd", "model", "network", "hidden"};
-    static const Key meant[] = {KEY_LEARNING_RATE, KEY_WEIGHT_DECAY, KEY_ARCHITECTURE, KEY_ARCHITECTURE,
-                                KEY_ARCHITECTURE};
-    int found = text_find((TextList){others, COUNT_OF(others)}, name);
-    return found < 0 ? name : KEYS[meant[found]].name;
+    static const struct {
+        const char *name;
+        Key meant;
+    } others[] = {{"lr", KEY_LEARNING_RATE},
+                  {"wd", KEY_WEIGHT_DECAY},
+                  {"model", KEY_ARCHITECTURE},
+                  {"network", KEY_ARCHITECTURE},
+                  {"hidden", KEY_ARCHITECTURE},
+                  {"eps", KEY_EPSILON},
+                  {"early_stopping", KEY_STOP},
+                  {"cv", KEY_FOLDS},
+                  {"validation_split", KEY_VALIDATION},
+                  {"max_grad_norm", KEY_CLIP_NORM}};
+    for (int i = 0; i < COUNT_OF(others); i++)
+        if (strcmp(others[i].name, name) == 0)
+            return KEYS[others[i].meant].name;
+    return name;
 }
 
 Status key_find(const char *name, Key *key, Error *error) {
     const char *names[KEY_COUNT];
     for (int i = 0; i < KEY_COUNT; i++)
-        names[i] = KEYS[i].name;
+        names[i] = KEYS[i == KEY_FOLD ? KEY_FOLDS : i].name;
     int found = text_find_any_case((TextList){names, KEY_COUNT}, name);
     if (found < 0)
         return BAD_INPUT(error, "unknown key '%s'; %s", name,

@@ -28,6 +28,18 @@ typedef enum {
     KEY_TARGET_SCALE,
     KEY_PRECISION,
     KEY_INIT,
+    KEY_OPTIMIZER,
+    KEY_BETA1,
+    KEY_BETA2,
+    KEY_EPSILON,
+    KEY_ACTIVATION,
+    KEY_WARMUP,
+    KEY_CLIP_NORM,
+    KEY_VALIDATION,
+    KEY_FOLDS,
+    KEY_STOP,
+    KEY_PATIENCE,
+    KEY_FOLD, // no key of a sweep file: `folds` makes a job for each
     KEY_COUNT,
 } Key;
 
@@ -39,7 +51,11 @@ typedef uint64_t KeySet;
 enum { LAST_KEY_OF_EVERY_FILE = KEY_INIT };
 
 typedef enum { TASK_MULTI, TASK_SINGLE } TaskKind;
-enum { NO_INIT = -1, ALL_TARGETS = -1 };
+typedef enum { STOP_NEVER, STOP_VALIDATION, STOP_CONVERGED } StopRule;
+enum { NO_INIT = -1, NO_FOLD = -1, ALL_TARGETS = -1, MAX_FOLDS = 100000 };
+
+// Jobs that differ in nothing else, targets aside, are repeats of one setting.
+#define REPEAT_KEYS (KEY_BIT(KEY_SEED) | KEY_BIT(KEY_FOLD))
 
 typedef enum {
     VALUE_REAL,

@@ -25,6 +25,7 @@ Status setup_decode(Reader in, Arena *arena, TrainerSetup *setup, Error *error) 
 void pack_order_encode(const PackOrder *pack_order, Buffer *out) {
     dataset_info_encode(&pack_order->dataset, out);
     architecture_encode(&pack_order->architecture, out);
+    buffer_put_count(out, (uint64_t)pack_order->pause_epoch);
     buffer_put_count(out, (uint64_t)pack_order->job_count);
     Settings previous = settings_defaults();
     for (int i = 0; i < pack_order->job_count; i++) {
@@ -43,6 +44,7 @@ Status pack_order_decode(Reader in, Arena *arena, PackOrder *pack_order, Error *
     in.bytes = arena_copy(arena, in.bytes, in.size);
     dataset_info_decode(&in, arena, &pack_order->dataset);
     architecture_decode(&in, &pack_order->architecture);
+    pack_order->pause_epoch = read_int(&in, MAX_EPOCHS);
     pack_order->job_count = read_int(&in, MAX_JOBS);
     pack_order->jobs = ARENA_NEW(arena, PackJob, pack_order->job_count);
     if (!pack_order->jobs)

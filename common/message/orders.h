@@ -20,10 +20,11 @@ typedef struct {
     bool model_only; // it is done, and `start` is its final state
 } PackJob;
 
-// A pack: jobs with the same data, input scaling, architecture, batch size, precision, length and first step.
+// A pack: jobs that can train in lockstep. backlog_appraise lists what they share.
 typedef struct {
     DatasetInfo dataset;
     Architecture architecture;
+    int pause_epoch; // where they are to wait at a rung of halving, or 0
     int job_count;
     PackJob *jobs;
 } PackOrder;

@@ -4,6 +4,7 @@
 #include "common/base/files.h"
 #include "common/base/macros.h"
 #include "common/job/architecture.h"
+#include "common/job/settings.h"
 #include "common/model/resnet_tensors.h"
 
 #include <jansson.h>
@@ -11,11 +12,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MODEL_VERSION = 1 };
+// A ReLU network is still written as version 1, whose readers would take any other for one too.
+enum { MODEL_VERSION = 2 };
 
 static ShortText tensor_name(int layer, const char *part) {
     ShortText name;
-    snprintf(name.text, sizeof name.text, "%d.%s", 2 * layer, part); // the ReLUs have the odd numbers
+    snprintf(name.text, sizeof name.text, "%d.%s", 2 * layer, part); // the activations have the odd numbers
     return name;
 }
 
@@ -99,9 +101,11 @@ static Status write_model(const char *path, const Model *model, Arena *arena, Er
     describe_inputs(model, arena, inputs);
     MetadataEntry metadata[] = {
         {"format", "pt"},
-        {"format_version", arena_format(arena, "%d", MODEL_VERSION)},
+        {"format_version",
+         arena_format(arena, "%d", model->activation == ACTIVATION_RELU ? 1 : MODEL_VERSION)},
         {"job", model->job},
         {"architecture", arena_format(arena, "%s", architecture_name(&shape->architecture).text)},
+        {"activation", key_info(KEY_ACTIVATION)->choices.items[model->activation]},
         inputs[0],
         {"target_names", print_json(arena, pack_names(model->target_names))},
         inputs[1],
@@ -237,6 +241,16 @@ static Status read_metadata(const TensorFile *file, Arena *arena, Model *model, 
     return STATUS_OK;
 }
 
+static Status read_activation(const TensorFile *file, Model *model, Error *error) {
+    const char *name = metadata_find(file, "activation");
+    double value = ACTIVATION_RELU;
+    if (name)
+        TRY_IN(key_parse(KEY_ACTIVATION, name, &value, error), error, "its activation");
+    model->activation = (Activation)value;
+    model->names_activation = name || metadata_find(file, "target_inverse");
+    return STATUS_OK;
+}
+
 // Other programs' files may have a format_version of their own, but name no job.
 static Status check_version(const TensorFile *file, Error *error) {
     const char *version = metadata_find(file, "job") ? metadata_find(file, "format_version") : NULL;
@@ -255,6 +269,7 @@ static Status read_model(Reader bytes, Arena *arena, Model *model, Error *error)
     TRY(check_version(&file, error));
     TRY((looks_like_resnet(&file) ? resnet_read_tensors : read_mlp)(&file, arena, model, error));
     TRY(check_finite(model, error));
+    TRY(read_activation(&file, model, error));
     return read_metadata(&file, arena, model, error);
 }
 

@@ -18,7 +18,9 @@ typedef struct {
     TextList input_names, target_names;   // empty likewise
     const char *job;                      // the id of the job that trained it, or NULL
     ImageSize image_size;                 // that a ResNet was trained on; zero if not known
-    int64_t steps;                        // written as a ResNet's num_batches_tracked, and not read
+    Activation activation;
+    bool names_activation; // a file from PyTorch may not, and is then taken for ReLU
+    int64_t steps;         // written as a ResNet's num_batches_tracked, and not read
 } Model;
 
 #endif

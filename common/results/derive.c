@@ -22,7 +22,7 @@ typedef struct {
     const Ledger *ledger;
     Results *results;
     size_t outputs, points;
-    bool failed;
+    bool has_validation, failed;
 } Builder;
 
 static void *add(Builder *builder, Array array) {
@@ -63,13 +63,26 @@ static int add_dimension(Builder *builder, const char *group, const char *name, 
     return builder->results->count - 1;
 }
 
+// A reader of version 1 would take jobs that differ in a later key for repeats. Other files only gain
+// columns.
+static int oldest_fitting_version(const Manifest *manifest) {
+    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
+        if (job->settings.of[KEY_SCHEDULE] == SCHEDULE_COSINE)
+            return RESULTS_VERSION;
+        for (Key key = LAST_KEY_OF_EVERY_FILE + 1; key < KEY_COUNT; key++)
+            if (job->settings.of[key] != key_info(key)->fallback)
+                return RESULTS_VERSION;
+    }
+    return 1;
+}
+
 static void add_provenance(Builder *builder) {
     const Manifest *manifest = builder->manifest;
     Buffer mpi = {0}, overrides = {0};
     ranks_describe_library(&mpi);
     for (int i = 0; i < manifest->overrides.count; i++)
         buffer_print(&overrides, "%s%s", i ? "\n" : "", manifest->overrides.items[i]);
-    add_integer(builder, "/", "format_version", RESULTS_VERSION);
+    add_integer(builder, "/", "format_version", oldest_fitting_version(manifest));
     add_text(builder, ROLE_ATTRIBUTE, "/", "name", manifest->name);
     add_text(builder, ROLE_ATTRIBUTE, "/", "version", PROGRAM_VERSION);
     add_text(builder, ROLE_ATTRIBUTE, "/", "commit", PROGRAM_COMMIT);
@@ -77,6 +90,7 @@ static void add_provenance(Builder *builder) {
     add_text(builder, ROLE_ATTRIBUTE, "/", "hdf5_version", results_library_version().text);
     add_text(builder, ROLE_ATTRIBUTE, "/", "blas_version", linear_library());
     add_text(builder, ROLE_ATTRIBUTE, "/", "grid_digest", format_hash(manifest_grid_digest(manifest)).text);
+    add_integer(builder, "/", "halving", manifest->halving);
     add_text(builder, ROLE_DATA, "/sweep", "text", manifest->text);
     add_text(builder, ROLE_DATA, "/sweep", "overrides", buffer_text(&overrides));
     buffer_free(&mpi);
@@ -174,14 +188,14 @@ static void add_setting(Builder *builder, Key key) {
     }
 }
 
-enum { ID_SIZE = 17, STATUS_SIZE = 9 };
+enum { ID_SIZE = 17, STATUS_SIZE = 9, REASON_SIZE = 11 };
 
 typedef struct {
-    char *id, *status, *device, *message;
+    char *id, *status, *device, *message, *stop_reason;
     size_t device_size, message_size;
-    int64_t *target, *steps, *revision;
-    double *mse[DATA_SPLITS], *ufm_mse, *nrc[COLLAPSE_MEASURES], *seconds;
-    double *mse_by_target[DATA_SPLITS], *curve_epoch, *curve_mse[DATA_SPLITS];
+    int64_t *target, *steps, *revision, *epochs_run, *kept_epoch;
+    double *mse[SPLIT_COUNT], *ufm_mse, *nrc[COLLAPSE_MEASURES], *seconds;
+    double *mse_by_target[SPLIT_COUNT], *curve_epoch, *curve_mse[SPLIT_COUNT];
 } Cells;
 
 static Cells add_job_columns(Builder *builder) {
@@ -194,7 +208,7 @@ static Cells add_job_columns(Builder *builder) {
     }
     cells.id = add_column(builder, "id", ARRAY_TEXT, ID_SIZE);
     cells.status = add_column(builder, "status", ARRAY_TEXT, STATUS_SIZE);
-    for (Key key = 0; key < KEY_COUNT; key++)
+    for (Key key = 0; (int)key <= LAST_KEY_OF_EVERY_FILE; key++)
         add_setting(builder, key);
     cells.target = add_column(builder, "target", ARRAY_INTEGER, 0);
     cells.mse[SPLIT_TRAIN] = add_column(builder, "train_mse", ARRAY_REAL, 0);
@@ -209,34 +223,57 @@ static Cells add_job_columns(Builder *builder) {
     cells.message = add_column(builder, "message", ARRAY_TEXT, cells.message_size);
     cells.mse_by_target[SPLIT_TRAIN] = add_grid(builder, "/jobs", "train_mse_by_target", DIMENSION_OUTPUT);
     cells.mse_by_target[SPLIT_TEST] = add_grid(builder, "/jobs", "test_mse_by_target", DIMENSION_OUTPUT);
+    for (Key key = LAST_KEY_OF_EVERY_FILE + 1; key < KEY_COUNT;
+         key++) // scripts count on the older columns' places
+        add_setting(builder, key);
+    cells.mse[SPLIT_VALIDATION] = add_column(builder, "validation_mse", ARRAY_REAL, 0);
+    cells.mse_by_target[SPLIT_VALIDATION] =
+        add_grid(builder, "/jobs", "validation_mse_by_target", DIMENSION_OUTPUT);
+    cells.epochs_run = add_column(builder, "epochs_run", ARRAY_INTEGER, 0);
+    cells.stop_reason = add_column(builder, "stop_reason", ARRAY_TEXT, REASON_SIZE);
+    cells.kept_epoch = add_column(builder, "kept_epoch", ARRAY_INTEGER, 0);
     cells.curve_epoch = add_grid(builder, "/curves", "epoch", DIMENSION_POINT);
     cells.curve_mse[SPLIT_TRAIN] = add_grid(builder, "/curves", "train_mse", DIMENSION_POINT);
     cells.curve_mse[SPLIT_TEST] = add_grid(builder, "/curves", "test_mse", DIMENSION_POINT);
+    if (builder->has_validation) // a script's dropna would drop every point for a curve that is all NaN
+        cells.curve_mse[SPLIT_VALIDATION] = add_grid(builder, "/curves", "validation_mse", DIMENSION_POINT);
     return cells;
+}
+
+static const char *stop_reason(JobStatus status, StopRule rule) {
+    static const char *const reasons[] = {"epochs", "validation", "converged"};
+    if (status == JOB_DONE)
+        return reasons[rule];
+    return status == JOB_PENDING ? "" : job_status_name(status);
 }
 
 static void fill_row(const Builder *builder, const Cells *cells, size_t row) {
     const Job *job = &builder->manifest->jobs[row];
     const Record *record = ledger_find(builder->ledger, job->id);
     Outcome outcome;
-    outcome_decode(record->outcome, &outcome);
+    outcome_decode(record->status == JOB_PENDING ? (Reader){0} : record->outcome, &outcome);
     put_text(cells->id + row * ID_SIZE, format_hash(job->id).text);
     put_text(cells->status + row * STATUS_SIZE, job_status_name(record->status));
     put_text(cells->device + row * cells->device_size, outcome.device);
     put_text(cells->message + row * cells->message_size, outcome.message);
     cells->target[row] = job->target;
     cells->steps[row] = record->status == JOB_PENDING ? record->state.step : outcome.steps;
+    cells->epochs_run[row] =
+        cells->steps[row] / job_batches(job, manifest_context(builder->manifest, job).dataset);
+    cells->kept_epoch[row] = outcome.kept_epoch;
+    put_text(cells->stop_reason + row * REASON_SIZE, stop_reason(record->status, outcome.stopped_by));
     cells->revision[row] = record->status == JOB_PENDING ? NUMERICS_REVISION : record->revision;
     cells->ufm_mse[row] = outcome.ufm_mse;
     cells->seconds[row] = outcome.seconds;
     for (int i = 0; i < COLLAPSE_MEASURES; i++)
         cells->nrc[i][row] = outcome.nrc[i];
     size_t first = (size_t)job_first_target(job);
-    for (Split split = 0; split < DATA_SPLITS; split++) {
+    for (Split split = 0; split < SPLIT_COUNT; split++) {
         cells->mse[split][row] = outcome_mse(&outcome, split);
         for (size_t i = 0; i < MIN((size_t)outcome.outputs, builder->outputs - first); i++)
             cells->mse_by_target[split][row * builder->outputs + first + i] = outcome.mse_by_output[split][i];
-        for (size_t i = 0; i < MIN((size_t)outcome.curve.count, builder->points); i++) {
+        for (size_t i = 0; cells->curve_mse[split] && i < MIN((size_t)outcome.curve.count, builder->points);
+             i++) {
             cells->curve_epoch[row * builder->points + i] = (double)outcome.curve.points[i].epoch;
             cells->curve_mse[split][row * builder->points + i] = outcome.curve.points[i].mse[split];
         }
@@ -246,8 +283,11 @@ static void fill_row(const Builder *builder, const Cells *cells, size_t row) {
 Status results_derive(const Manifest *manifest, const Ledger *ledger, Results *results, Error *error) {
     Builder builder = {manifest, ledger, results, .failed = false};
     int epochs = 0;
-    for (int row = 0; row < manifest->job_count; row++)
-        epochs = MAX(epochs, setting_int(&manifest->jobs[row].settings, KEY_EPOCHS));
+    for (int row = 0; row < manifest->job_count; row++) {
+        const Job *job = &manifest->jobs[row];
+        epochs = MAX(epochs, setting_int(&job->settings, KEY_EPOCHS));
+        builder.has_validation |= job_held_out(job, manifest_context(manifest, job).dataset).count > 0;
+    }
     builder.points = (size_t)curve_point_count(epochs);
     for (int i = 0; i < manifest->dataset_count; i++)
         builder.outputs = MAX(builder.outputs, (size_t)manifest->datasets[i].target_names.count);

@@ -1,6 +1,7 @@
-// A key's values: a scalar, a range, or a list of scalars and ranges.
+// A key's values: a scalar, a range, a list of scalars and ranges, or something to draw from.
 #include "common/sweep/parts.h"
 
+#include "common/base/macros.h"
 #include "common/job/architecture.h"
 
 #include <string.h>
@@ -103,9 +104,18 @@ static Status read_range_values(AxisReader *reader, const Node *node, Error *err
     return STATUS_OK;
 }
 
+static DrawKind draw_kind(const Node *node) {
+    static const char *const names[] = {"uniform", "loguniform", "choice"}; // in the order of DrawKind
+    if (node->kind != NODE_MAPPING || node->count != 1)
+        return DRAW_NONE;
+    return (DrawKind)(text_find_any_case((TextList){names, COUNT_OF(names)}, node->entries[0].key->text) + 1);
+}
+
 static Status read_item(AxisReader *reader, const Node *node, Error *error) {
     Key key = reader->axis->key;
     ValueKind kind = key_info(key)->kind;
+    if (draw_kind(node))
+        return BAD_NODE(error, node, reader->context, "a draw stands alone, and cannot be an item of a list");
     if (key == KEY_INIT)
         return read_init(reader, node, error);
     if (node->kind == NODE_MAPPING && (kind == VALUE_REAL || kind == VALUE_INTEGER))
@@ -124,6 +134,31 @@ static Status read_item(AxisReader *reader, const Node *node, Error *error) {
     return add_value(reader, node, value, error);
 }
 
+static Status read_items(AxisReader *reader, const Node *list, Error *error) {
+    if (node_item_count(list) == 0)
+        return BAD_NODE(error, list, reader->context, "the list is empty; give a value, or take the key out");
+    for (int i = 0; i < node_item_count(list); i++)
+        TRY(read_item(reader, node_item(list, i), error));
+    return STATUS_OK;
+}
+
+static Status read_draw(AxisReader *reader, const Node *node, Error *error) {
+    const Axis *axis = reader->axis;
+    const char *name = node->entries[0].key->text;
+    ValueKind kind = key_info(axis->key)->kind;
+    if (axis->draw != DRAW_CHOICE && kind != VALUE_REAL && kind != VALUE_INTEGER)
+        return BAD_NODE(error, node, reader->context,
+                        "%s draws numbers; for this key, write {choice: [a, b]}", name);
+    TRY(read_items(reader, node->entries[0].value, error));
+    if (axis->draw == DRAW_CHOICE)
+        return STATUS_OK;
+    if (axis->count != 2 || axis->values[0] > axis->values[1])
+        return BAD_NODE(error, node, reader->context, "%s takes [lowest, highest]", name);
+    if (axis->draw == DRAW_LOGUNIFORM && axis->values[0] <= 0)
+        return BAD_NODE(error, node, reader->context, "loguniform needs ends above 0, as in [1e-4, 0.1]");
+    return STATUS_OK;
+}
+
 static Status read_axis(Sweep *sweep, Entry entry, const char *section, Axes *axes, Error *error) {
     Key key;
     TRY_IN(key_find(entry.key->text, &key, error), error, WHERE(entry.key, section));
@@ -133,13 +168,10 @@ static Status read_axis(Sweep *sweep, Entry entry, const char *section, Axes *ax
         return NO_MEMORY(error);
     if (axes_find(axes, key))
         return BAD_NODE(error, entry.key, context, "this key is also at %s", axes_find(axes, key)->where);
-    if (node_item_count(entry.value) == 0)
-        return BAD_NODE(error, entry.value, context, "the list is empty; give a value, or take the key out");
     AxisReader reader = {sweep, context, &axes->axes[axes->count++]};
-    *reader.axis = (Axis){.key = key, .where = where, .from_option = entry.key->line == 0};
-    for (int i = 0; i < node_item_count(entry.value); i++)
-        TRY(read_item(&reader, node_item(entry.value, i), error));
-    return STATUS_OK;
+    *reader.axis = (Axis){
+        .key = key, .where = where, .from_option = entry.key->line == 0, .draw = draw_kind(entry.value)};
+    return (reader.axis->draw ? read_draw : read_items)(&reader, entry.value, error);
 }
 
 Status read_axes(Sweep *sweep, const Node *mapping, const char *context, Axes *axes, Error *error) {

@@ -11,6 +11,9 @@ Status apply_override(const char *option, Arena *arena, const Node **root, Error
 Status read_datasets(Sweep *sweep, const Node *datasets, Error *error);
 Status read_slurm(Sweep *sweep, const Node *slurm, Error *error);
 
+// After the grid and the rules. `search` may be NULL.
+Status read_search(Sweep *sweep, const Node *search, Error *error);
+
 // Needs the datasets. Adds the architectures and init files that it meets to the sweep.
 Status read_axes(Sweep *sweep, const Node *mapping, const char *context, Axes *axes, Error *error);
 Status find_architecture(Sweep *sweep, const Architecture *architecture, double *position, Error *error);

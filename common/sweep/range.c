@@ -1,10 +1,14 @@
 #include "common/sweep/parts.h"
 
+#include "common/base/macros.h"
+
 #include <math.h>
 
 typedef enum { LOGSPACE, GEOMSPACE, LINSPACE, ARANGE, RANGE_KIND_COUNT } RangeKind;
 
-static const char *const RANGE_NAMES[RANGE_KIND_COUNT] = {"logspace", "geomspace", "linspace", "arange"};
+// The draws come last, for the suggestion only.
+static const char *const RANGE_NAMES[] = {"logspace", "geomspace",  "linspace", "arange",
+                                          "uniform",  "loguniform", "choice"};
 
 typedef struct {
     RangeKind kind;
@@ -53,7 +57,8 @@ Status read_range(const Node *node, const char *context, Arena *arena, double **
     const char *name = node->entries[0].key->text;
     int kind = text_find_any_case(names, name);
     if (kind < 0)
-        return BAD_NODE(error, node, context, "unknown range '%s'; %s", name, suggest(names, name).text);
+        return BAD_NODE(error, node, context, "unknown range '%s'; %s", name,
+                        suggest((TextList){RANGE_NAMES, COUNT_OF(RANGE_NAMES)}, name).text);
     Range range = {.kind = (RangeKind)kind};
     TRY(read_arguments(node->entries[0].value, context, &range, error));
     if (!(range.count >= 1 && range.count <= MAX_JOBS) || range.count != floor(range.count))

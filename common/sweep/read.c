@@ -11,7 +11,7 @@
 
 // An axis that the file leaves out goes first, where it varies slowest.
 static Status add_default_axis(Sweep *sweep, Key key, int first, int count, Error *error) {
-    Axis axis = {key, ARENA_NEW(&sweep->arena, double, count), count, sweep->grid_where, false};
+    Axis axis = {key, ARENA_NEW(&sweep->arena, double, count), count, .where = sweep->grid_where};
     if (!axis.values)
         return NO_MEMORY(error);
     for (int i = 0; i < count; i++)
@@ -92,8 +92,8 @@ static Status read_name(Sweep *sweep, const Node *name, Error *error) {
 }
 
 static Status read_sections(Sweep *sweep, const Node *root, Error *error) {
-    enum { DATASETS, GRID, NAME, RULES, SLURM, COUNT };
-    static const char *const keys[COUNT] = {"datasets", "grid", "name", "rules", "slurm"};
+    enum { DATASETS, GRID, NAME, RULES, SEARCH, SLURM, COUNT };
+    static const char *const keys[COUNT] = {"datasets", "grid", "name", "rules", "search", "slurm"};
     const Node *values[COUNT];
     TRY(node_read_keys(root, "top level", (TextList){keys, COUNT}, values, error));
     for (int i = DATASETS; i <= GRID; i++)
@@ -104,6 +104,7 @@ static Status read_sections(Sweep *sweep, const Node *root, Error *error) {
     TRY(read_grid(sweep, values[GRID], error));
     if (values[RULES] && !values[RULES]->is_null)
         TRY(read_rules(sweep, values[RULES], error));
+    TRY(read_search(sweep, values[SEARCH], error));
     return values[SLURM] && !values[SLURM]->is_null ? read_slurm(sweep, values[SLURM], error) : STATUS_OK;
 }
 

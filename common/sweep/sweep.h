@@ -8,6 +8,8 @@
 
 enum { MAX_SWEEP_BYTES = 16000000, MAX_ARCHITECTURES = 10000, MAX_INITS = 10000, MAX_RULES = 1000 };
 
+typedef enum { DRAW_NONE, DRAW_UNIFORM, DRAW_LOGUNIFORM, DRAW_CHOICE } DrawKind;
+
 // The values that a key takes in the grid, or matches or takes in a rule.
 typedef struct {
     Key key;
@@ -15,6 +17,7 @@ typedef struct {
     int count;
     const char *where; // "sweep.yaml:12: grid.seed"
     bool from_option;  // --set gave it, so no rule changes it
+    DrawKind draw;     // then it takes one value a sample, and `values` are the two ends or the choices
 } Axis;
 
 // In the file's order, with no key twice.
@@ -31,6 +34,14 @@ typedef struct {
     bool skip;
     const char *where;
 } Rule;
+
+typedef struct {
+    int samples; // 1 if nothing is drawn
+    uint64_t seed;
+    int halving; // or 0
+    KeySet drawn;
+    const char *halving_where;
+} Search;
 
 typedef struct {
     const char *name, *path;
@@ -60,6 +71,7 @@ typedef struct {
     int value_count; // in all axes
     Axes grid;       // has the dataset and the architecture, given or not
     const char *grid_where;
+    Search search;
     SlurmSection slurm;
 } Sweep;
 

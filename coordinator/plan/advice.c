@@ -1,5 +1,6 @@
 #include "coordinator/plan/advice.h"
 
+#include "common/base/macros.h"
 #include "common/base/map.h"
 #include "common/job/hash.h"
 #include "common/ufm/transform.h"
@@ -89,6 +90,18 @@ Status advise_on_data(const Manifest *manifest, const Samples *samples, Error *e
     return STATUS_OK;
 }
 
+void advise_on_stopping(const Manifest *manifest) {
+    int idle = 0;
+    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
+        idle += job->settings.of[KEY_STOP] == STOP_CONVERGED &&
+                job->settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT;
+    if (idle)
+        tell_user("note: `stop: converged` has no effect on %s whose rate is scheduled down, since that "
+                  "alone flattens a "
+                  "curve; they run all their epochs unless `schedule` is constant",
+                  format_count(idle, "job").text);
+}
+
 void advise_on_inits(const Manifest *manifest) {
     for (int i = 0; i < manifest->init_count; i++) {
         int drawing = 0;
@@ -162,7 +175,8 @@ static void print_readings(const Manifest *manifest, FILE *out) {
 Status print_axes(const Manifest *manifest, FILE *out, Error *error) {
     KeySet varying = manifest_varying_keys(manifest);
     for (Key key = 0; key < KEY_COUNT; key++)
-        if (varying >> key & 1 || manifest->jobs[0].settings.of[key] != key_info(key)->fallback)
+        if (key != KEY_FOLD &&
+            (varying >> key & 1 || manifest->jobs[0].settings.of[key] != key_info(key)->fallback))
             TRY(print_values(manifest, NULL, key, "", out, error));
     print_readings(manifest, out);
     return STATUS_OK;
@@ -180,4 +194,38 @@ Status print_changes(const Manifest *before, const Manifest *now, FILE *out, Err
         TRY(print_values(before, now, key, "gone: ", out, error));
     }
     return STATUS_OK;
+}
+
+static Status list_done_recipes(const Manifest *manifest, const Ledger *ledger, Map *epochs, Error *error) {
+    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
+        if (ledger_find(ledger, job->id)->status == JOB_DONE)
+            TRY(map_put(epochs, job_recipe(job, manifest_context(manifest, job)),
+                        setting_int(&job->settings, KEY_EPOCHS), error));
+    return STATUS_OK;
+}
+
+Status print_fresh_starts(const Manifest *before, const Manifest *now, const Ledger *ledger, FILE *out,
+                          Error *error) {
+    static const char *const reasons[] = {"under a schedule, every step's rate depends on `epochs`",
+                                          "the finished ones have run for longer",
+                                          "the finished ones' states were not kept"};
+    int counts[COUNT_OF(reasons)] = {0};
+    Map epochs = {0};
+    Status status = list_done_recipes(before, ledger, &epochs, error);
+    for (const Job *job = now->jobs; job < now->jobs + now->job_count && status == STATUS_OK; job++) {
+        JobContext context = manifest_context(now, job);
+        int had = map_get(&epochs, job_recipe(job, context));
+        const Record *record = ledger_find(ledger, job->id);
+        if (had != MAP_ABSENT && record->status == JOB_PENDING && !record->own_state_only &&
+            !ledger_best_start(ledger, job, job_steps(job, context.dataset)))
+            counts[job->settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT
+                       ? 0
+                       : 1 + (had < job->settings.of[KEY_EPOCHS])]++;
+    }
+    map_free(&epochs);
+    for (int i = 0; i < COUNT_OF(reasons); i++)
+        if (counts[i])
+            fprintf(out, "  %-14s %s cannot go on from finished ones, and must start again: %s\n", "epochs",
+                    format_count(counts[i], "job").text, reasons[i]);
+    return status;
 }

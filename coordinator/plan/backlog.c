@@ -4,31 +4,55 @@
 #include "common/job/cost.h"
 #include "common/job/hash.h"
 
-const Record *backlog_start(const Manifest *manifest, const Ledger *ledger, int row) {
-    const Job *job = &manifest->jobs[row];
-    return ledger_best_start(ledger, job, job_steps(job, manifest_context(manifest, job).dataset));
+static int64_t last_step(const Manifest *manifest, const Unit *unit) {
+    const Job *job = &manifest->jobs[unit->row];
+    const DatasetInfo *dataset = manifest_context(manifest, job).dataset;
+    return unit->pause_epoch ? unit->pause_epoch * job_batches(job, dataset) : job_steps(job, dataset);
+}
+
+const Record *backlog_start(const Manifest *manifest, const Ledger *ledger, const Unit *unit) {
+    return ledger_best_start(ledger, &manifest->jobs[unit->row], last_step(manifest, unit));
+}
+
+// A job that got further under another sweep pauses where it is, rather than start again: its curve has the
+// rung.
+static void keep_own_progress(const Job *job, JobContext context, const Ledger *ledger, Unit *unit) {
+    int64_t batches = job_batches(job, context.dataset),
+            reached = (ledger_find(ledger, job->id)->state.step + batches - 1) / batches;
+    if (unit->pause_epoch && reached > unit->pause_epoch)
+        unit->pause_epoch = reached < setting_int(&job->settings, KEY_EPOCHS) ? (int)reached : 0;
 }
 
 void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit) {
     const Job *job = &manifest->jobs[unit->row];
     const double *of = job->settings.of;
     JobContext context = manifest_context(manifest, job);
-    const Record *start = backlog_start(manifest, ledger, unit->row);
+    keep_own_progress(job, context, ledger, unit);
+    const Record *start = backlog_start(manifest, ledger, unit);
     unit->first_step = start ? start->state.step : 0;
-    double shared[] = {of[KEY_DATASET],         of[KEY_ARCHITECTURE], of[KEY_EPOCHS],
-                       of[KEY_INPUT_SCALING],   of[KEY_PRECISION],    job_batch_size(job, context.dataset),
+    double shared[] = {of[KEY_DATASET],
+                       of[KEY_ARCHITECTURE],
+                       of[KEY_ACTIVATION],
+                       of[KEY_OPTIMIZER],
+                       of[KEY_PRECISION],
+                       of[KEY_INPUT_SCALING],
+                       of[KEY_STOP] == STOP_VALIDATION,
+                       job_train_rows(job, context.dataset),
+                       job_batch_size(job, context.dataset),
+                       of[KEY_EPOCHS],
+                       unit->pause_epoch,
                        (double)unit->first_step};
     JobCost cost = job_cost(job, context);
     unit->pack_key = hash_bytes(0, shared, sizeof shared);
-    unit->work = job_work_from(job, context, unit->first_step);
+    unit->work = job_work_between(job, context, unit->first_step, last_step(manifest, unit));
     unit->step_work = (float)cost.step;
     unit->memory = (float)cost.memory;
 }
 
-PackJob backlog_pack_job(const Manifest *manifest, const Ledger *ledger, int row) {
-    PackJob job = {.job = manifest->jobs[row]};
+PackJob backlog_pack_job(const Manifest *manifest, const Ledger *ledger, const Unit *unit) {
+    PackJob job = {.job = manifest->jobs[unit->row]};
     const InitInfo *init = manifest_context(manifest, &job.job).init;
-    const Record *start = backlog_start(manifest, ledger, row);
+    const Record *start = backlog_start(manifest, ledger, unit);
     if (init)
         job.init = *init;
     if (start) {
@@ -55,37 +79,49 @@ Outlook backlog_outlook(const Manifest *manifest, const Ledger *ledger, const Ma
             continue;
         outlook.to_train++;
         outlook.for_models += record->status == JOB_DONE;
-        outlook.from_state += backlog_start(manifest, ledger, row) != NULL;
+        outlook.from_state += backlog_start(manifest, ledger, &(Unit){.row = row}) != NULL;
     }
     return outlook;
 }
 
-static Status queue_rows(const Manifest *manifest, const Ledger *ledger, const Map *models, Map *row_counts,
-                         Scheduler *scheduler, Error *error) {
+Status backlog_add(const Halving *halving, Ruling ruling, Scheduler *scheduler, Error *error) {
+    const Manifest *manifest = halving->manifest;
+    const Job *job = &manifest->jobs[ruling.first_row];
+    bool is_resnet = manifest_context(manifest, job).architecture->kind == ARCHITECTURE_RESNET18;
+    Unit unit = {ruling.first_row, ruling.row_count, .pause_epoch = ruling.pause_epoch,
+                 .pack_limit = is_resnet ? 1 : MAX_PACK_SIZE};
+    backlog_appraise(manifest, halving->ledger, &unit);
+    return scheduler_add(scheduler, unit, error);
+}
+
+static Status queue_rows(const Halving *halving, const Map *models, Map *row_counts, Scheduler *scheduler,
+                         Error *error) {
+    const Manifest *manifest = halving->manifest;
+    const Ledger *ledger = halving->ledger;
     for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
         int before = map_get(row_counts, job->id);
         if (is_wanted(job, ledger, models))
             TRY(map_put(row_counts, job->id, before == MAP_ABSENT ? 1 : before + 1, error));
     }
     for (int row = 0; row < manifest->job_count; row++) {
-        Unit unit = {row, map_get(row_counts, manifest->jobs[row].id), .pack_limit = MAX_PACK_SIZE};
-        if (unit.row_count <= 0)
+        int row_count = map_get(row_counts, manifest->jobs[row].id);
+        if (row_count <= 0)
             continue;
-        if (manifest_context(manifest, &manifest->jobs[row]).architecture->kind == ARCHITECTURE_RESNET18)
-            unit.pack_limit = 1;
-        backlog_appraise(manifest, ledger, &unit);
-        TRY(scheduler_add(scheduler, unit, error));
+        bool lacks_model_only = ledger_find(ledger, manifest->jobs[row].id)->status == JOB_DONE;
+        Ruling ruling = lacks_model_only ? (Ruling){.first_row = row} : halving_ruling(halving, row);
+        ruling.row_count = row_count;
+        if (!ruling.is_there)
+            TRY(backlog_add(halving, ruling, scheduler, error));
         TRY(map_put(row_counts, manifest->jobs[row].id, 0, error));
     }
     return STATUS_OK;
 }
 
-Status backlog_queue(const Manifest *manifest, const Ledger *ledger, const char *models_in,
-                     Scheduler *scheduler, Error *error) {
+Status backlog_queue(const Halving *halving, const char *models_in, Scheduler *scheduler, Error *error) {
     Map models = {0}, row_counts = {0};
     Status status = models_in ? models_list(models_in, &models, error) : STATUS_OK;
     if (status == STATUS_OK)
-        status = queue_rows(manifest, ledger, models_in ? &models : NULL, &row_counts, scheduler, error);
+        status = queue_rows(halving, models_in ? &models : NULL, &row_counts, scheduler, error);
     map_free(&models);
     map_free(&row_counts);
     return status;

@@ -4,11 +4,15 @@
 
 #include "common/folder/ledger.h"
 #include "common/message/orders.h"
+#include "coordinator/plan/halving.h"
 #include "coordinator/plan/scheduler.h"
 
-// Queues each pending id. With `models_in`, an output folder, also each done one whose model is not there.
-Status backlog_queue(const Manifest *manifest, const Ledger *ledger, const char *models_in,
-                     Scheduler *scheduler, Error *error);
+// Queues each pending id that halving has not left waiting. With `models_in`, an output folder, also each
+// done one whose model is not there.
+Status backlog_queue(const Halving *halving, const char *models_in, Scheduler *scheduler, Error *error);
+
+// Queues one id as its ruling has it.
+Status backlog_add(const Halving *halving, Ruling ruling, Scheduler *scheduler, Error *error);
 
 // What a run would do, in rows.
 typedef struct {
@@ -23,8 +27,8 @@ Outlook backlog_outlook(const Manifest *manifest, const Ledger *ledger, const Ma
 // Sets a unit's key and costs from the furthest state that it can now start from.
 void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit);
 
-// The record whose state the row's job starts from, or NULL.
-const Record *backlog_start(const Manifest *manifest, const Ledger *ledger, int row);
-PackJob backlog_pack_job(const Manifest *manifest, const Ledger *ledger, int row);
+// The record whose state the unit's job starts from, or NULL.
+const Record *backlog_start(const Manifest *manifest, const Ledger *ledger, const Unit *unit);
+PackJob backlog_pack_job(const Manifest *manifest, const Ledger *ledger, const Unit *unit);
 
 #endif

@@ -1,5 +1,6 @@
 #include "coordinator/plan/estimate.h"
 
+#include "common/base/macros.h"
 #include "common/job/cost.h"
 #include "common/job/hash.h"
 #include "coordinator/plan/backlog.h"
@@ -30,8 +31,13 @@ typedef struct {
 
 static void add_to_kind(Kinds *kinds, const Job *job, JobContext context, const Unit *unit) {
     ImageSize size = context.dataset->images.resized;
-    double traits[] = {job->settings.of[KEY_ARCHITECTURE], job->settings.of[KEY_BATCH_SIZE],
-                       job->settings.of[KEY_PRECISION], size.height, size.width};
+    double traits[] = {job->settings.of[KEY_ARCHITECTURE],
+                       job->settings.of[KEY_BATCH_SIZE],
+                       job->settings.of[KEY_PRECISION],
+                       job->settings.of[KEY_OPTIMIZER],
+                       job->settings.of[KEY_ACTIVATION],
+                       size.height,
+                       size.width};
     uint64_t key = hash_bytes(0, traits, sizeof traits);
     int place = 0;
     while (place < kinds->count && place < MAX_KINDS && kinds->kinds[place].key != key)
@@ -48,7 +54,8 @@ static void add_to_kind(Kinds *kinds, const Job *job, JobContext context, const 
 static void add_space(const Job *job, JobContext context, bool save_models, bool keep_state,
                       Estimate *estimate) {
     JobCost cost = job_cost(job, context);
-    double copies = save_models + keep_state * (job->settings.of[KEY_MOMENTUM] > 0 ? 2 : 1);
+    double copies = save_models + keep_state * (1 + job_optimizer_slots(job) +
+                                                (job->settings.of[KEY_STOP] == STOP_VALIDATION));
     estimate->memory = fmax(estimate->memory, fit_trainer_memory(job, context));
     estimate->disk += copies * sizeof(float) * cost.parameters + BYTES_A_ROW +
                       BYTES_A_CURVE_POINT * curve_point_count(setting_int(&job->settings, KEY_EPOCHS));
@@ -125,18 +132,42 @@ static Status measure_time(const Manifest *manifest, const Gauge *gauge, Kinds *
     return gauge->has_tensor_cores ? probe_precisions(manifest, gauge, kinds, estimate, error) : STATUS_OK;
 }
 
-Status estimate_backlog(const Manifest *manifest, const Ledger *ledger, const char *models_in,
-                        bool keep_state, const Gauge *gauge, Estimate *estimate, Error *error) {
-    *estimate = (Estimate){0};
+// Halving is taken to give every setting the same chance, and `stop` to end no job early.
+static void expect_halving(const Halving *halving, Unit *unit) {
+    const Job *job = &halving->manifest->jobs[unit->row];
+    JobContext context = manifest_context(halving->manifest, job);
+    double last_step = halving_expected_share(halving, unit->row) * (double)job_steps(job, context.dataset);
+    if (halving->manifest->halving && ledger_find(halving->ledger, job->id)->status == JOB_PENDING)
+        unit->work =
+            job_work_between(job, context, unit->first_step, MAX((int64_t)last_step, unit->first_step));
+}
+
+static Status sort_into_kinds(const Halving *halving, const char *models_in, bool keep_state, Kinds *kinds,
+                              Estimate *estimate, Error *error) {
+    const Manifest *manifest = halving->manifest;
     Scheduler queue = {0};
-    Kinds kinds = {0};
-    Status status = backlog_queue(manifest, ledger, models_in, &queue, error);
-    for (int i = 0; i < queue.count; i++) {
-        const Job *job = &manifest->jobs[queue.heap[i].row];
-        add_to_kind(&kinds, job, manifest_context(manifest, job), &queue.heap[i]);
+    Status status = backlog_queue(NO_HALVING(manifest, halving->ledger), models_in, &queue, error);
+    for (Unit *unit = queue.heap; unit < queue.heap + queue.count; unit++) {
+        const Job *job = &manifest->jobs[unit->row];
+        estimate->full_work += unit->work;
+        expect_halving(halving, unit);
+        estimate->work += unit->work;
+        add_to_kind(kinds, job, manifest_context(manifest, job), unit);
         add_space(job, manifest_context(manifest, job), models_in, keep_state, estimate);
     }
     scheduler_free(&queue);
+    return status;
+}
+
+Status estimate_backlog(const Manifest *manifest, const Ledger *ledger, const char *models_in,
+                        bool keep_state, const Gauge *gauge, Estimate *estimate, Error *error) {
+    *estimate = (Estimate){0};
+    Kinds kinds = {0};
+    Halving halving;
+    Status status = halving_open(manifest, ledger, &halving, error);
+    if (status == STATUS_OK)
+        status = sort_into_kinds(&halving, models_in, keep_state, &kinds, estimate, error);
+    halving_close(&halving);
     TRY(status);
     if (kinds.count == 0)
         return STATUS_OK;

@@ -10,7 +10,8 @@ typedef struct {
         seconds; // in all, and with the gauge's trainers; NaN if nothing could be measured
     // On a card with tensor cores: trainer_seconds if the fp32 jobs had each precision. Otherwise zeros.
     double trainer_seconds_in[PRECISION_BF16 + 1];
-    double memory, disk; // bytes: for the largest job's trainer, and added to the folder
+    double work, full_work; // as halving is expected to leave it, and without halving
+    double memory, disk;    // bytes: for the largest job's trainer, and added to the folder
 } Estimate;
 
 // Trains the kinds of network with the most work for a moment each, and scales by the cost model.

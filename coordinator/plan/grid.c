@@ -2,6 +2,7 @@
 
 #include "common/base/map.h"
 #include "common/job/hash.h"
+#include "coordinator/plan/draws.h"
 
 #include <math.h>
 
@@ -13,20 +14,27 @@ typedef struct {
     bool matched[MAX_RULES];
     int last_multiplier; // the last rule that sets several values, or -1
     double visited;
-    int repeated;
+    int repeated, sample;
 } Expansion;
 
 static bool axis_has(const Axis *axis, double value) {
+    if (axis->draw == DRAW_UNIFORM || axis->draw == DRAW_LOGUNIFORM)
+        return value >= axis->values[0] && value <= axis->values[1];
     for (int i = 0; i < axis->count; i++)
         if (axis->values[i] == value)
             return true;
     return false;
 }
 
+// Within one sample.
+static int axis_length(const Axis *axis) {
+    return axis->draw ? 1 : axis->count;
+}
+
 static double combinations(const Axes *axes) {
     double count = 1;
     for (int i = 0; i < axes->count; i++)
-        count *= axes->axes[i].count;
+        count *= axis_length(&axes->axes[i]);
     return count;
 }
 
@@ -86,23 +94,41 @@ static Status apply_rules(Expansion *expansion, const Settings *point, int first
 static Status expand_axes(Expansion *expansion, const Axes *axes, Settings point, int next_rule,
                           Error *error) {
     int positions[KEY_COUNT] = {0};
+    for (const Axis *axis = axes->axes; axis < axes->axes + axes->count; axis++)
+        if (axis->draw)
+            point.of[axis->key] = draw_value(&expansion->sweep->search, axis, expansion->sample);
     for (int turning = 0; turning >= 0;) {
         for (int i = 0; i < axes->count; i++)
-            point.of[axes->axes[i].key] = axes->axes[i].values[positions[i]];
+            if (!axes->axes[i].draw)
+                point.of[axes->axes[i].key] = axes->axes[i].values[positions[i]];
         TRY(apply_rules(expansion, &point, next_rule, error));
-        for (turning = axes->count - 1; turning >= 0 && ++positions[turning] == axes->axes[turning].count;
-             turning--)
+        for (turning = axes->count - 1;
+             turning >= 0 && ++positions[turning] == axis_length(&axes->axes[turning]); turning--)
             positions[turning] = 0;
     }
     return STATUS_OK;
 }
 
+static Status expand_samples(Expansion *expansion, Error *error) {
+    for (; expansion->sample < expansion->sweep->search.samples; expansion->sample++)
+        TRY(expand_axes(expansion, &expansion->sweep->grid, settings_defaults(), 0, error));
+    return STATUS_OK;
+}
+
+static double fewest_folds(const Sweep *sweep) {
+    const Axis *folds = axes_find(&sweep->grid, KEY_FOLDS);
+    double fewest = folds && sweep->rule_count == 0 ? INFINITY : 1;
+    for (int i = 0; folds && i < folds->count; i++)
+        fewest = fmin(fewest, folds->values[i]);
+    return fewest;
+}
+
 // Counting stores nothing, so a grid that is too large is refused before it has taken time and memory.
 static Status check_size(const Sweep *sweep, Error *error) {
-    double most = combinations(&sweep->grid);
-    if (most > MAX_JOBS)
+    double most = combinations(&sweep->grid) * sweep->search.samples;
+    if (most * fewest_folds(sweep) > MAX_JOBS)
         return BAD_INPUT(error, "%s: it has %s, and a sweep has at most %s; split it into several",
-                         sweep->grid_where, format_count(most, "point").text,
+                         sweep->grid_where, format_count(most * fewest_folds(sweep), "point").text,
                          format_count(MAX_JOBS, "job").text);
     Expansion counting = {sweep, .last_multiplier = -1};
     for (int i = 0; i < sweep->rule_count; i++) {
@@ -110,7 +136,7 @@ static Status check_size(const Sweep *sweep, Error *error) {
         counting.last_multiplier = factor > 1 ? i : counting.last_multiplier;
         most *= factor;
     }
-    return most > MAX_JOBS ? expand_axes(&counting, &sweep->grid, settings_defaults(), 0, error) : STATUS_OK;
+    return most > MAX_JOBS ? expand_samples(&counting, error) : STATUS_OK;
 }
 
 // Whether --set has taken out of the grid every value that the rule asks of some key.
@@ -129,7 +155,7 @@ static bool is_ruled_out_by_option(const Sweep *sweep, const Rule *rule) {
 Status grid_expand(const Sweep *sweep, PointVisitor visit, void *context, Error *error) {
     TRY(check_size(sweep, error));
     Expansion expansion = {sweep, visit, context, .visited = 0};
-    Status status = expand_axes(&expansion, &sweep->grid, settings_defaults(), 0, error);
+    Status status = expand_samples(&expansion, error);
     size_t distinct = expansion.seen.count;
     map_free(&expansion.seen);
     TRY(status);
@@ -152,4 +178,11 @@ const char *grid_where(const Sweep *sweep, Key key, double value) {
             return axis->where;
     }
     return sweep->grid_where;
+}
+
+bool grid_sets(const Sweep *sweep, Key key) {
+    for (int i = -1; i < sweep->rule_count; i++)
+        if (axes_find(i < 0 ? &sweep->grid : &sweep->rules[i].set, key))
+            return true;
+    return false;
 }

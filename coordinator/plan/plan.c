@@ -2,13 +2,17 @@
 #include "coordinator/plan/plan.h"
 
 #include "common/base/clock.h"
+#include "common/base/map.h"
 #include "common/base/signals.h"
 #include "common/folder/folder.h"
 #include "common/folder/images/digests.h"
 #include "common/folder/snapshot.h"
+#include "common/job/hash.h"
+#include "common/job/holdout.h"
 #include "common/model/file.h"
 #include "common/sweep/read.h"
 #include "coordinator/plan/advice.h"
+#include "coordinator/plan/check.h"
 #include "coordinator/plan/grid.h"
 
 #include <stdlib.h>
@@ -17,6 +21,8 @@ typedef struct {
     Plan *plan;
     int *dataset_places, *init_places; // by the sweep's numbers: one more than the place in the manifest
     int job_capacity;
+    Spectrum *spectra; // of the rows that are left when some are held out
+    Map spectrum_places;
 } Planner;
 
 Status cache_choice_check_stop(const CacheChoice *choice, Error *error) {
@@ -81,7 +87,10 @@ static Status load_init(Plan *plan, int number, Error *error) {
     Model *model = &plan->inits[place];
     TRY_IN(model_load(file->path, &plan->data, model, error), error, "%s",
            grid_where(&plan->sweep, KEY_INIT, number));
-    *model = (Model){.shape = model->shape, .weights = model->weights}; // a job fits its own transforms
+    *model = (Model){.shape = model->shape,
+                     .weights = model->weights,
+                     .activation = model->activation,
+                     .names_activation = model->names_activation}; // a job fits its own transforms
     plan->manifest.inits[place] =
         (InitInfo){file->name, model->shape, init_digest(&model->shape, model->weights)};
     return STATUS_OK;
@@ -106,96 +115,10 @@ static Status resolve_references(Planner *planner, Settings *settings, Error *er
     return STATUS_OK;
 }
 
-static Status check_preprocessing(const Manifest *manifest, const Job *job, JobContext context,
-                                  Error *error) {
-    const Spectrum *spectrum = &manifest->spectra[setting_int(&job->settings, KEY_DATASET)];
-    Preprocessing preprocessing = setting_int(&job->settings, KEY_PREPROCESSING);
-    if (job->target == ALL_TARGETS)
-        return preprocessing_check(spectrum, preprocessing, context.dataset->target_names, error);
-    double variance = spectrum_variance(spectrum, job->target), one = 1;
-    Spectrum alone = {
-        .n = 1, .covariance = &variance, .correlation_eigenvalues = &one, .correlation_eigenvectors = &one};
-    return preprocessing_check(&alone, preprocessing,
-                               (TextList){context.dataset->target_names.items + job->target, 1}, error);
-}
-
-static Status check_init(const Shape *shape, JobContext context, Error *error) {
-    const Shape *has = &context.init->shape;
-    bool resnet = shape->architecture.kind == ARCHITECTURE_RESNET18;
-    if (architecture_equal(&has->architecture, &shape->architecture) &&
-        (resnet || (has->inputs == shape->inputs && has->outputs == shape->outputs)))
-        return STATUS_OK;
-    if (has->architecture.kind != shape->architecture.kind)
-        return BAD_INPUT(
-            error,
-            "%s is a %s network, but a job on '%s' needs %s; give `init` in a rule for the jobs that it fits",
-            context.init->name, architecture_name(&has->architecture).text, context.dataset->name,
-            architecture_name(&shape->architecture).text);
-    return BAD_INPUT(
-        error,
-        "%s is a %s network from %d inputs to %d outputs, but a job on '%s' needs %s from %d to %d; "
-        "set `architecture` to match, or give `init` in a rule for the jobs that it fits",
-        context.init->name, architecture_name(&has->architecture).text, has->inputs, has->outputs,
-        context.dataset->name, architecture_name(&shape->architecture).text, shape->inputs, shape->outputs);
-}
-
-static Status check_network_fits_inputs(JobContext context, Error *error) {
-    const DatasetInfo *dataset = context.dataset;
-    bool resnet = context.architecture->kind == ARCHITECTURE_RESNET18;
-    if (resnet && !dataset_has_images(dataset))
-        return BAD_INPUT(error,
-                         "resnet18 needs images (N x H x W x 3, uint8), but the inputs of '%s' are columns "
-                         "of numbers; give it an MLP, such as 256x3",
-                         dataset->name);
-    if (!resnet && dataset_has_images(dataset))
-        return BAD_INPUT(error,
-                         "%s needs columns of numbers, but the inputs of '%s' are images; give it "
-                         "`architecture: resnet18`",
-                         architecture_name(context.architecture).text, dataset->name);
-    return STATUS_OK;
-}
-
-static Status check_batch_norm(const Job *job, const DatasetInfo *dataset, Error *error) {
-    ImageSize size = dataset->images.resized;
-    int batch = job_batch_size(job, dataset), rows = dataset->rows[SPLIT_TRAIN];
-    int last = (rows - 1) % batch + 1, least = resnet_smallest_batch(size);
-    if (last >= least)
-        return STATUS_OK;
-    return BAD_INPUT(error,
-                     "batch norm needs %d images in a batch at %d x %d pixels, but the %s of '%s' in batches "
-                     "of %d end with a batch of %d; change batch_size, train_rows or image_size",
-                     least, size.height, size.width, format_count(rows, "training row").text, dataset->name,
-                     batch, last);
-}
-
-static Status check_job(const Plan *plan, const Settings *point, const Job *job, JobContext context,
-                        Error *error) {
-    const Sweep *sweep = &plan->sweep;
-    Shape shape = job_shape(job, context);
-    TRY_IN(check_network_fits_inputs(context, error), error, "%s",
-           grid_where(sweep, KEY_ARCHITECTURE, point->of[KEY_ARCHITECTURE]));
-    if (dataset_has_images(context.dataset))
-        TRY_IN(check_batch_norm(job, context.dataset, error), error, "%s",
-               grid_where(sweep, KEY_BATCH_SIZE, point->of[KEY_BATCH_SIZE]));
-    if (shape_parameter_count(&shape) > MAX_PARAMETERS)
-        return BAD_INPUT(error, "%s: %s has %s, and the limit is %s",
-                         grid_where(sweep, KEY_ARCHITECTURE, point->of[KEY_ARCHITECTURE]),
-                         architecture_name(context.architecture).text,
-                         format_count((double)shape_parameter_count(&shape), "parameter").text,
-                         format_count(MAX_PARAMETERS, "").text);
-    TRY_IN(check_preprocessing(&plan->manifest, job, context, error), error, "%s: cannot %s '%s'",
-           grid_where(sweep, KEY_PREPROCESSING, point->of[KEY_PREPROCESSING]),
-           key_format(KEY_PREPROCESSING, point->of[KEY_PREPROCESSING]).text, context.dataset->name);
-    if (context.init)
-        TRY_IN(check_init(&shape, context, error), error, "%s",
-               grid_where(sweep, KEY_INIT, point->of[KEY_INIT]));
-    return STATUS_OK;
-}
-
 static Status add_job(Planner *planner, const Job *job, Error *error) {
     Manifest *manifest = &planner->plan->manifest;
     if (manifest->job_count == MAX_JOBS)
-        return BAD_INPUT(error, "%s: with one job for each target, it has more than %s",
+        return BAD_INPUT(error, "%s: with one job for each target and fold, it has more than %s",
                          planner->plan->sweep.grid_where, format_count(MAX_JOBS, "job").text);
     if (manifest->job_count == planner->job_capacity) {
         planner->job_capacity = 2 * planner->job_capacity + 64;
@@ -208,17 +131,84 @@ static Status add_job(Planner *planner, const Job *job, Error *error) {
     return STATUS_OK;
 }
 
+// The sweep need not repeat an init file's activation, and may not contradict it.
+static Status follow_init(const Plan *plan, Settings *settings, Error *error) {
+    int place = setting_int(settings, KEY_INIT);
+    const Model *init = place == NO_INIT ? NULL : &plan->inits[place];
+    double *activation = &settings->of[KEY_ACTIVATION];
+    if (!init || !init->names_activation || *activation == init->activation ||
+        init->shape.architecture.kind != ARCHITECTURE_MLP)
+        return STATUS_OK;
+    if (grid_sets(&plan->sweep, KEY_ACTIVATION))
+        return BAD_INPUT(error,
+                         "%s: %s was trained with %s, not %s; take `activation` out, or give `init` in a "
+                         "rule for the jobs that it fits",
+                         grid_where(&plan->sweep, KEY_ACTIVATION, *activation),
+                         plan->manifest.inits[place].name, key_format(KEY_ACTIVATION, init->activation).text,
+                         key_format(KEY_ACTIVATION, *activation).text);
+    *activation = init->activation;
+    return STATUS_OK;
+}
+
+static Status add_spectrum(Planner *planner, Samples all, RowRange held_out, Arena *scratch, Error *error) {
+    Arena *data = &planner->plan->data;
+    size_t place = planner->spectrum_places.count;
+    planner->spectra = arena_grow(data, planner->spectra, place, sizeof(Spectrum));
+    if (!planner->spectra)
+        return NO_MEMORY(error);
+    Samples kept;
+    all.input_count = 0;
+    TRY(samples_hold_out(&all, held_out, scratch, &kept, error));
+    Columns targets = {kept.targets[SPLIT_TRAIN], kept.rows[SPLIT_TRAIN], kept.target_count,
+                       kept.target_count};
+    return spectrum_of_columns(targets, 1, data, &planner->spectra[place], error);
+}
+
+// A target can be constant, or a sum of others, in the rows that a job trains on and not in all.
+static Status find_spectrum(Planner *planner, const Job *job, const Spectrum **spectrum, Error *error) {
+    const Plan *plan = planner->plan;
+    int dataset = setting_int(&job->settings, KEY_DATASET);
+    RowRange held_out = job_held_out(job, &plan->manifest.datasets[dataset]);
+    *spectrum = &plan->manifest.spectra[dataset];
+    if (held_out.count == 0 || job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_NONE)
+        return STATUS_OK;
+    uint64_t key = hash_bytes((uint64_t)dataset, &held_out, sizeof held_out);
+    if (map_get(&planner->spectrum_places, key) == MAP_ABSENT) {
+        Arena scratch = {0};
+        Status status = add_spectrum(planner, plan->samples[dataset], held_out, &scratch, error);
+        arena_free(&scratch);
+        TRY(status);
+        TRY(map_put(&planner->spectrum_places, key, (int)planner->spectrum_places.count, error));
+    }
+    *spectrum = &planner->spectra[map_get(&planner->spectrum_places, key)];
+    return STATUS_OK;
+}
+
+static Status add_targets(Planner *planner, const Settings *point, Job job, JobContext context,
+                          Error *error) {
+    const Spectrum *spectrum;
+    TRY(find_spectrum(planner, &job, &spectrum, error));
+    bool single = point->of[KEY_TASK] == TASK_SINGLE;
+    for (int i = 0; i < (single ? context.dataset->target_names.count : 1); i++) {
+        job.target = single ? i : ALL_TARGETS;
+        TRY(check_job(&planner->plan->sweep, point, &job, context, spectrum, error));
+        job_identify(&job, context);
+        TRY(add_job(planner, &job, error));
+    }
+    return STATUS_OK;
+}
+
 static Status add_point(void *self, const Settings *point, Error *error) {
     Planner *planner = self;
     Job job = {.settings = *point};
     TRY(resolve_references(planner, &job.settings, error));
+    TRY(follow_init(planner->plan, &job.settings, error));
     JobContext context = manifest_context(&planner->plan->manifest, &job);
-    bool single = point->of[KEY_TASK] == TASK_SINGLE;
-    for (int i = 0; i < (single ? context.dataset->target_names.count : 1); i++) {
-        job.target = single ? i : ALL_TARGETS;
-        TRY(check_job(planner->plan, point, &job, context, error));
-        job_identify(&job, context);
-        TRY(add_job(planner, &job, error));
+    TRY(check_held_out_rows(&planner->plan->sweep, point, context.dataset, error));
+    int folds = setting_int(point, KEY_FOLDS);
+    for (int fold = 0; fold < folds; fold++) {
+        job.settings.of[KEY_FOLD] = folds > 1 ? fold : NO_FOLD;
+        TRY(add_targets(planner, point, job, context, error));
     }
     return STATUS_OK;
 }
@@ -230,7 +220,8 @@ static Status expand(Plan *plan, Error *error) {
                            .text = sweep->text,
                            .overrides = sweep->overrides,
                            .architecture_count = sweep->architecture_count,
-                           .architectures = sweep->architectures};
+                           .architectures = sweep->architectures,
+                           .halving = sweep->search.halving};
     manifest->datasets = ARENA_NEW(&manifest->arena, DatasetInfo, sweep->dataset_count);
     manifest->spectra = ARENA_NEW(&manifest->arena, Spectrum, sweep->dataset_count);
     manifest->inits = ARENA_NEW(&manifest->arena, InitInfo, sweep->init_count);
@@ -238,11 +229,13 @@ static Status expand(Plan *plan, Error *error) {
     plan->images = ARENA_NEW(&plan->data, ImageList, sweep->dataset_count);
     plan->inits = ARENA_NEW(&plan->data, Model, sweep->init_count);
     Planner planner = {plan, ARENA_NEW(&plan->data, int, sweep->dataset_count),
-                       ARENA_NEW(&plan->data, int, sweep->init_count), 0};
+                       ARENA_NEW(&plan->data, int, sweep->init_count), .job_capacity = 0};
     if (!manifest->datasets || !manifest->spectra || !manifest->inits || !plan->samples || !plan->inits ||
         !plan->images || !planner.dataset_places || !planner.init_places)
         return NO_MEMORY(error);
-    return grid_expand(sweep, add_point, &planner, error);
+    Status status = grid_expand(sweep, add_point, &planner, error);
+    map_free(&planner.spectrum_places);
+    return status;
 }
 
 Status plan_make(const char *source, TextList overrides, const CacheChoice *cache, Plan *plan, Error *error) {
@@ -256,6 +249,7 @@ Status plan_make(const char *source, TextList overrides, const CacheChoice *cach
     TRY(sweep_read(source, overrides, &plan->sweep, error));
     TRY(expand(plan, error));
     advise_on_inits(&plan->manifest);
+    advise_on_stopping(&plan->manifest);
     return advise_on_data(&plan->manifest, plan->samples, error);
 }
 

@@ -42,11 +42,11 @@ Status scheduler_add(Scheduler *scheduler, Unit unit, Error *error) {
 static Unit pop(Scheduler *scheduler) {
     Unit *heap = scheduler->heap, first = heap[0], last = heap[--scheduler->count];
     int place = 0;
-    for (int process = 1; process < scheduler->count; place = process, process = 2 * process + 1) {
-        process += process + 1 < scheduler->count && comes_before(&heap[process + 1], &heap[process]);
-        if (!comes_before(&heap[process], &last))
+    for (int child = 1; child < scheduler->count; place = child, child = 2 * child + 1) {
+        child += child + 1 < scheduler->count && comes_before(&heap[child + 1], &heap[child]);
+        if (!comes_before(&heap[child], &last))
             break;
-        heap[place] = heap[process];
+        heap[place] = heap[child];
     }
     heap[place] = last;
     scheduler->work = scheduler->count ? fmax(scheduler->work - first.work, 0) : 0;

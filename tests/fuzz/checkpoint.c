@@ -14,8 +14,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
         return 0;
     in = file;
     float weights[PARAMETERS], velocity[PARAMETERS];
-    TrainingState state = {
-        .lineage = read_u64(&in), .parameter_count = PARAMETERS, .weights = weights, .velocity = velocity};
+    TrainingState state = {.lineage = read_u64(&in),
+                           .parameter_count = PARAMETERS,
+                           .weights = weights,
+                           .slot_count = 1,
+                           .slots = velocity};
     state.step = (int64_t)read_count(&in, INT64_MAX);
     if (state_decode(file, &state, &error) == STATUS_OK)
         REQUIRE(state.curve.count <= MAX_CURVE_POINTS && size > sizeof weights + sizeof velocity);

@@ -9,7 +9,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     Manifest manifest = {0};
     Results results = {0};
     Error error;
-    manifest_decode(&in, &manifest);
+    manifest_decode(&in, in.failed ? 1 : frame_version_of(in), &manifest);
     if (!in.failed)
         REQUIRE(results_derive(&manifest, &(Ledger){0}, &results, &error) == STATUS_OK);
     results_free(&results);

@@ -10,7 +10,7 @@ from pathlib import Path
 from harness import BUILD, wait_until
 
 FINISHED, CHECKPOINT = 0, 1  # kinds of event
-DONE = 1  # a status
+PENDING, DONE = 0, 1  # statuses
 FOREVER = 2**62
 
 # A crawling trainer's clock gains about five seconds a step.
@@ -122,7 +122,7 @@ def saved_steps(folder):
     """For each job, the steps of its checkpoints in the order of their recording."""
     steps = {}
     for event in events(folder):
-        if event.kind == CHECKPOINT:
+        if event.kind == CHECKPOINT or (event.kind == FINISHED and event.status == PENDING):
             steps.setdefault(event.id, []).append(event.step)
     return steps
 

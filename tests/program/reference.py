@@ -1,6 +1,7 @@
 """The science in plain NumPy and float64, written apart from the program, to judge what it records."""
 
 import json
+import math
 
 import numpy as np
 from safetensors import safe_open
@@ -15,50 +16,95 @@ def load_model(path):
             for i in range(count)
         ]
         names = ("input_mean", "input_scale", "target_mean", "target_inverse")
-        return layers, {name: np.array(json.loads(file.metadata()[name])) for name in names}
+        transforms = {name: np.array(json.loads(file.metadata()[name])) for name in names}
+        return layers, transforms | {"activation": file.metadata().get("activation", "relu")}
 
 
-def activations(layers, x):
+ACTIVATIONS = {
+    "relu": lambda z: np.maximum(z, 0),
+    "silu": lambda z: z / (1 + np.exp(-z)),
+    "gelu": lambda z: z * (1 + np.vectorize(math.erf)(z / 2**0.5)) / 2,
+    "tanh": np.tanh,
+}
+
+
+def slope(activation, z):
+    return (
+        (z > 0)
+        if activation == "relu"
+        else (ACTIVATIONS[activation](z + 1e-6) - ACTIVATIONS[activation](z - 1e-6)) / 2e-6
+    )
+
+
+def activations(layers, x, activation="relu"):
     values = [x]
     for i, (weight, bias) in enumerate(layers):
         z = values[-1] @ weight.T + bias
-        values.append(z if i == len(layers) - 1 else np.maximum(z, 0))
+        values.append(z if i == len(layers) - 1 else ACTIVATIONS[activation](z))
     return values
 
 
 def predict(layers, transforms, x):
-    outputs = activations(layers, (x - transforms["input_mean"]) / transforms["input_scale"])[-1]
+    outputs = activations(
+        layers, (x - transforms["input_mean"]) / transforms["input_scale"], transforms["activation"]
+    )[-1]
     return outputs @ transforms["target_inverse"].T + transforms["target_mean"]
 
 
 def gradients(layers, x, y, row):
-    values = activations(layers, x)
+    """Without weight decay, in the order weight, bias, weight, ..."""
+    values = activations(layers, x, row["activation"])
     delta = (values[-1] - y) / len(x) / (y.shape[1] if row["loss"] == "mean" else 1)
     result = []
     for i in reversed(range(len(layers))):
-        weight, bias = layers[i]
-        last, on_all = i == len(layers) - 1, row["penalty"] == "weights"
-        decay = row["weight_decay"]
-        result.insert(
-            0, (delta.T @ values[i] + decay * weight * (on_all or last), delta.sum(0) + decay * bias * on_all)
-        )
-        delta = delta @ weight + (row["feature_decay"] * values[i] / len(x) if last and not on_all else 0)
-        delta = delta * (values[i] > 0)
+        result[:0] = delta.T @ values[i], delta.sum(0)
+        pulled = i == len(layers) - 1 and row["penalty"] == "features"
+        delta = delta @ layers[i][0] + pulled * row["feature_decay"] * values[i] / len(x)
+        if i > 0:
+            delta = delta * slope(row["activation"], values[i - 1] @ layers[i - 1][0].T + layers[i - 1][1])
     return result
 
 
+def rate_at(step, batches, row):
+    epoch, epochs = step // batches, row["epochs"]
+    factors = {
+        "constant": 1,
+        "step": 0.1 ** ((2 * epoch >= epochs) + (4 * epoch >= 3 * epochs)),
+        "cosine": (1 + math.cos(math.pi * step / (batches * epochs))) / 2,
+    }
+    return row["learning_rate"] * factors[row["schedule"]] * min(1, (step + 1) / max(row["warmup"], 1))
+
+
+def direction(value, gradient, decay, moments, step, row):
+    first, second = moments
+    if row["optimizer"] != "adamw":
+        gradient = gradient + decay * value
+    if row["optimizer"] == "sgd":
+        first[...] = row["momentum"] * first + gradient
+        return first
+    first += (1 - row["beta1"]) * (gradient - first)
+    second += (1 - row["beta2"]) * (gradient**2 - second)
+    spread = np.sqrt(second / (1 - row["beta2"] ** (step + 1))) + row["epsilon"]
+    return first / (1 - row["beta1"] ** (step + 1)) / spread + (row["optimizer"] == "adamw") * decay * value
+
+
 def train_in_order(layers, x, y, row):
-    """SGD as an exported row describes it, visiting the rows in order."""
+    """Training as an exported row describes it, visiting the rows in order."""
     layers = [[p.astype(float) for p in layer] for layer in layers]
-    velocity = [[np.zeros_like(p) for p in layer] for layer in layers]
-    epochs, size = row["epochs"], row["batch_size"]
-    for epoch in range(epochs):
-        drops = (2 * epoch >= epochs) + (4 * epoch >= 3 * epochs) if row["schedule"] == "step" else 0
-        for first in range(0, len(x), size):
-            found = gradients(layers, x[first : first + size], y[first : first + size], row)
-            for i, j in np.ndindex(len(layers), 2):
-                velocity[i][j] = row["momentum"] * velocity[i][j] + found[i][j]
-                layers[i][j] -= row["learning_rate"] / 10**drops * velocity[i][j]
+    values = [p for layer in layers for p in layer]
+    moments = [np.zeros((2, *p.shape)) for p in values]
+    size = row["batch_size"]
+    batches = math.ceil(len(x) / size)
+    for step in range(row["epochs"] * batches):
+        rows = slice(step % batches * size, (step % batches + 1) * size)
+        found = gradients(layers, x[rows], y[rows], row)
+        norm = math.sqrt(sum((g**2).sum() for g in found))
+        clip = min(1, row["clip_norm"] / (norm + 1e-6)) if row["clip_norm"] else 1
+        for i, value in enumerate(values):
+            decay = row["weight_decay"] * (row["penalty"] == "weights" or i == len(values) - 2)
+            value -= rate_at(step, batches, row) * direction(
+                value, clip * found[i], decay, moments[i], step, row
+            )
     return layers
 
 

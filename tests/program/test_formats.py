@@ -159,7 +159,7 @@ def test_a_resnet_state_of_format_1_is_trained_on(lab):
 def raise_version(path):
     if path.suffix == ".h5":
         with h5py.File(path, "r+") as file:
-            file.attrs["format_version"] = 2
+            file.attrs["format_version"] = 3
     else:
         subprocess.run([BUILD / "tests/faults/raise_version", path], check=True)
 
@@ -174,7 +174,7 @@ def test_a_folder_with_a_newer_file_is_refused_and_unchanged(lab, pattern):
     (path,) = (lab.folder / "out").glob(pattern)
     raise_version(path)
     before = contents(lab.folder / "out")
-    assert f"{path.name}: it has format version 2" in lab.run(expect=2).stderr
+    assert f"{path.name}: it has format version" in lab.run(expect=2).stderr
     assert contents(lab.folder / "out") == before
 
 
@@ -199,9 +199,9 @@ def test_a_newer_holder_blocks_its_folder_until_it_falls_silent(lab, mishaps):
 def test_a_newer_model_is_refused_whatever_else_it_holds(lab):
     layers = [(np.ones((2, 4)), np.ones(2)), (np.ones((1, 2)), np.ones(1))]
     words = ("predict", "model.safetensors", "table.csv", "--inputs", "x*")
-    write_bare_model(lab.folder / words[1], layers, format_version="2", job="0123456789abcdef")
-    assert "it has format version 2" in lab.call(*words, expect=2).stderr
-    write_bare_model(lab.folder / words[1], layers, format_version="2")  # another program's
+    write_bare_model(lab.folder / words[1], layers, format_version="3", job="0123456789abcdef")
+    assert "it has format version 3" in lab.call(*words, expect=2).stderr
+    write_bare_model(lab.folder / words[1], layers, format_version="3")  # another program's
     assert lab.call(*words).stdout.startswith("output_0\n")
 
 

@@ -20,7 +20,22 @@ from mishaps import (
 )
 
 ROUNDS = int(os.environ.get("UFMSWEEP_FAULT_ROUNDS", 6))
-GRID = {"seed": [0, 1, 2, 3], "epochs": 10, "momentum": 0.9}
+GRIDS = [
+    {"seed": [0, 1, 2, 3], "epochs": 10, "momentum": 0.9},
+    {
+        "optimizer": "adamw",
+        "activation": "silu",
+        "schedule": "cosine",
+        "warmup": 4,
+        "clip_norm": 1,
+        "learning_rate": "{loguniform: [0.03, 0.5]}",
+        "folds": 2,
+        "stop": "validation",
+        "patience": 3,
+        "epochs": 16,
+        "rest": "search: {samples: 4, halving: 2}",
+    },
+]
 CHECKPOINTS = ("--checkpoint-every", "30s")  # on a crawling trainer's clock
 FAULTY_RUNS, TRIES = 3, 5
 PEER_LOST = 14  # MPI_ERR_UNKNOWN: Open MPI 5's exit status when a rank is first to notice that another died
@@ -32,11 +47,15 @@ def longest_gap(folder):
 
 
 @pytest.fixture(scope="module")
-def reference(tmp_path_factory):
-    """The results of an unbroken run, and the steps in its checkpoint interval."""
-    lab = Lab(tmp_path_factory.mktemp("reference"))
-    lab.sweep(**GRID)
-    return unbroken(lab, *CHECKPOINTS, env=Mishaps(lab).env(crawl=0)), longest_gap(lab.folder / "reference")
+def references(tmp_path_factory):
+    """For each grid, the results of an unbroken run, and the steps in its checkpoint interval."""
+    found = []
+    for grid in GRIDS:
+        lab = Lab(tmp_path_factory.mktemp("reference"))
+        lab.sweep(**grid)
+        results = unbroken(lab, *CHECKPOINTS, env=Mishaps(lab).env(crawl=0))
+        found.append((results, longest_gap(lab.folder / "reference")))
+    return found
 
 
 def kill_at_a_random_moment(run, mishaps, chance):
@@ -80,10 +99,10 @@ def faulty_runs(lab, mishaps, chance, first_ranks):
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
-def test_round(lab, mishaps, reference, seed):
+def test_round(lab, mishaps, references, seed):
     out, chance = lab.folder / "out", random.Random(seed)
-    results, interval = reference
-    lab.sweep(**GRID)
+    results, interval = references[seed % len(GRIDS)]
+    lab.sweep(**GRIDS[seed % len(GRIDS)])
     for _ in range(TRIES):
         if faulty_runs(lab, mishaps, chance, first_ranks=3 if seed % 5 == 0 else 0):
             break

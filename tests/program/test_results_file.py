@@ -93,7 +93,7 @@ def make_foreign(path):
 
 def make_newer(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 2
+        file.attrs["format_version"] = 3
 
 
 def shorten_a_column(path):
@@ -107,7 +107,7 @@ def shorten_a_column(path):
     [
         (cut_short, "damaged"),
         (make_foreign, "not a results file"),
-        (make_newer, "format version 2"),
+        (make_newer, "format version 3"),
         (shorten_a_column, "/jobs/steps"),
     ],
 )

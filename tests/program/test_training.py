@@ -56,8 +56,30 @@ def test_recorded_errors_are_those_of_the_saved_model_in_raw_units(lab):
         assert row["steps"] == 5 * 3
 
 
+PAPER_SETTINGS = {
+    "momentum": [0, 0.9],
+    "schedule": "[constant, step]",
+    "loss": "[sum, mean]",
+    "penalty": "[weights, features]",
+    "preprocessing": "[none, whiten, normalize]",
+}
+MODERN_SETTINGS = {
+    "optimizer": "[sgd, adam, adamw]",
+    "activation": "[relu, silu, gelu, tanh]",
+    "clip_norm": [0, 0.3],
+    "schedule": "cosine",
+    "warmup": 7,
+    "beta1": 0.8,
+    "beta2": 0.95,
+    "epsilon": 1e-3,
+    "momentum": 0.5,
+    "preprocessing": "normalize",
+}
+
+
+@pytest.mark.parametrize("settings", [PAPER_SETTINGS, MODERN_SETTINGS], ids=["paper", "modern"])
 @pytest.mark.parametrize("kernels", ["", "plain"])
-def test_every_setting_reaches_the_optimiser(lab, kernels):
+def test_every_setting_reaches_the_optimiser(lab, kernels, settings):
     start = write_init(lab, [4, 7, 5, 3])
     lab.sweep(
         architecture="7-5",
@@ -67,11 +89,7 @@ def test_every_setting_reaches_the_optimiser(lab, kernels):
         epochs=10,
         learning_rate=0.02,
         feature_decay=0.05,
-        momentum=[0, 0.9],
-        schedule="[constant, step]",
-        loss="[sum, mean]",
-        penalty="[weights, features]",
-        preprocessing="[none, whiten, normalize]",
+        **settings,
     )
     lab.run("--save-models", env={"UFMSWEEP_KERNELS": kernels} if kernels else {})
     for row in lab.rows():
@@ -82,7 +100,10 @@ def test_every_setting_reaches_the_optimiser(lab, kernels):
         for found, wanted in zip(model_of(lab, row)[0], expected, strict=True):
             np.testing.assert_allclose(found[0], wanted[0], atol=2e-5, rtol=0)
             np.testing.assert_allclose(found[1], wanted[1], atol=2e-5, rtol=0)
-        assert row["ufm_mse"] == pytest.approx(reference.ufm_mse(y, row), rel=1e-9)
+        predicted = (
+            None if row["optimizer"] == "adamw" else pytest.approx(reference.ufm_mse(y, row), rel=1e-9)
+        )
+        assert row["ufm_mse"] == predicted
 
 
 @pytest.mark.parametrize("dtype", [np.float16, np.float32, np.float64])

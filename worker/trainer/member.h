@@ -1,11 +1,11 @@
-// One job inside a trainer: its targets as they are trained on, its starting weights, and what is measured
+// One job inside a trainer: its rows as they are trained on, its starting weights, and what is measured
 // and saved when it ends.
 #ifndef UFM_WORKER_TRAINER_MEMBER_H
 #define UFM_WORKER_TRAINER_MEMBER_H
 
 #include "common/folder/event.h"
 #include "common/message/orders.h"
-#include "common/ufm/transform.h"
+#include "common/model/model.h"
 #include "worker/engine/engine.h"
 
 // An order with its samples at hand.
@@ -13,9 +13,6 @@ typedef struct {
     const PackOrder *pack_order;
     const char *folder;
     const Samples *samples;
-    InputTransform input_transform;
-    const float *inputs[DATA_SPLITS]; // scaled
-    Images images;
 } Workload;
 
 typedef struct {
@@ -23,23 +20,27 @@ typedef struct {
     int index;         // in the order
     Settings settings; // the effective ones
     Shape shape;
+    RowRange held_out;
+    Samples samples; // split as it sees them, with its inputs scaled
+    InputTransform input_transform;
     Spectrum spectrum; // of its own, scaled targets
     TargetTransform transform;
     MemberSpec spec;
     double seconds; // its share of the time spent so far
     Curve curve;
+    BestEpoch best;
     bool finished;
 } Member;
 
-Status workload_prepare(const PackOrder *pack_order, const char *folder, const Samples *samples, Arena *arena,
-                        Workload *workload, Error *error);
+// All but the arrays.
+MemberSpec member_spec_from(const Settings *settings, int outputs);
 
-// Shares the targets of one of the `earlier` members where it can.
+// Shares the inputs and targets of one of the `earlier` members where it can.
 Status member_prepare(const Workload *workload, int index, const Member *earlier, int earlier_count,
                       Arena *arena, Member *member, Error *error);
 
 // A state of this member at `step`, over the caller's arrays.
-TrainingState member_state(const Member *member, int64_t step, float *weights, float *velocity);
+TrainingState member_state(const Member *member, int64_t step, float *weights, float *slots);
 
 // Draws the weights, or reads those of the job's init file, as far as they fit.
 Status member_initial_weights(const Workload *workload, const Member *member, float *weights, Error *error);
@@ -47,9 +48,12 @@ Status member_initial_weights(const Workload *workload, const Member *member, fl
 double member_ufm_mse(const Member *member);
 
 // `position` is the member's place in the pack, and `weights` are its final ones.
-Status member_measure_collapse(const Workload *workload, const Member *member, Pack *pack, int position,
-                               const float *weights, double nrc[COLLAPSE_MEASURES], Error *error);
+Status member_measure_collapse(const Member *member, Pack *pack, int position, const float *weights,
+                               double nrc[COLLAPSE_MEASURES], Error *error);
 
+// The model points to the weights, the member and the workload.
+Status member_model(const Workload *workload, const Member *member, const float *weights, Arena *arena,
+                    Model *model, Error *error);
 Status member_save_model(const Workload *workload, const Member *member, const float *weights, Error *error);
 
 #endif

@@ -1,17 +1,38 @@
-// Trains some neighbouring jobs of an order together, from their common first step to their end or to a stop.
+// A pack in training, with what is known of its members. The steps of train.c share it.
 #ifndef UFM_WORKER_TRAINER_PACK_RUN_H
 #define UFM_WORKER_TRAINER_PACK_RUN_H
 
 #include "worker/trainer/member.h"
 #include "worker/trainer/recorder.h"
 
-// A GPU may take them in two parts, if that is faster. Jobs that do not fit in memory together are trained in
-// halves; one that does not fit alone has failed. Any other failure leaves the device in doubt, and the
-// trainer should exit.
-Status train_pack(const Workload *workload, int first, int count, Device *device, Recorder *recorder,
-                  Error *error);
+typedef struct {
+    const Workload *workload;
+    Recorder *recorder;
+    Hint device;
+    Arena arena;
+    Member *members;
+    int count, unfinished;
+    PackSpec spec;
+    Pack *pack;
+    PackChoice choice;
+    float *weights, *slots; // one member's, on their way in or out
+    int64_t *diverged_at;
+    double *errors[SPLIT_COUNT]; // [count][targets], from the last measurement
+    int64_t step, saved_step, slice;
+    int64_t last_epoch; // of this run: the jobs' own, or a rung of halving
+    double charged_until, saved_at, reported_at;
+    double step_seconds, steps_a_pass; // a pass over all rows costs as much as that many steps
+} PackRun;
 
-// What the results call a device: "cpu (avx2)", "cuda (NVIDIA H100)".
-Hint device_label(const Device *device);
+// Prepares the order's jobs [first, first + count), and the pack's spec. Set the first three fields before.
+Status pack_run_prepare(PackRun *run, int first, int count, Error *error);
+
+void pack_run_retire(PackRun *run, Member *member);
+
+// Shares the time since the last call among the members.
+void pack_run_charge_time(PackRun *run);
+
+// Call often. It also tells the coordinator that this trainer is alive.
+void pack_run_send_progress(PackRun *run);
 
 #endif

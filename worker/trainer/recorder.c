@@ -32,8 +32,9 @@ static Status hold(Recorder *recorder, int index, const Event *event, Error *err
 Status recorder_finish(Recorder *recorder, int index, const Job *job, JobStatus status,
                        const Outcome *outcome, const TrainingState *state, Error *error) {
     Event event = {EVENT_FINISHED, job->id, job->lineage, NUMERICS_REVISION, .status = status};
-    if (state && recorder->setup.keep_state)
-        TRY(recorder_note_storage(recorder, state_append(&recorder->finals, state, &event.state, error)));
+    StateWriter *writer = status == JOB_PENDING ? &recorder->checkpoint : &recorder->finals;
+    if (state && (status == JOB_PENDING || recorder->setup.keep_state))
+        TRY(recorder_note_storage(recorder, state_append(writer, state, &event.state, error)));
     Buffer encoded = {0};
     outcome_encode(outcome, &encoded);
     event.outcome = buffer_reader(&encoded);

@@ -25,7 +25,7 @@ void recorder_send(Recorder *recorder, Message message);
 // Passes a status through, and remembers a failure as the storage's.
 Status recorder_note_storage(Recorder *recorder, Status status);
 
-// `index` is the job's place in the order. `state` may be NULL.
+// `index` is the job's place in the order. `state` may be NULL. A job that waits at a rung is JOB_PENDING.
 Status recorder_finish(Recorder *recorder, int index, const Job *job, JobStatus status,
                        const Outcome *outcome, const TrainingState *state, Error *error);
 

@@ -1,7 +1,7 @@
 #include "worker/trainer/trainer.h"
 
 #include "common/folder/snapshot.h"
-#include "worker/trainer/pack_run.h"
+#include "worker/trainer/train.h"
 
 #include <signal.h>
 #include <sys/prctl.h>
@@ -48,9 +48,7 @@ static Status train_order(Trainer *trainer, Reader order, Arena *arena, Error *e
         TRY(recorder_note_storage(
             recorder, snapshot_open(recorder->setup.folder, &pack_order.dataset, &trainer->snapshot, error)));
     }
-    Workload workload;
-    TRY(workload_prepare(&pack_order, recorder->setup.folder, &trainer->snapshot.samples, arena, &workload,
-                         error));
+    Workload workload = {&pack_order, recorder->setup.folder, &trainer->snapshot.samples};
 
     // A core takes one network at a time, which then stays in its cache.
     int together = device_info(trainer->device)->kind == DEVICE_CPU ? 1 : pack_order.job_count;

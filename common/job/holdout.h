@@ -1,0 +1,14 @@
+// Validation rows are no part of a dataset: each job cuts its own from the training rows.
+#ifndef UFM_JOB_HOLDOUT_H
+#define UFM_JOB_HOLDOUT_H
+
+#include "common/job/job.h"
+
+// False if `validation` and `folds` cannot be met with these rows, as only a damaged manifest has it.
+bool job_can_hold_out(const Job *job, const DatasetInfo *dataset);
+
+// The samples with `held_out` as their validation split. Rows are copied only where that leaves a gap. Pixels
+// stay as they are.
+Status samples_hold_out(const Samples *all, RowRange held_out, Arena *arena, Samples *samples, Error *error);
+
+#endif

@@ -1,0 +1,156 @@
+"""Held-out rows, stopping early, and what a model's activation entails."""
+
+import io
+
+import h5py
+import numpy as np
+import pytest
+import reference
+from harness import assert_same_bits
+from safetensors import safe_open
+
+TRAIN = 96  # of the table's 120 rows
+ADAMW = {"optimizer": "adamw", "activation": "silu", "learning_rate": 0.03}
+OVERFITTING = ADAMW | {"architecture": "32x2", "validation": 0.25, "stop": "validation", "patience": 5}
+
+
+def held_out(row):
+    if row["fold"] < 0:
+        return np.arange(TRAIN - int(row["validation"] * TRAIN), TRAIN)
+    return np.array_split(np.arange(TRAIN), row["folds"])[row["fold"]]
+
+
+def assert_figures_are_the_models(lab, row):
+    model = reference.load_model(lab.folder / "out/models" / f"{row['id']}.safetensors")
+    y = lab.y[:, slice(None) if row["target"] < 0 else [row["target"]]]
+    squares = (reference.predict(*model, lab.x) - y) ** 2
+    splits = {
+        "train": np.delete(squares[:TRAIN], held_out(row), 0),
+        "validation": squares[held_out(row)],
+        "test": squares[TRAIN:],
+    }
+    for split, part in splits.items():
+        assert row[f"{split}_mse"] == pytest.approx(part.mean(0).sum(), rel=1e-4)
+        assert [v for v in row[f"{split}_mse_by_target"] if v is not None] == pytest.approx(
+            part.mean(0), rel=1e-4
+        )
+
+
+@pytest.mark.parametrize("holding", [{"validation": 0.3}, {"folds": 5}])
+def test_a_job_is_the_one_on_a_file_without_its_held_out_rows(lab, holding):
+    grid = {"preprocessing": "whiten", "input_scaling": "standardize", "optimizer": "adam", "batch_size": 19}
+    lab.sweep(**grid, **holding)
+    lab.run("--save-models")
+    rows = lab.rows()
+    assert [row["fold"] for row in rows] == ([-1] if "validation" in holding else [0, 1, 2, 3, 4])
+    lab.sweep(**grid)
+    for row in rows:
+        assert_figures_are_the_models(lab, row)
+        lab.write_table("table.csv", np.delete(lab.x, held_out(row), 0), np.delete(lab.y, held_out(row), 0))
+        lab.run("--set", "datasets.table.test_rows=24", out="cut")
+        (cut,) = lab.rows("cut")
+        assert all(row[name] == cut[name] for name in ("train_mse", "test_mse", "ufm_mse", "nrc1", "steps"))
+        assert cut["validation_mse"] is None
+
+
+def test_stopping_keeps_the_best_of_all_epochs(lab):
+    lab.sweep(**OVERFITTING, epochs=500, task="[multi, single]")
+    lab.run("--save-models")
+    rows = lab.rows()
+    for row in rows:
+        assert_figures_are_the_models(lab, row)
+        assert (row["stop_reason"], row["epochs_run"]) == ("validation", row["kept_epoch"] + 5)
+        assert row["steps"] == 3 * row["epochs_run"]
+    assert np.nanmax(lab.results()["curves/epoch"], 1).tolist() == [row["epochs_run"] for row in rows]
+
+    lab.sweep(**OVERFITTING | {"stop": "never"}, epochs=f"{{arange: [{rows[0]['epochs_run'] + 1}]}}")
+    lab.run(out="each")
+    each = lab.results("each")
+    assert set(each["jobs/stop_reason"]) == {"epochs"}
+    assert each["jobs/validation_mse"].argmin() == rows[0]["kept_epoch"]
+    assert each["jobs/validation_mse"].min() == rows[0]["validation_mse"]
+
+
+@pytest.mark.parametrize("grid", [ADAMW | {"warmup": 40}, OVERFITTING])
+def test_more_epochs_go_on_to_the_bits_of_an_unbroken_run(lab, grid):
+    for epochs in (11, 200, 300):
+        lab.sweep(**grid, epochs=epochs, seed=[0, 1])
+        assert lab.json("plan", "sweep.yaml", "-o", "out", "--json")["from_state"] == (epochs > 11) * 2
+        lab.run()
+    lab.run(out="unbroken")
+    assert_same_bits(lab.results(), lab.results("unbroken"))
+
+
+def test_plan_says_why_a_scheduled_job_starts_again(lab):
+    lab.sweep(schedule="cosine")
+    lab.run()
+    plan = lab.call("plan", "sweep.yaml", "-o", "out", "--set", "epochs=9").stdout
+    assert "1 job cannot go on" in plan and "schedule" in plan
+
+
+def test_a_settled_job_stops_unless_its_rate_is_scheduled(lab):
+    grid = {"weight_decay": 0.1, "learning_rate": 0.05, "epochs": 8000}
+    lab.sweep(**grid, stop="[never, converged]", schedule="[constant, cosine]")
+    assert "`stop: converged` has no effect on 1 job" in lab.run().stderr
+    full, full_cosine, stopped, cosine = lab.rows()
+    assert stopped["stop_reason"] == "converged" and stopped["steps"] < full["steps"] / 2
+    assert stopped["train_mse"] == pytest.approx(full["train_mse"], rel=0.1)
+    assert (cosine["stop_reason"], cosine["id"]) == ("epochs", full_cosine["id"])
+
+
+@pytest.mark.parametrize(
+    ("grid", "message"),
+    [
+        ({"stop": "validation"}, "sweep.yaml:10: grid.stop: `stop: validation` needs validation rows; add"),
+        ({"folds": 97}, "sweep.yaml:10: grid.folds: 'table' has 96 training rows, too few for 97 folds"),
+        ({"folds": 3, "validation": 0.2}, "sweep.yaml:10: grid.folds: `folds` and `validation`"),
+        ({"validation": 0.001}, "sweep.yaml:10: grid.validation: a share of 0.001"),
+        ({"validation": 1}, "not including, 1"),
+        ({"fold": 1}, "did you mean 'folds'"),
+    ],
+)
+def test_plan_refuses_what_makes_no_sense(lab, grid, message):
+    assert message in lab.call("plan", lab.sweep(**grid), expect=2).stderr
+
+
+def test_a_target_that_is_constant_without_its_validation_rows_is_refused(lab):
+    lab.y[:80, 1] = 1
+    lab.write_table("table.csv", lab.x, lab.y)
+    lab.sweep(preprocessing="normalize", validation=0.25)
+    assert "without its validation rows" in lab.call("plan", "sweep.yaml", expect=2).stderr
+
+
+def test_keys_without_effect_leave_the_id(lab):
+    lab.sweep(
+        optimizer="[sgd, adam]",
+        momentum=[0, 0.5],
+        beta1=[0.9, 0.5],
+        patience=[50, 5],
+        warmup=[0, 1],
+        epochs=0,
+    )
+    lab.run()
+    assert len({row["id"] for row in lab.rows()}) == 4
+
+
+def test_predict_and_init_follow_the_models_activation(lab):
+    lab.sweep(activation="gelu")
+    lab.run("--save-models")
+    (row,) = lab.rows()
+    path = f"out/models/{row['id']}.safetensors"
+    printed = np.loadtxt(
+        io.StringIO(lab.call("predict", path, "table.csv").stdout), delimiter=",", skiprows=1
+    )
+    np.testing.assert_allclose(
+        printed, reference.predict(*reference.load_model(lab.folder / path), lab.x), atol=1e-5
+    )
+    # The first release refuses these two, where it would have taken the network for a ReLU one.
+    with safe_open(lab.folder / path, "numpy") as model, h5py.File(lab.folder / "out/results.h5") as results:
+        assert (model.metadata()["format_version"], results.attrs["format_version"]) == ("2", 2)
+
+    lab.sweep(init=path, epochs=0)
+    lab.run(out="again")
+    (again,) = lab.rows("again")
+    assert (again["activation"], again["train_mse"]) == ("gelu", row["train_mse"])
+    refusal = lab.call("plan", lab.sweep(init=path, activation="tanh"), expect=2).stderr
+    assert "was trained with gelu, not tanh" in refusal

@@ -1,0 +1,199 @@
+#include "worker/trainer/measure.h"
+
+#include "common/base/macros.h"
+#include "common/job/convergence.h"
+#include "worker/trainer/checkpoint.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
+
+static const double LONG_PASS_SECONDS = 2;
+
+// Either all members of a pack do, or none.
+static bool keeps_best(const PackRun *run) {
+    return run->members[0].best.weights;
+}
+
+int64_t measure_next_epoch(const PackRun *run, int64_t epoch) {
+    return MIN(keeps_best(run) ? epoch : curve_epoch_from(epoch), run->last_epoch);
+}
+
+Status record_divergence(PackRun *run, Member *member, int64_t step, const char *what, Error *error) {
+    Hint message;
+    snprintf(message.text, sizeof message.text,
+             "%s not finite after %" PRId64 " steps; a lower learning_rate or scaled data may help", what,
+             step);
+    Outcome outcome;
+    outcome_clear(&outcome);
+    outcome.steps = step;
+    outcome.device = run->device.text;
+    outcome.message = message.text;
+    outcome.ufm_mse = member_ufm_mse(member);
+    if (member->held_out.count > 0) // halving may yet ask how it stood at an earlier rung
+        outcome.curve = member->curve;
+    pack_run_retire(run, member);
+    return recorder_finish(run->recorder, member->index, &member->job->job, JOB_DIVERGED, &outcome, NULL,
+                           error);
+}
+
+// The engine's pass cannot be interrupted. With the work saved, a stop can end this trainer instead.
+static Status prepare_for_pass(PackRun *run, Error *error) {
+    if (run->steps_a_pass * run->step_seconds <= LONG_PASS_SECONDS)
+        return STATUS_OK;
+    TRY(checkpoint_save(run, error));
+    recorder_send(run->recorder, (Message){NEWS_LONG_PASS, .amount = run->step});
+    return STATUS_OK;
+}
+
+static Status evaluate(PackRun *run, Split first, Split last, Error *error) {
+    for (Split split = first; split <= last; split++)
+        if (run->spec.rows[split] > 0)
+            TRY(pack_evaluate(run->pack, split, run->workload->samples->target_count, run->errors[split],
+                              error));
+    return STATUS_OK;
+}
+
+static double output_error(const PackRun *run, Split split, int position, int output) {
+    double sum = run->errors[split][position * run->workload->samples->target_count + output];
+    return run->spec.rows[split] ? sum / run->spec.rows[split] : NAN;
+}
+
+static double member_error(const PackRun *run, Split split, int position) {
+    double sum = 0;
+    for (int output = 0; output < run->members[position].shape.outputs; output++)
+        sum += output_error(run, split, position, output);
+    return sum;
+}
+
+// Any first error counts, so that there always are weights to keep.
+static Status keep_if_best(PackRun *run, int position, int64_t epoch, Error *error) {
+    BestEpoch *best = &run->members[position].best;
+    double validation = member_error(run, SPLIT_VALIDATION, position);
+    if (epoch > 0 && !(validation < best->error))
+        return STATUS_OK;
+    best->epoch = (int)epoch;
+    best->error = fmin(validation, INFINITY);
+    return pack_get_state(run->pack, position, best->weights, NULL, error);
+}
+
+static bool is_out_of_patience(const Member *member, int64_t epoch) {
+    return member->best.weights && epoch - member->best.epoch >= setting_int(&member->settings, KEY_PATIENCE);
+}
+
+static bool has_settled(const PackRun *run, const Member *member, int64_t epoch) {
+    if (member->settings.of[KEY_STOP] != STOP_CONVERGED || epoch != curve_epoch_from(epoch))
+        return false;
+    double epochs[MAX_CURVE_POINTS], errors[MAX_CURVE_POINTS];
+    for (int i = 0; i < member->curve.count; i++) {
+        epochs[i] = (double)member->curve.points[i].epoch;
+        errors[i] = member->curve.points[i].mse[SPLIT_TRAIN];
+    }
+    TrainingCurve curve = {&member->settings,
+                           (double)epoch,
+                           (double)run->step,
+                           spectrum_total_variance(&member->spectrum),
+                           epochs,
+                           errors,
+                           member->curve.count};
+    return convergence_allows_stop(&curve);
+}
+
+static StopRule early_end(const PackRun *run, const Member *member, int64_t epoch) {
+    if (epoch == run->spec.epochs)
+        return STOP_NEVER;
+    if (is_out_of_patience(member, epoch))
+        return STOP_VALIDATION;
+    return has_settled(run, member, epoch) ? STOP_CONVERGED : STOP_NEVER;
+}
+
+// Puts the best weights in the pack for good, as the member takes no more steps that count.
+static Status go_back_to_best(PackRun *run, int position, int64_t epoch, Error *error) {
+    const BestEpoch *best = &run->members[position].best;
+    if (!best->weights || best->epoch == epoch)
+        return STATUS_OK;
+    TRY(pack_set_state(run->pack, position, best->weights, NULL, error));
+    return evaluate(run, SPLIT_TRAIN, SPLIT_VALIDATION, error);
+}
+
+static void describe_outcome(const PackRun *run, int position, int64_t epoch, Outcome *outcome) {
+    const Member *member = &run->members[position];
+    outcome_clear(outcome);
+    outcome->steps = run->step;
+    outcome->seconds = member->seconds;
+    outcome->device = run->device.text;
+    outcome->ufm_mse = member_ufm_mse(member);
+    outcome->stopped_by = early_end(run, member, epoch);
+    outcome->kept_epoch = member->best.weights ? member->best.epoch : (int)epoch;
+    outcome->curve = member->curve;
+    outcome->outputs = member->shape.outputs;
+    for (Split split = 0; split < SPLIT_COUNT; split++)
+        for (int output = 0; output < outcome->outputs; output++)
+            outcome->mse_by_output[split][output] = output_error(run, split, position, output);
+}
+
+// At a rung of halving the job stays pending, and the costly measures wait until it is done.
+static Status finish_member(PackRun *run, int position, int64_t epoch, Error *error) {
+    Member *member = &run->members[position];
+    TrainingState state;
+    Outcome outcome;
+    TRY(checkpoint_fetch(run, position, &state, error));
+    TRY(go_back_to_best(run, position, epoch, error));
+    describe_outcome(run, position, epoch, &outcome);
+    bool is_done = epoch == run->spec.epochs || outcome.stopped_by != STOP_NEVER;
+    const float *weights = state_kept_weights(&state);
+    if (is_done)
+        TRY(member_measure_collapse(member, run->pack, position, weights, outcome.nrc, error));
+    if (is_done && run->recorder->setup.save_models)
+        TRY(recorder_note_storage(run->recorder, member_save_model(run->workload, member, weights, error)));
+    pack_run_retire(run, member);
+    return recorder_finish(run->recorder, member->index, &member->job->job, is_done ? JOB_DONE : JOB_PENDING,
+                           &outcome, &state, error);
+}
+
+// Measuring a large pack takes a while, so a stop is heeded between its members too.
+static Status finish_members(PackRun *run, int64_t epoch, Error *error) {
+    pack_run_charge_time(run);
+    for (int i = 0; i < run->count && !run->recorder->stop_ordered; i++) {
+        const Member *member = &run->members[i];
+        if (member->finished || (epoch < run->last_epoch && early_end(run, member, epoch) == STOP_NEVER))
+            continue;
+        TRY(finish_member(run, i, epoch, error));
+        TRY(recorder_attend(run->recorder, error));
+    }
+    return STATUS_OK;
+}
+
+static bool takes_point(const PackRun *run, const Member *member, int64_t epoch) {
+    return !member->finished && (epoch == curve_epoch_from(epoch) || epoch == run->last_epoch ||
+                                 is_out_of_patience(member, epoch));
+}
+
+static Status add_point(PackRun *run, int position, int64_t epoch, Error *error) {
+    Member *member = &run->members[position];
+    CurvePoint *point = &member->curve.points[member->curve.count++];
+    point->epoch = epoch;
+    for (Split split = 0; split < SPLIT_COUNT; split++)
+        point->mse[split] = member_error(run, split, position);
+    return isfinite(point->mse[SPLIT_TRAIN])
+               ? STATUS_OK
+               : record_divergence(run, member, run->step, "a weight or the training error was", error);
+}
+
+Status measure_epoch(PackRun *run, int64_t epoch, Error *error) {
+    bool any_point = false;
+    TRY(prepare_for_pass(run, error));
+    TRY(evaluate(run, SPLIT_VALIDATION, SPLIT_VALIDATION, error));
+    for (int i = 0; i < run->count; i++) {
+        if (keeps_best(run) && !run->members[i].finished)
+            TRY(keep_if_best(run, i, epoch, error));
+        any_point |= takes_point(run, &run->members[i], epoch);
+    }
+    if (!any_point)
+        return STATUS_OK;
+    TRY(evaluate(run, SPLIT_TRAIN, SPLIT_TEST, error));
+    for (int i = 0; i < run->count; i++)
+        if (takes_point(run, &run->members[i], epoch))
+            TRY(add_point(run, i, epoch, error));
+    return finish_members(run, epoch, error);
+}
