@@ -15,9 +15,9 @@
 
 enum { EXIT_BAD_INPUT = 2 };
 
-static const Command *const COMMANDS[] = {&RUN_COMMAND,     &PLAN_COMMAND,    &SUBMIT_COMMAND,
-                                          &STATUS_COMMAND,  &EXPORT_COMMAND,  &REPORT_COMMAND,
-                                          &ANALYZE_COMMAND, &PREDICT_COMMAND, &DOCTOR_COMMAND};
+static const Command *const COMMANDS[] = {
+    &RUN_COMMAND,    &PLAN_COMMAND,   &SUBMIT_COMMAND,  &STATUS_COMMAND,  &BEST_COMMAND,
+    &EXPORT_COMMAND, &REPORT_COMMAND, &ANALYZE_COMMAND, &PREDICT_COMMAND, &DOCTOR_COMMAND};
 
 int exit_status(Status status, const Error *error) {
     if (status == STATUS_OK)

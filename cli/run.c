@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 
+#include "cli/best.h"
 #include "cli/sweep_options.h"
 #include "common/base/signals.h"
 #include "coordinator/plan/fit.h"
@@ -40,6 +41,7 @@ static Status run(const Arguments *arguments, Error *error) {
     stop_signals_catch();
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
+    options.run.print_summary = best_print_summary;
     Ranks ranks;
     TRY(ranks_join(&ranks, error));
     Placement placement;

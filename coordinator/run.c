@@ -106,8 +106,8 @@ static Status check_models(const Manifest *manifest, const HeldFolder *held, int
 static Status sum_up(const Manifest *manifest, const HeldFolder *held, const RunOptions *options,
                      DispatchResult result, Error *error) {
     Tally tally = ledger_tally(&held->journal.ledger, manifest);
-    if (tally.by_status[JOB_DONE] > 0)
-        TRY(summary_print(manifest, &held->journal.ledger, stdout, error));
+    if (tally.by_status[JOB_DONE] > 0 && options->print_summary)
+        TRY(options->print_summary(manifest, &held->journal.ledger, error));
     fflush(stdout);
     Buffer counts = {0};
     summary_describe_tally(&tally, &counts);

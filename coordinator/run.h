@@ -15,6 +15,7 @@ typedef struct {
     double time_limit, checkpoint_every, silence_limit;
     bool save_models, keep_state;
     int threads;
+    Status (*print_summary)(const Manifest *manifest, const Ledger *ledger, Error *error); // or NULL
 } RunOptions;
 
 typedef struct {

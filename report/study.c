@@ -1,5 +1,6 @@
 #include "report/study.h"
 
+#include "common/base/files.h"
 #include "common/base/macros.h"
 #include "common/base/map.h"
 #include "common/job/convergence.h"
@@ -11,8 +12,15 @@
 
 #define ANY_WIDTH SIZE_MAX
 
+const char *measure_name(Measure measure) {
+    static const char *const names[] = {"train_mse", "test_mse", "validation_mse", "ufm_mse", "nrc1",
+                                        "nrc2",      "nrc3"};
+    return names[measure];
+}
+
 const char *state_name(State state) {
-    static const char *const names[] = {"converged", "not converged", "missing", "failed", "diverged"};
+    static const char *const names[] = {"converged", "not converged", "pruned",
+                                        "missing",   "failed",        "diverged"};
     return names[state];
 }
 
@@ -74,6 +82,11 @@ static Status find_reals(const Study *study, const char *group, const char *name
     return find_array(study, (Array){group, name, .type = ARRAY_REAL, .shape = {rows, width}}, found, error);
 }
 
+// For what a results file of the first release lacks.
+static bool is_absent(const Study *study, const char *group, const char *name) {
+    return !results_find(study->results, group, name);
+}
+
 static Status number_names(Study *study, Key key, const Array *column, Map *positions, Error *error) {
     const char **names = NULL;
     int count = 0;
@@ -106,7 +119,7 @@ static Status read_setting(Study *study, Key key, Error *error) {
     static const ArrayType types[] = {
         [VALUE_REAL] = ARRAY_REAL, [VALUE_INTEGER] = ARRAY_INTEGER, [VALUE_CHOICE] = ARRAY_TEXT};
     const KeyInfo *info = key_info(key);
-    if ((int)key > LAST_KEY_OF_EVERY_FILE && !results_find(study->results, "/jobs", info->name)) {
+    if ((int)key > LAST_KEY_OF_EVERY_FILE && is_absent(study, "/jobs", info->name)) {
         for (int row = 0; row < study->job_count; row++)
             study->jobs[row].settings.of[key] = info->fallback;
         return STATUS_OK;
@@ -138,6 +151,25 @@ static void tie_feature_decay(Study *study) {
     }
 }
 
+static Status read_target_names(Study *study, StudyDataset *dataset, Error *error) {
+    const Array *column;
+    Array wanted = {dataset->group, "target_names", .type = ARRAY_TEXT, .shape = {(size_t)dataset->n, 1}};
+    TRY(find_array(study, wanted, &column, error));
+    const char **names = ARENA_NEW(&study->arena, const char *, dataset->n);
+    if (!names)
+        return NO_MEMORY(error);
+    for (int i = 0; i < dataset->n; i++)
+        names[i] = array_text(column, i);
+    dataset->target_names = (TextList){names, dataset->n};
+    return STATUS_OK;
+}
+
+// Zero if the file does not say.
+static int read_row_count(const Study *study, const char *group, const char *name) {
+    const Array *count = results_find(study->results, group, name);
+    return count && array_size(count) > 0 ? (int)fmin(fmax(array_number(count, 0), 0), MAX_ROWS) : 0;
+}
+
 static Status read_dataset(Study *study, const char *name, StudyDataset *dataset, Error *error) {
     const char *group = dataset->group = arena_format(&study->arena, "/datasets/%s", name);
     if (!group)
@@ -147,11 +179,17 @@ static Status read_dataset(Study *study, const char *name, StudyDataset *dataset
     TRY(find_reals(study, group, "eigenvalues", n, 1, &values, error));
     TRY(find_reals(study, group, "correlation_eigenvalues", n, 1, &correlation, error));
     TRY(find_reals(study, group, "covariance", n, n, &covariance, error));
-    *dataset = (StudyDataset){group, (int)n, covariance->data, values->data, correlation->data};
+    *dataset = (StudyDataset){
+        group,
+        (int)n,
+        {read_row_count(study, group, "train_rows"), read_row_count(study, group, "test_rows")},
+        .covariance = covariance->data,
+        .eigenvalues = values->data,
+        .correlation_eigenvalues = correlation->data};
     for (size_t i = 0; i < n * n; i++)
         if (!isfinite(dataset->covariance[i]))
             return BAD_INPUT(error, "%s/covariance is not finite", group);
-    return STATUS_OK;
+    return read_target_names(study, dataset, error);
 }
 
 static Status read_datasets(Study *study, Error *error) {
@@ -178,17 +216,51 @@ static Status read_targets(Study *study, Error *error) {
     return STATUS_OK;
 }
 
+// A column that the file may lack is then NULL.
+static Status find_newer_column(const Study *study, const char *name, ArrayType type, const Array **found,
+                                Error *error) {
+    *found = NULL;
+    return is_absent(study, "/jobs", name) ? STATUS_OK : find_column(study, name, type, found, error);
+}
+
 static Status read_measures(Study *study, Error *error) {
-    static const char *const names[] = {"train_mse", "test_mse", "ufm_mse", "nrc1", "nrc2", "nrc3"};
-    const Array *column;
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
-        TRY(find_column(study, names[measure], ARRAY_REAL, &column, error));
+        const Array *column;
+        TRY((measure == MEASURE_VALIDATION ? find_newer_column : find_column)(study, measure_name(measure),
+                                                                              ARRAY_REAL, &column, error));
         for (int row = 0; row < study->job_count; row++)
-            study->jobs[row].measures[measure] = array_number(column, row);
+            study->jobs[row].measures[measure] = column ? array_number(column, row) : NAN;
     }
-    TRY(find_column(study, "steps", ARRAY_INTEGER, &column, error));
-    for (int row = 0; row < study->job_count; row++)
-        study->jobs[row].steps = array_number(column, row);
+    return STATUS_OK;
+}
+
+static Status read_lengths(Study *study, Error *error) {
+    const Array *steps, *run, *kept;
+    TRY(find_column(study, "steps", ARRAY_INTEGER, &steps, error));
+    TRY(find_newer_column(study, "epochs_run", ARRAY_INTEGER, &run, error));
+    TRY(find_newer_column(study, "kept_epoch", ARRAY_INTEGER, &kept, error));
+    for (int row = 0; row < study->job_count; row++) {
+        StudyJob *job = &study->jobs[row];
+        bool keeps_best = kept && job->settings.of[KEY_STOP] == STOP_VALIDATION;
+        job->steps = array_number(steps, row);
+        job->epochs_run = run ? array_number(run, row) : job->settings.of[KEY_EPOCHS];
+        job->kept_epoch = keeps_best ? array_number(kept, row) : job->epochs_run;
+    }
+    return STATUS_OK;
+}
+
+static Status read_errors_by_target(Study *study, Split split, Error *error) {
+    FilePath name = path_format("%s_by_target", measure_name((Measure)split));
+    const Array *errors;
+    if (is_absent(study, "/jobs", name.text))
+        return STATUS_OK;
+    TRY(find_reals(study, "/jobs", name.text, study->job_count, ANY_WIDTH, &errors, error));
+    for (int row = 0; row < study->job_count; row++) {
+        StudyJob *job = &study->jobs[row];
+        if (errors->shape[1] < (size_t)study_dataset(study, &job->settings)->n)
+            return BAD_INPUT(error, "/jobs/%s has the wrong shape", name.text);
+        job->by_target[split] = (const double *)errors->data + row * errors->shape[1];
+    }
     return STATUS_OK;
 }
 
@@ -196,13 +268,19 @@ static Status read_curves(Study *study, Error *error) {
     const Array *epochs, *errors;
     TRY(find_reals(study, "/curves", "epoch", study->job_count, ANY_WIDTH, &epochs, error));
     size_t width = epochs->shape[1];
-    TRY(find_reals(study, "/curves", "train_mse", study->job_count, width, &errors, error));
     for (int row = 0; row < study->job_count; row++) {
         StudyJob *job = &study->jobs[row];
         job->curve_epoch = (const double *)epochs->data + row * width;
-        job->curve_mse = (const double *)errors->data + row * width;
         while (job->curve_points < (int)width && isfinite(job->curve_epoch[job->curve_points]))
             job->curve_points++;
+    }
+    for (Split split = 0; split < SPLIT_COUNT; split++) {
+        const char *name = measure_name((Measure)split);
+        if (split != SPLIT_TRAIN && is_absent(study, "/curves", name))
+            continue;
+        TRY(find_reals(study, "/curves", name, study->job_count, width, &errors, error));
+        for (int row = 0; row < study->job_count; row++)
+            study->jobs[row].curve_mse[split] = (const double *)errors->data + row * width;
     }
     return STATUS_OK;
 }
@@ -210,7 +288,7 @@ static Status read_curves(Study *study, Error *error) {
 static Status read_state(const Study *study, const char *status, StudyJob *job, Error *error) {
     static const char *const statuses[] = {"done", "pending", "failed", "diverged", "pruned"};
     static const State states[] = {STATE_CONVERGED, STATE_MISSING, STATE_FAILED, STATE_DIVERGED,
-                                   STATE_MISSING};
+                                   STATE_PRUNED};
     int found = text_find((TextList){statuses, COUNT_OF(statuses)}, status);
     if (found < 0)
         return BAD_INPUT(error, "'%s' is not a status", status);
@@ -220,11 +298,11 @@ static Status read_state(const Study *study, const char *status, StudyJob *job, 
         return STATUS_OK;
     if (!(job->measures[MEASURE_TRAIN] >= 0))
         return BAD_INPUT(error, "the job is done, but has no train_mse");
-    TrainingCurve curve = {&job->settings,   job->settings.of[KEY_EPOCHS],
+    TrainingCurve curve = {&job->settings,   job->epochs_run,
                            job->steps,       study_variance(study, &job->settings, job->target),
-                           job->curve_epoch, job->curve_mse,
+                           job->curve_epoch, job->curve_mse[SPLIT_TRAIN],
                            job->curve_points};
-    job->doubt = convergence_doubt(&curve);
+    job->doubt = job->kept_epoch < job->epochs_run ? "kept an earlier epoch" : convergence_doubt(&curve);
     job->state = *job->doubt ? STATE_UNCONVERGED : STATE_CONVERGED;
     return STATUS_OK;
 }
@@ -273,6 +351,9 @@ Status study_read(const Results *results, Study *study, Error *error) {
     TRY(read_datasets(study, error));
     TRY(read_targets(study, error));
     TRY(read_measures(study, error));
+    TRY(read_lengths(study, error));
+    for (Split split = 0; split < SPLIT_COUNT; split++)
+        TRY(read_errors_by_target(study, split, error));
     TRY(read_curves(study, error));
     TRY(read_states(study, error));
     return find_axes(study, error);

@@ -9,6 +9,7 @@
 typedef enum {
     STATE_CONVERGED,
     STATE_UNCONVERGED,
+    STATE_PRUNED,
     STATE_MISSING,
     STATE_FAILED,
     STATE_DIVERGED,
@@ -18,6 +19,7 @@ typedef enum {
 typedef enum {
     MEASURE_TRAIN = SPLIT_TRAIN,
     MEASURE_TEST = SPLIT_TEST,
+    MEASURE_VALIDATION = SPLIT_VALIDATION,
     MEASURE_UFM,
     MEASURE_NRC1,
     MEASURE_NRC2,
@@ -25,12 +27,16 @@ typedef enum {
     MEASURE_COUNT,
 } Measure;
 
+// The first measures are errors, which add up over targets.
+#define ERROR_MEASURES MEASURE_NRC1
+
 // The value of `feature_decay` where it is no setting of its own.
 enum { FOLLOWS_WEIGHT_DECAY = -1 };
 
 typedef struct {
     const char *group; // in the results
-    int n;
+    int n, rows[DATA_SPLITS];
+    TextList target_names;
     const double *covariance, *eigenvalues, *correlation_eigenvalues; // of the unscaled targets
 } StudyDataset;
 
@@ -40,8 +46,9 @@ typedef struct {
     int target;
     State state;
     const char *doubt; // why it does not count as converged, or ""
-    double measures[MEASURE_COUNT], steps;
-    const double *curve_epoch, *curve_mse; // [curve_points], of the training error
+    double measures[MEASURE_COUNT], steps, epochs_run, kept_epoch;
+    const double *by_target[SPLIT_COUNT];               // [the dataset's n]; NULL if the file lacks them
+    const double *curve_epoch, *curve_mse[SPLIT_COUNT]; // [curve_points]; likewise, but for training
     int curve_points;
 } StudyJob;
 
@@ -62,12 +69,24 @@ static inline bool state_is_done(State state) {
     return state <= STATE_UNCONVERGED;
 }
 
+const char *measure_name(Measure measure); // of its column
 const char *state_name(State state);
 const StudyDataset *study_dataset(const Study *study, const Settings *settings);
 
 // Of one scaled target, or summed over ALL_TARGETS.
 double study_variance(const Study *study, const Settings *settings, int target);
 double study_mean_variance(const Study *study, const Settings *settings);
+
+// With `feature_decay` as the number that it is.
+static inline double setting_number(const Settings *settings, Key key) {
+    bool follows = key == KEY_FEATURE_DECAY && settings->of[key] == FOLLOWS_WEIGHT_DECAY;
+    return settings->of[follows ? KEY_WEIGHT_DECAY : key];
+}
+
+// What turns an error into the units of the data file.
+static inline double settings_unscaling(const Settings *settings) {
+    return 1 / (settings->of[KEY_TARGET_SCALE] * settings->of[KEY_TARGET_SCALE]);
+}
 
 // Orders by the given keys, first key first.
 int settings_compare(const Settings *a, const Settings *b, KeySet keys);

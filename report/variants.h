@@ -1,24 +1,25 @@
-// A variant is one way of training: every setting but the seed. The seed is the only thing that the report
-// ever averages over, and this is the only place that groups jobs to that end.
+// A variant is one way of training: every setting but the seed and the fold. Those are the only things that
+// the report ever averages over, and this is the only place that groups jobs to that end.
 #ifndef UFM_REPORT_VARIANTS_H
 #define UFM_REPORT_VARIANTS_H
 
 #include "report/study.h"
 
-#define VARIANT_KEYS (ALL_KEYS & ~KEY_BIT(KEY_SEED))
+#define VARIANT_KEYS (ALL_KEYS & ~REPEAT_KEYS)
 
-// One seed of a variant: a multi-task job, or the sum of a single-task job for each target.
+// One seed and fold of a variant: a multi-task job, or the sum of a single-task job for each target.
 typedef struct {
-    double seed;
+    const StudyJob *const *jobs; // by target
+    int job_count;
     State state;
     double measures[MEASURE_COUNT]; // NaN where there is none
-    bool is_repeat;                 // of the first seed: with `init` and no shuffling, all seeds are one job
-} SeedSample;
+    bool is_copy; // of the first seed's: with `init` and no shuffling, all seeds are one job
+} Repeat;
 
 typedef struct {
     Settings settings;
-    const SeedSample *samples; // by ascending seed
-    int sample_count, state_counts[STATE_COUNT];
+    const Repeat *repeats; // by seed, and then by fold
+    int repeat_count, state_counts[STATE_COUNT];
     const StudyJob *const *jobs;
     int job_count;
 } Variant;
@@ -41,6 +42,9 @@ Status variants_group(const Study *study, Arena *arena, Variants *variants, Erro
 
 // The variant that differs from `variant` in that value alone, or NULL.
 const Variant *variants_find_with(Variants variants, const Variant *variant, Key key, double value);
+
+// The job that predicts a target, or NULL if the results lack it.
+const StudyJob *repeat_job(const Repeat *repeat, int target);
 
 Spread variant_spread(const Variant *variant, Measure measure);
 

@@ -43,20 +43,25 @@ static Order order_of(double value, double baseline, double tie) {
     return value < baseline ? ORDER_LOWER : ORDER_HIGHER;
 }
 
-// Pairs the two lists of samples by seed, and returns the set of orders that were seen.
+static int compare_repeats(const Repeat *a, const Repeat *b) {
+    return settings_compare(&a->jobs[0]->settings, &b->jobs[0]->settings, REPEAT_KEYS);
+}
+
+// Pairs the two lists of repeats by seed and fold, and returns the set of orders that were seen.
 static unsigned pair_seeds(const Comparison *cell, Split split, Spread *ratio, int counts[STATE_COUNT]) {
-    const SeedSample *a = cell->variant->samples, *a_end = a + cell->variant->sample_count;
-    const SeedSample *b = cell->baseline->samples, *b_end = b + cell->baseline->sample_count;
+    const Repeat *a = cell->variant->repeats, *a_end = a + cell->variant->repeat_count;
+    const Repeat *b = cell->baseline->repeats, *b_end = b + cell->baseline->repeat_count;
     unsigned seen = 0;
     while (a < a_end || b < b_end) {
-        if (a < a_end && b < b_end && a->seed == b->seed) {
-            counts[MAX(a->state, b->state)] += !(a->is_repeat && b->is_repeat);
+        int order = b == b_end ? -1 : a == a_end ? 1 : compare_repeats(a, b);
+        if (order == 0) {
+            counts[MAX(a->state, b->state)] += !(a->is_copy && b->is_copy);
             spread_add(ratio, a->measures[split] / b->measures[split]);
             seen |= order_of(a->measures[split], b->measures[split], MEASURED_TIE);
             a++;
             b++;
         } else {
-            const SeedSample *alone = b == b_end || (a < a_end && a->seed < b->seed) ? a++ : b++;
+            const Repeat *alone = order < 0 ? a++ : b++;
             counts[MAX(alone->state, STATE_MISSING)]++;
         }
     }

@@ -33,10 +33,6 @@ static const Array *next_column(Stretch columns, const Array *column) {
     return NULL;
 }
 
-static size_t job_count(const Results *results) {
-    return results_find(results, "/jobs", "id")->shape[0];
-}
-
 void csv_put_text(const char *text, FILE *out) {
     const char *start = text + strspn(text, " ");
     bool formula = *start && strchr("=+-@\t\r", *start), quoted = formula || strpbrk(text, ",;\"\r\n\t");
@@ -72,7 +68,7 @@ static void put_csv_header(Stretch columns, FILE *out) {
 void export_csv(const Results *results, FILE *out) {
     Stretch columns = find_columns(results);
     put_csv_header(columns, out);
-    for (size_t row = 0, rows = job_count(results); row < rows; row++) {
+    for (size_t row = 0, rows = columns.first->shape[0]; row < rows; row++) {
         const char *separator = "";
         for (const Array *column = NULL; (column = next_column(columns, column));) {
             for (size_t i = row * column->shape[1]; i < (row + 1) * column->shape[1]; i++, separator = ",") {
@@ -115,7 +111,7 @@ static Status put_json_cell(const Array *column, size_t row, FILE *out, Error *e
 Status export_json(const Results *results, FILE *out, Error *error) {
     Stretch columns = find_columns(results);
     fputs("[", out);
-    for (size_t row = 0, rows = job_count(results); row < rows; row++) {
+    for (size_t row = 0, rows = columns.first->shape[0]; row < rows; row++) {
         const char *separator = row ? ",\n{" : "\n{";
         for (const Array *column = NULL; (column = next_column(columns, column)); separator = ", ") {
             fputs(separator, out);

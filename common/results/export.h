@@ -1,4 +1,4 @@
-// The /jobs table as text.
+// The table in /jobs, which has at least one column, as text.
 #ifndef UFM_RESULTS_EXPORT_H
 #define UFM_RESULTS_EXPORT_H
 

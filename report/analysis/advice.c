@@ -72,16 +72,17 @@ void analysis_print_advice(const Analysis *analysis) {
         puts("\nEvery target is constant over these rows, so there is nothing to learn.");
         return;
     }
-    printf("\nAdvice, for a mean variance of %.4g\n", spectrum_total_variance(spectrum) / spectrum->n);
+    printf("\nAdvice on training error at equal decay, for a mean variance of %.4g\n",
+           spectrum_total_variance(spectrum) / spectrum->n);
     advise_on("Whiten", spectrum, PREPROCESSING_WHITEN, &analysis->whiten);
     advise_on("Normalize", spectrum, PREPROCESSING_NORMALIZE, &analysis->normalize);
     if (spectrum->n > 1 && analysis->whiten.possible)
         compare_preprocessings(spectrum);
     if (spectrum->n > 1)
         advise_on_tasks(spectrum);
-    printf(
-        "  From a decay of %.4g on, a network on raw targets predicts only their mean.\n"
-        "This is the UFM's view of training error at a fixed decay. Real errors are far larger, and their\n"
-        "order may differ: `ufmsweep run` measures them.\n",
-        sqrt(spectrum->eigenvalues[0]));
+    printf("  From a decay of %.4g on, a network on raw targets predicts only their mean.\n"
+           "All this is the UFM's view of training error at equal weight decay. It does not say what "
+           "predicts new\n"
+           "rows best once each choice has its own rate and decay: `ufmsweep tune` measures that.\n",
+           sqrt(spectrum->eigenvalues[0]));
 }

@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_PAGE_FIGURE_H
 #define UFM_REPORT_PAGE_FIGURE_H
 
-#include "report/page/phrase.h"
+#include "report/phrase.h"
 
 enum { MAX_PANELS = 24, MAX_SERIES = 3 };
 

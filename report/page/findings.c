@@ -1,7 +1,7 @@
 #include "report/page/findings.h"
 
 #include "report/page/html.h"
-#include "report/page/sheet.h"
+#include "report/sheet.h"
 
 #include <math.h>
 #include <string.h>
@@ -165,16 +165,22 @@ static void add_exact(Sheet *sheet, double value) {
     sheet_add(sheet, isfinite(value) ? format_exact(value).text : "");
 }
 
-static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison *cell) {
-    const Settings *settings = &cell->variant->settings;
-    add_exact(sheet, findings->hypothesis + 1);
+// Scripts count on the places of the first release's columns, so later keys and states come last.
+#define FIRST_KEYS (VARIANT_KEYS & (KEY_BIT(LAST_KEY_OF_EVERY_FILE + 1) - 1))
+#define LATER_KEYS (VARIANT_KEYS & ~FIRST_KEYS)
+
+static void add_exact_settings(Sheet *sheet, const Study *study, const Settings *settings, KeySet keys) {
     for (Key key = 0; key < KEY_COUNT; key++) {
-        if (key_info(key)->kind == VALUE_REAL)
-            add_exact(sheet,
-                      settings->of[settings->of[key] == FOLLOWS_WEIGHT_DECAY ? KEY_WEIGHT_DECAY : key]);
+        if (keys & KEY_BIT(key) && key_info(key)->kind == VALUE_REAL)
+            add_exact(sheet, setting_number(settings, key));
         else
-            sheet_add_settings(sheet, findings->study, settings, KEY_BIT(key) & VARIANT_KEYS);
+            sheet_add_settings(sheet, study, settings, KEY_BIT(key) & keys);
     }
+}
+
+static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison *cell) {
+    add_exact(sheet, findings->hypothesis + 1);
+    add_exact_settings(sheet, findings->study, &cell->variant->settings, FIRST_KEYS);
     add_exact(sheet, cell->mean_variance);
     sheet_add(sheet, cell->claimed ? order_name(cell->claimed) : "");
     sheet_add(sheet, cell->predicted ? order_name(cell->predicted) : "");
@@ -186,19 +192,24 @@ static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison
         add_exact(sheet, measured->ratio.count ? measured->ratio.most : NAN);
     }
     for (State state = 0; state < STATE_COUNT; state++)
-        add_exact(sheet, cell->seed_counts[state]);
+        if (state != STATE_PRUNED)
+            add_exact(sheet, cell->seed_counts[state]);
+    add_exact(sheet, cell->seed_counts[STATE_PRUNED]);
+    add_exact_settings(sheet, findings->study, &cell->variant->settings, LATER_KEYS);
     sheet_end_row(sheet);
 }
 
 void findings_put_csv(const Findings findings[HYPOTHESIS_COUNT], Buffer *csv) {
     Sheet sheet = {0};
     sheet_add(&sheet, "hypothesis");
-    sheet_add_key_names(&sheet, VARIANT_KEYS);
-    sheet_end_heading(&sheet,
-                      (const char *[]){"mean_variance", "paper_claims", "ufm_predicts", "ufm_ratio",
-                                       "on_paper", "on_ufm", "measured", "least_ratio", "most_ratio",
-                                       "test_measured", "test_least_ratio", "test_most_ratio", "converged",
-                                       "not_converged", "missing", "failed", "diverged", NULL});
+    sheet_add_key_names(&sheet, FIRST_KEYS);
+    sheet_add_all(&sheet,
+                  (const char *[]){"mean_variance", "paper_claims", "ufm_predicts", "ufm_ratio", "on_paper",
+                                   "on_ufm", "measured", "least_ratio", "most_ratio", "test_measured",
+                                   "test_least_ratio", "test_most_ratio", "converged", "not_converged",
+                                   "missing", "failed", "diverged", "pruned", NULL});
+    sheet_add_key_names(&sheet, LATER_KEYS);
+    sheet_end_row(&sheet);
     for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT; hypothesis++)
         for (int i = 0; i < findings[hypothesis].count; i++)
             add_csv_row(&sheet, &findings[hypothesis], &findings[hypothesis].cells[i]);

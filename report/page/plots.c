@@ -59,14 +59,15 @@ static Point point_of(double x, Spread spread, bool doubtful) {
 }
 
 static void fill_measure(const Subject *subject, Facet facet, Measure measure, Panel *panel) {
-    static const char *const names[] = {"training MSE", "test MSE", "UFM", "NRC1", "NRC2", "NRC3"};
+    static const char *const names[] = {"training MSE", "test MSE", "validation MSE", "UFM", "NRC1",
+                                        "NRC2",         "NRC3"};
     Key series_key = subject->plot->inner_keys == KEY_BIT(KEY_TASK) ? KEY_TASK : KEY_PREPROCESSING;
     panel->y_label = phrase_format("%s", names[measure]);
     panel->is_strip = measure == MEASURE_UFM;
     Buffer *series = panel->is_strip ? panel->predicted : panel->measured;
     for (int i = 0; i < facet.count; i++) {
         const Variant *variant = facet.members[i];
-        bool doubtful = variant->state_counts[STATE_CONVERGED] < variant->sample_count;
+        bool doubtful = variant->state_counts[STATE_CONVERGED] < variant->repeat_count;
         series_add(&series[setting_int(&variant->settings, series_key)],
                    point_of(variant->settings.of[subject->x], variant_spread(variant, measure), doubtful));
     }
@@ -94,7 +95,7 @@ static void fill_crossover(const Subject *subject, Facet facet, Measure measure,
 static void add_curve(const Study *study, const StudyJob *job, Buffer *series) {
     double variance = study_variance(study, &job->settings, job->target);
     for (int i = 0; i < job->curve_points; i++) {
-        double y = job->curve_mse[i] / variance;
+        double y = job->curve_mse[SPLIT_TRAIN][i] / variance;
         series_add(series, (Point){job->curve_epoch[i], y, y, y, .starts_line = i == 0});
     }
 }

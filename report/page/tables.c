@@ -3,7 +3,7 @@
 #include "common/base/macros.h"
 #include "common/base/version.h"
 #include "report/page/html.h"
-#include "report/page/sheet.h"
+#include "report/sheet.h"
 
 #include <math.h>
 #include <string.h>

@@ -80,18 +80,6 @@ def test_plan_warns_of_large_targets_unless_they_are_preprocessed(lab):
     assert lab.call("plan", "sweep.yaml", "--set", "preprocessing=whiten").stderr == ""
 
 
-def test_the_summary_sets_measured_errors_beside_predicted_ones(lab):
-    lab.sweep(task="[multi, single]", seed=[0, 1])
-    heading, multi, single, _ = lab.run().stdout.splitlines()
-    assert heading.split() == ["dataset", "task", "seeds", "train_mse", "ufm_mse", "test_mse"]
-    for line, task in ((multi, "multi"), (single, "single")):
-        means = [
-            sum(row[name] for row in lab.rows() if row["task"] == task) / 2 for name in heading.split()[3:]
-        ]
-        assert line.split()[:5] == ["table", task, "2", "of", "2"]
-        assert [float(cell) for cell in line.split()[5:]] == pytest.approx(means, rel=1e-3)
-
-
 def test_a_plain_run_uses_every_core(lab):
     lab.sweep()
     assert re.search(rf"rank 0 on .*: {len(os.sched_getaffinity(0))} trainers? on the CPU", lab.run().stderr)

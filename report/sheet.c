@@ -1,8 +1,8 @@
-#include "report/page/sheet.h"
+#include "report/sheet.h"
 
-#include "common/base/encoding.h"
 #include "common/base/macros.h"
 #include "common/results/export.h"
+#include "report/escape.h"
 #include "report/page/html.h"
 
 #include <stdlib.h>
@@ -27,9 +27,13 @@ void sheet_end_row(Sheet *sheet) {
     sheet->rows++;
 }
 
+void sheet_add_all(Sheet *sheet, const char *const *texts) {
+    for (; *texts; texts++)
+        sheet_add(sheet, *texts);
+}
+
 void sheet_end_heading(Sheet *sheet, const char *const *names) {
-    for (; *names; names++)
-        sheet_add(sheet, *names);
+    sheet_add_all(sheet, names);
     sheet_end_row(sheet);
 }
 
@@ -78,30 +82,18 @@ void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out) {
     finish(sheet, out);
 }
 
-// Returns the number of characters, and writes them unless `out` is NULL. None can steer a terminal.
-static int put_printable(Buffer *out, const char *text) {
-    int count = 0;
-    for (size_t left = strlen(text), size; left > 0; left -= size, text += size, count++) {
-        uint32_t code;
-        size = next_character((const unsigned char *)text, left, &code);
-        if (out)
-            put_character(out, code < ' ' || (code >= 0x7f && code < 0xa0) ? '?' : code);
-    }
-    return count;
-}
-
 void sheet_to_text(Sheet *sheet, Buffer *out) {
     int widths[MAX_SHEET_COLUMNS] = {0};
     Reader entries = buffer_reader(&sheet->entries);
     for (int i = 0; i < sheet->rows * sheet->columns; i++) {
-        int width = put_printable(NULL, next_entry(&entries).text);
+        int width = escape_for_terminal(NULL, next_entry(&entries).text);
         widths[i % sheet->columns] = MAX(widths[i % sheet->columns], width);
     }
     entries = buffer_reader(&sheet->entries);
     for (int row = 0; row < sheet->rows; row++) {
         for (int column = 0, padding = 0; column < sheet->columns; column++) {
             buffer_print(out, "%*s", padding + 2, "");
-            padding = widths[column] - put_printable(out, next_entry(&entries).text);
+            padding = widths[column] - escape_for_terminal(out, next_entry(&entries).text);
         }
         buffer_print(out, "\n");
     }
@@ -122,5 +114,43 @@ void sheet_to_csv(Sheet *sheet, Buffer *out) {
     else
         out->failed = true;
     free(bytes);
+    finish(sheet, out);
+}
+
+typedef struct {
+    const char *row_start, *between, *row_end;
+    void (*escape)(Buffer *out, const char *text);
+} Markup;
+
+static void put_rows(Reader *entries, int rows, int columns, const Markup *markup, Buffer *out) {
+    for (int i = 0; i < rows * columns; i++) {
+        buffer_print(out, "%s", i % columns ? markup->between : markup->row_start);
+        markup->escape(out, next_entry(entries).text);
+        buffer_print(out, "%s", (i + 1) % columns ? "" : markup->row_end);
+    }
+}
+
+void sheet_to_markdown(Sheet *sheet, Buffer *out) {
+    static const Markup markup = {"| ", " | ", " |\n", escape_for_markdown};
+    Reader entries = buffer_reader(&sheet->entries);
+    put_rows(&entries, 1, sheet->columns, &markup, out);
+    for (int column = 0; column < sheet->columns; column++)
+        buffer_print(out, "|---");
+    buffer_print(out, "|\n");
+    put_rows(&entries, sheet->rows - 1, sheet->columns, &markup, out);
+    finish(sheet, out);
+}
+
+void sheet_to_latex(Sheet *sheet, Buffer *out) {
+    static const Markup markup = {"", " & ", " \\\\\n", escape_for_latex};
+    Reader entries = buffer_reader(&sheet->entries);
+    buffer_print(out, "\\begin{tabular}{");
+    for (int column = 0; column < sheet->columns; column++)
+        buffer_print(out, "l");
+    buffer_print(out, "}\n\\hline\n");
+    put_rows(&entries, 1, sheet->columns, &markup, out);
+    buffer_print(out, "\\hline\n");
+    put_rows(&entries, sheet->rows - 1, sheet->columns, &markup, out);
+    buffer_print(out, "\\hline\n\\end{tabular}\n");
     finish(sheet, out);
 }

@@ -1,6 +1,6 @@
 // Settings and numbers as people read them. A phrase is plain text; whoever writes it out escapes it.
-#ifndef UFM_REPORT_PAGE_PHRASE_H
-#define UFM_REPORT_PAGE_PHRASE_H
+#ifndef UFM_REPORT_PHRASE_H
+#define UFM_REPORT_PHRASE_H
 
 #include "report/study.h"
 

@@ -1,4 +1,4 @@
-#include "report/page/phrase.h"
+#include "report/phrase.h"
 
 #include "common/base/encoding.h"
 

@@ -1,8 +1,8 @@
-// A table of texts, filled once and then written for the page, the terminal or a CSV file.
-#ifndef UFM_REPORT_PAGE_SHEET_H
-#define UFM_REPORT_PAGE_SHEET_H
+// A table of texts, filled once and then written for the page, the terminal, a CSV file or a paper.
+#ifndef UFM_REPORT_SHEET_H
+#define UFM_REPORT_SHEET_H
 
-#include "report/page/phrase.h"
+#include "report/phrase.h"
 
 enum { MAX_SHEET_COLUMNS = 48 };
 
@@ -18,7 +18,8 @@ void sheet_add(Sheet *sheet, const char *text);
 void sheet_add_toned(Sheet *sheet, Tone tone, const char *text);
 void sheet_end_row(Sheet *sheet);
 
-// The names in a list that ends with NULL, and the row's end.
+// The texts in a list that ends with NULL; the second also ends the row.
+void sheet_add_all(Sheet *sheet, const char *const *texts);
 void sheet_end_heading(Sheet *sheet, const char *const *names);
 
 // A column for each of the keys.
@@ -29,5 +30,7 @@ void sheet_add_settings(Sheet *sheet, const Study *study, const Settings *settin
 void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out);
 void sheet_to_text(Sheet *sheet, Buffer *out);
 void sheet_to_csv(Sheet *sheet, Buffer *out);
+void sheet_to_markdown(Sheet *sheet, Buffer *out);
+void sheet_to_latex(Sheet *sheet, Buffer *out);
 
 #endif

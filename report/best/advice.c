@@ -1,0 +1,189 @@
+#include "report/best/advice.h"
+
+#include "common/base/macros.h"
+#include "common/ufm/spectrum.h"
+
+#include <math.h>
+
+enum { ANY_TASK = -1, ENOUGH_UNITS = 3 };
+
+typedef struct {
+    const Study *study;
+    const Ranking *ranking;
+    const StudyDataset *dataset;
+    Arena *arena;
+    Advice *advice;
+    Field fields[APPROACH_COUNT];
+} Adviser;
+
+Key approach_key(Approach approach) {
+    return approach < APPROACH_MULTI ? KEY_PREPROCESSING : KEY_TASK;
+}
+
+int approach_value(Approach approach) {
+    static const int values[] = {PREPROCESSING_NONE, PREPROCESSING_WHITEN, PREPROCESSING_NORMALIZE,
+                                 TASK_MULTI, TASK_SINGLE};
+    return values[approach];
+}
+
+// To whiten one target is to normalize it, and one target has one network either way.
+static bool follows(const Adviser *adviser, const Variant *variant, Approach approach) {
+    int value = setting_int(&variant->settings, approach_key(approach));
+    bool has_one_output = variant->settings.of[KEY_TASK] == TASK_SINGLE || adviser->dataset->n == 1;
+    if (approach_key(approach) == KEY_PREPROCESSING && value == PREPROCESSING_WHITEN && has_one_output)
+        value = PREPROCESSING_NORMALIZE;
+    if (approach_key(approach) == KEY_TASK && adviser->dataset->n == 1)
+        return false;
+    return value == approach_value(approach) &&
+           variants_hold_out_alike(variant, adviser->ranking->winner->variant);
+}
+
+// A preprocessing that was tried with both tasks would else get the credit for the better task.
+static int find_only_task(const Adviser *adviser) {
+    unsigned tasks[APPROACH_MULTI] = {0}, any = 0, common = ~0U;
+    Field all = adviser->ranking->field;
+    for (Approach approach = 0; approach < APPROACH_MULTI; approach++) {
+        for (int i = 0; i < all.count; i++)
+            if (follows(adviser, all.items[i], approach) &&
+                variant_spread(all.items[i], adviser->ranking->basis).count > 0)
+                tasks[approach] |= 1U << setting_int(&all.items[i]->settings, KEY_TASK);
+        any |= tasks[approach];
+        common &= tasks[approach] ? tasks[approach] : ~0U;
+    }
+    return common && any & ~common ? __builtin_ctz(common) : ANY_TASK;
+}
+
+static Status find_best(Adviser *adviser, Approach approach, Error *error) {
+    Field all = adviser->ranking->field, *field = &adviser->fields[approach];
+    int task = approach_key(approach) == KEY_TASK ? ANY_TASK : adviser->advice->only_task;
+    if (!(field->items = ARENA_NEW(adviser->arena, const Variant *, all.count)))
+        return NO_MEMORY(error);
+    for (int i = 0; i < all.count; i++)
+        if (follows(adviser, all.items[i], approach) &&
+            (task == ANY_TASK || all.items[i]->settings.of[KEY_TASK] == task))
+            field->items[field->count++] = all.items[i];
+    Ranking ranking;
+    TRY(ranking_make(adviser->study, *field, adviser->ranking->basis, adviser->arena, &ranking, error));
+    if (ranking.winner && ranking.winner->completeness == ENTRANT_COMPLETE)
+        adviser->advice->best[approach] = ranking.winner;
+    return STATUS_OK;
+}
+
+// A fold's seeds are averaged. False if the variant is not complete, or has too few seeds.
+static bool fill_candidate(const Adviser *adviser, const Variant *variant, Candidate *candidate,
+                           double *errors) {
+    const Advice *advice = adviser->advice;
+    int count = advice->by_folds ? variant->repeat_count : advice->units, per_unit = count / advice->units;
+    Entrant entrant = variant_entrant(adviser->study, variant, candidate->target);
+    if (entrant.completeness != ENTRANT_COMPLETE || entrant.repeats < advice->units || count % advice->units)
+        return false;
+    for (int i = 0; i < count; i++) {
+        double share =
+            repeat_error(&variant->repeats[i], candidate->target, adviser->ranking->basis) / per_unit;
+        errors[i % advice->units] += share;
+        candidate->sum += share;
+    }
+    candidate->errors = errors;
+    return isfinite(candidate->sum);
+}
+
+static Status make_side(const Adviser *adviser, Field field, Side *side, Error *error) {
+    Candidate *candidates = NULL;
+    int count = 0, n = adviser->dataset->n;
+    for (int i = 0; i < field.count; i++) {
+        bool is_single = field.items[i]->settings.of[KEY_TASK] == TASK_SINGLE;
+        for (int target = is_single ? 0 : ALL_TARGETS; target < (is_single ? n : 0); target++) {
+            Candidate candidate = {.target = target};
+            double *errors = ARENA_NEW(adviser->arena, double, adviser->advice->units);
+            if (!errors)
+                return NO_MEMORY(error);
+            if (!fill_candidate(adviser, field.items[i], &candidate, errors))
+                continue;
+            if (!(candidates = arena_grow(adviser->arena, candidates, count, sizeof candidate)))
+                return NO_MEMORY(error);
+            candidates[count++] = candidate;
+        }
+    }
+    *side = (Side){candidates, count, n};
+    return STATUS_OK;
+}
+
+static void count_units(const Adviser *adviser) {
+    Advice *advice = adviser->advice;
+    const Entrant *winner = adviser->ranking->winner;
+    int folds = setting_int(&winner->variant->settings, KEY_FOLDS);
+    advice->by_folds = folds > 1;
+    advice->units = advice->by_folds ? folds : winner->repeats;
+    for (Approach approach = 0; approach < APPROACH_COUNT; approach++)
+        if (advice->best[approach] && !advice->by_folds)
+            advice->units = MIN(advice->units, advice->best[approach]->repeats);
+}
+
+static double count_shared_rows(const Adviser *adviser) {
+    const int *rows = adviser->dataset->rows;
+    double share = adviser->ranking->winner->variant->settings.of[KEY_VALIDATION];
+    if (adviser->advice->by_folds)
+        return 0;
+    return fmax(1, adviser->ranking->basis == MEASURE_TEST ? rows[SPLIT_TEST] : share * rows[SPLIT_TRAIN]);
+}
+
+// At a small decay every direction of the targets costs the same, and preprocessing multiplies that cost by
+// its variance. Dependent targets have fewer directions, and no such simple rule.
+static double ratio_at_small_decay(const Adviser *adviser, const Duel *duel) {
+    if (adviser->dataset->correlation_eigenvalues[adviser->dataset->n - 1] < LEAST_CORRELATION_EIGENVALUE)
+        return NAN;
+    return duel->second == APPROACH_RAW
+               ? study_mean_variance(adviser->study, &adviser->advice->best[APPROACH_RAW]->variant->settings)
+               : 1;
+}
+
+static Status fight(const Adviser *adviser, double risk, Duel *duel, Error *error) {
+    const Advice *advice = adviser->advice;
+    const Average *first = advice->best[duel->first]->errors, *second = advice->best[duel->second]->errors;
+    duel->ratio = first[adviser->ranking->basis].mean / second[adviser->ranking->basis].mean;
+    duel->ufm_ratio = first[MEASURE_UFM].mean / second[MEASURE_UFM].mean;
+    duel->ufm_small_decay_ratio = ratio_at_small_decay(adviser, duel);
+    duel->result = advice->units < ENOUGH_UNITS ? DUEL_TOO_FEW : DUEL_UNCLEAR;
+    if (advice->units < 2)
+        return STATUS_OK;
+    Side a, b;
+    TRY(make_side(adviser, adviser->fields[duel->first], &a, error));
+    TRY(make_side(adviser, adviser->fields[duel->second], &b, error));
+    if (a.count == 0 || b.count == 0)
+        return STATUS_OK;
+    duel->interval = ratio_interval(a, b, (Pairing){advice->units, count_shared_rows(adviser), risk});
+    if (duel->interval.most < 1 && duel->ratio < 1)
+        duel->result = DUEL_FIRST_WINS;
+    if (duel->interval.least > 1 && duel->ratio > 1)
+        duel->result = DUEL_SECOND_WINS;
+    return STATUS_OK;
+}
+
+static bool can_fight(const Advice *advice, const Duel *duel) {
+    return advice->best[duel->first] && advice->best[duel->second];
+}
+
+Status advice_make(const Study *study, const Ranking *ranking, Arena *arena, Advice *advice, Error *error) {
+    static const Approach PAIRS[DUEL_COUNT][2] = {{APPROACH_WHITENED, APPROACH_RAW},
+                                                  {APPROACH_NORMALIZED, APPROACH_RAW},
+                                                  {APPROACH_WHITENED, APPROACH_NORMALIZED},
+                                                  {APPROACH_MULTI, APPROACH_SINGLE}};
+    *advice = (Advice){.only_task = ANY_TASK};
+    for (int i = 0; i < DUEL_COUNT; i++)
+        advice->duels[i] = (Duel){PAIRS[i][0], PAIRS[i][1], DUEL_NOT_COMPARED, NAN, {NAN, NAN}, NAN, NAN};
+    if (!ranking->winner || ranking->basis == MEASURE_TRAIN)
+        return STATUS_OK;
+    Adviser adviser = {study, ranking, study_dataset(study, &ranking->winner->variant->settings), arena,
+                       .advice = advice};
+    advice->only_task = find_only_task(&adviser);
+    for (Approach approach = 0; approach < APPROACH_COUNT; approach++)
+        TRY(find_best(&adviser, approach, error));
+    count_units(&adviser);
+    int fights = 0;
+    for (int i = 0; i < DUEL_COUNT; i++)
+        fights += can_fight(advice, &advice->duels[i]);
+    for (int i = 0; i < DUEL_COUNT; i++)
+        if (can_fight(advice, &advice->duels[i]))
+            TRY(fight(&adviser, ADVICE_RISK / fights, &advice->duels[i], error));
+    return STATUS_OK;
+}

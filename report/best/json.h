@@ -1,0 +1,9 @@
+// `best --json`. docs/best.md lists the fields.
+#ifndef UFM_REPORT_BEST_JSON_H
+#define UFM_REPORT_BEST_JSON_H
+
+#include "report/best/answer.h"
+
+Status answers_print_json(const Answers *answers, Error *error);
+
+#endif

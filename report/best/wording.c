@@ -1,0 +1,215 @@
+#include "report/best/wording.h"
+
+#include <math.h>
+
+static const char *const APPROACH_WORDS[APPROACH_COUNT] = {
+    "raw targets", "whitened targets", "normalized targets", "one network for all targets",
+    "one network for each target"};
+
+const char *measure_words(Measure measure) {
+    static const char *const words[] = {"training error", "test error", "validation error", "UFM's error"};
+    return words[measure];
+}
+
+const char *approach_name(Approach approach) {
+    static const char *const names[] = {"raw", "whitened", "normalized", "multi-task", "single-task"};
+    return names[approach];
+}
+
+const char *entrant_status(const Entrant *entrant) {
+    static const char *const names[] = {"done", "unfinished", "pruned", NULL, "pending"};
+    return entrant->completeness == ENTRANT_BROKEN ? state_name(entrant->worst)
+                                                   : names[entrant->completeness];
+}
+
+const char *duel_result_name(const Duel *duel) {
+    static const char *const names[] = {"not compared", "too few repeats to tell", "no clear difference",
+                                        "lower", "higher"};
+    return names[duel->result];
+}
+
+KeySet ranking_keys(const Ranking *ranking) {
+    KeySet keys = 0;
+    for (int i = 1; i < ranking->field.count; i++)
+        keys |= settings_differences(&ranking->field.items[0]->settings, &ranking->field.items[i]->settings);
+    return keys & VARIANT_KEYS;
+}
+
+Phrase phrase_average(Average average) {
+    if (isnan(average.mean))
+        return phrase_number(NAN);
+    return isnan(average.deviation) ? phrase_format("%.4g", average.mean)
+                                    : phrase_format("%.4g ± %.2g", average.mean, average.deviation);
+}
+
+Phrase phrase_ranking(const Answer *answer) {
+    return phrase_format(
+        "%s by %s: the MSE in the data's units, summed over targets, ± its deviation over repeats.",
+        format_count(answer->ranking.field.count, "setting").text, measure_words(answer->ranking.basis));
+}
+
+Phrase phrase_winner(const Study *study, const Answer *answer) {
+    const Entrant *winner = answer->ranking.winner;
+    if (!winner)
+        return phrase_format(
+            "There is no winner: no setting has finished without a job that diverged, failed or was pruned.");
+    KeySet keys = (ranking_keys(&answer->ranking) | KEY_BIT(KEY_ARCHITECTURE)) & ~winner->mixed_keys;
+    Phrase settings = phrase_settings(study, &winner->variant->settings, keys);
+    phrase_append(&settings, winner->parts ? "with the other settings chosen for each target" : "");
+    return phrase_format("%s: %s.", winner->completeness == ENTRANT_COMPLETE ? "Best" : "Best so far",
+                         settings.text);
+}
+
+static const Duel *find_duel(const Advice *advice, Approach a, Approach b) {
+    const Duel *duel = advice->duels;
+    while (!(duel->first == a && duel->second == b) && !(duel->first == b && duel->second == a))
+        duel++;
+    return duel;
+}
+
+// The approaches to one question that have a complete setting, the best first.
+static int list_approaches(const Answer *answer, Key key, Approach *list) {
+    const Entrant *const *best = answer->advice.best;
+    Measure basis = answer->ranking.basis;
+    int count = 0;
+    for (Approach approach = 0; approach < APPROACH_COUNT; approach++) {
+        if (approach_key(approach) != key || !best[approach])
+            continue;
+        int at = count++;
+        for (; at > 0 && best[approach]->errors[basis].mean < best[list[at - 1]]->errors[basis].mean; at--)
+            list[at] = list[at - 1];
+        list[at] = approach;
+    }
+    return count;
+}
+
+static const char *why_not_compared(const Answer *answer, Key key) {
+    if (answer->ranking.winner && answer->ranking.basis == MEASURE_TRAIN)
+        return "no rows are held out";
+    if (key == KEY_TASK)
+        return answer->dataset->n == 1 ? "there is one target"
+                                       : "it takes a complete setting each of task multi and single";
+    return "it takes a complete setting each of two of preprocessing none, whiten and normalize";
+}
+
+static void add_word(Phrase *list, const char *word) {
+    *list = phrase_format("%s%s%s", list->text, *list->text ? " and " : "", word);
+}
+
+Phrase phrase_advice(const Answer *answer, Key key) {
+    Approach list[APPROACH_COUNT];
+    int count = list_approaches(answer, key, list);
+    if (count < 2)
+        return phrase_format("Not compared: %s.", why_not_compared(answer, key));
+    Phrase beaten = {""}, level = {""};
+    bool too_few = false;
+    for (int i = 1; i < count; i++) {
+        DuelResult result = find_duel(&answer->advice, list[0], list[i])->result;
+        add_word(result >= DUEL_FIRST_WINS ? &beaten : &level, APPROACH_WORDS[list[i]]);
+        too_few |= result == DUEL_TOO_FEW;
+    }
+    const char *leader = APPROACH_WORDS[list[0]];
+    if (!*level.text)
+        return phrase_format("Use %s: the error is clearly lower than with %s.", leader, beaten.text);
+    if (*beaten.text)
+        return phrase_format("Use %s rather than %s; there is no clear difference from %s.", leader,
+                             beaten.text, level.text);
+    return phrase_format(
+        "%s: the lowest error was with %s, but that may be chance.",
+        too_few ? "Too few repeats to tell (`folds: 5` gives enough)" : "No clear difference", leader);
+}
+
+Phrase phrase_theory(const Answer *answer, Key key) {
+    for (const Duel *duel = answer->advice.duels; duel < answer->advice.duels + DUEL_COUNT; duel++) {
+        if (approach_key(duel->first) != key || duel->result == DUEL_NOT_COMPARED)
+            continue;
+        if (key == KEY_TASK)
+            return phrase_format(
+                "The UFM, on training error at equal weight decay: one network is never worse.");
+        if (duel->second == APPROACH_RAW && !isnan(duel->ufm_small_decay_ratio))
+            return phrase_format(
+                "The UFM, on training error at an equal, small weight decay: either preprocessing "
+                "multiplies it by the targets' mean variance, %.3g.",
+                duel->ufm_small_decay_ratio);
+    }
+    return (Phrase){""};
+}
+
+Phrase phrase_method(const Answer *answer) {
+    const Advice *advice = &answer->advice;
+    Phrase method =
+        phrase_format("Each side is at its own best setting%s.",
+                      advice->only_task < 0             ? ""
+                      : advice->only_task == TASK_MULTI ? ", the preprocessings among multi-task networks"
+                                                        : ", the preprocessings among single-task networks");
+    if (advice->units < 2)
+        return method;
+    return phrase_format("%s The intervals are paired over %s, and hold together with %.0f%% confidence.",
+                         method.text, format_count(advice->units, advice->by_folds ? "fold" : "seed").text,
+                         100 * (1 - ADVICE_RISK));
+}
+
+static void say(Sentences *sentences, Phrase sentence) {
+    sentences->items[sentences->count++] = sentence;
+}
+
+static void warn_of_basis(const Ranking *ranking, Sentences *warnings) {
+    if (ranking->basis == MEASURE_TEST)
+        say(warnings,
+            phrase_format(
+                "There are no validation rows, so the test rows choose the winner, which flatters its test "
+                "error. `folds: 5` or `validation: 0.2` makes the choice honest."));
+    if (ranking->basis == MEASURE_TRAIN && ranking->winner)
+        say(warnings, phrase_format("No rows are held out, so this says nothing about new data."));
+    if (ranking->basis == MEASURE_VALIDATION &&
+        ranking_keys(ranking) & (KEY_BIT(KEY_VALIDATION) | KEY_BIT(KEY_FOLDS)))
+        say(warnings,
+            phrase_format("The settings hold out different rows, so their validation errors are not strictly "
+                          "comparable. One that holds out none cannot win, and the advice compares only "
+                          "those that hold out the winner's."));
+}
+
+Sentences answer_warnings(const Answer *answer) {
+    const Ranking *ranking = &answer->ranking;
+    Sentences warnings = {.count = 0};
+    int unfinished = ranking_unfinished(ranking);
+    int broken = ranking_count(ranking, ENTRANT_BROKEN);
+    if (unfinished > 0)
+        say(&warnings,
+            phrase_format("The sweep is partial, with %d of %s unfinished, so the answer may change.",
+                          unfinished, format_count(ranking->field.count, "setting").text));
+    if (ranking->winner && ranking->winner->completeness != ENTRANT_COMPLETE)
+        say(&warnings, phrase_format("No setting is complete yet: the best so far has %d of its %d repeats.",
+                                     ranking->winner->done, ranking->winner->repeats));
+    if (broken > 0)
+        say(&warnings, phrase_format("%s cannot win, for a job that diverged or failed.",
+                                     format_count(broken, "setting").text));
+    warn_of_basis(ranking, &warnings);
+    return warnings;
+}
+
+Sentences answer_score_notes(const Answer *answer) {
+    Sentences notes = {.count = 0};
+    int repeats = answer->ranking.winner->done;
+    if (repeats > 1 && answer->predicted)
+        say(&notes,
+            phrase_format(
+                "`predict` averages the predictions of the winner's %d repeats, and R² is that average's. "
+                "\"One repeat\" is the mean of their own errors, as in the ranking.",
+                repeats));
+    else if (repeats > 1)
+        say(&notes, phrase_format("This is the mean of the %d repeats' own errors. `predict` averages their "
+                                  "predictions, which is never worse.",
+                                  repeats));
+    if (answer->no_average && repeats > 1)
+        say(&notes, phrase_format("That average was not measured: %s.", answer->no_average));
+    if (!answer->truth)
+        say(&notes, phrase_format("Without the output folder's rows there are no baselines, and R² uses the "
+                                  "training rows' variance."));
+    if (answer->ridge_rows > 0 && answer->ridge_rows < answer->dataset->rows[SPLIT_TRAIN])
+        say(&notes, phrase_format("Ridge regression was fitted on %s only, to save time.",
+                                  format_count(answer->ridge_rows, "row").text));
+    if (answer->total.ridge < (answer->predicted ? answer->total.average : answer->total.networks))
+        say(&notes, phrase_format("Ridge regression has the lower test error here."));
+    return notes;
+}

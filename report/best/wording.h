@@ -1,0 +1,36 @@
+// An answer in plain sentences, which the terminal, the page and JSON share.
+#ifndef UFM_REPORT_BEST_WORDING_H
+#define UFM_REPORT_BEST_WORDING_H
+
+#include "report/best/answer.h"
+#include "report/phrase.h"
+
+enum { MAX_SENTENCES = 8 };
+
+typedef struct {
+    Phrase items[MAX_SENTENCES];
+    int count;
+} Sentences;
+
+const char *measure_words(Measure measure);   // "validation error"
+const char *approach_name(Approach approach); // "whitened"
+const char *entrant_status(const Entrant *entrant);
+const char *duel_result_name(const Duel *duel);
+
+// The keys that tell a ranking's settings apart.
+KeySet ranking_keys(const Ranking *ranking);
+
+Phrase phrase_average(Average average); // "0.831 ± 0.052"
+Phrase phrase_ranking(const Answer *answer);
+Phrase phrase_winner(const Study *study, const Answer *answer);
+
+// What to do about the preprocessing or the task, and what the UFM says to it; the second may be empty.
+Phrase phrase_advice(const Answer *answer, Key key);
+Phrase phrase_theory(const Answer *answer, Key key);
+Phrase phrase_method(const Answer *answer);
+
+// Why the ranking may mislead, and how to read the test errors.
+Sentences answer_warnings(const Answer *answer);
+Sentences answer_score_notes(const Answer *answer);
+
+#endif

@@ -1,0 +1,13 @@
+// Users' text stays text: it cannot steer a terminal, and is no markup. Control characters become '?'.
+#ifndef UFM_REPORT_ESCAPE_H
+#define UFM_REPORT_ESCAPE_H
+
+#include "common/base/buffer.h"
+
+// Returns the number of characters, and writes them unless `out` is NULL.
+int escape_for_terminal(Buffer *out, const char *text);
+
+void escape_for_markdown(Buffer *out, const char *text);
+void escape_for_latex(Buffer *out, const char *text);
+
+#endif
