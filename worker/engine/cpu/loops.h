@@ -20,43 +20,47 @@ static inline void activate_array(Activation activation, size_t count, float *re
 #undef LOOP_IF_CHOSEN
 }
 
-// Parameters that share a decay.
+// One member's parameters, and the arrays that are laid out like them.
 typedef struct {
-    size_t count;
-    float decay;
     const float *gradients;
     float *values, *slots[MAX_OPTIMIZER_SLOTS];
-} ParameterRun;
+    size_t begin, head_begin, head_end, end; // of those that are trained, and of the last weight matrix
+} ParameterArrays;
 
 // Constants for `optimizer` and `slot_count` take the choices out of the loop.
 static inline __attribute__((always_inline)) bool update_as(Optimizer optimizer, int slot_count,
-                                                            UpdateRule rule, ParameterRun run) {
+                                                            UpdateRule rule, ParameterArrays arrays) {
     rule.optimizer = optimizer;
     rule.slots = slot_count;
+    const size_t bounds[] = {arrays.begin, arrays.head_begin, arrays.head_end, arrays.end};
     uint32_t not_finite = 0;
-    for (size_t i = 0; i < run.count; i++) {
-        float slots[MAX_OPTIMIZER_SLOTS] = {0};
-        for (int slot = 0; slot < slot_count; slot++)
-            slots[slot] = run.slots[slot][i];
-        float value = updated(&rule, run.decay, run.values[i], run.gradients[i], slots);
-        run.values[i] = value;
-        for (int slot = 0; slot < slot_count; slot++)
-            run.slots[slot][i] = slots[slot];
-        not_finite |= -(uint32_t) !(fabsf(value) <= FLT_MAX);
+    for (int part = 0; part < 3; part++) {
+        float decay = part == 1 ? rule.head_decay : rule.other_decay;
+        for (size_t i = bounds[part]; i < bounds[part + 1]; i++) {
+            float slots[MAX_OPTIMIZER_SLOTS] = {0};
+            for (int slot = 0; slot < slot_count; slot++)
+                slots[slot] = arrays.slots[slot][i];
+            float value = updated(&rule, decay, arrays.values[i], arrays.gradients[i], slots);
+            arrays.values[i] = value;
+            for (int slot = 0; slot < slot_count; slot++)
+                arrays.slots[slot][i] = slots[slot];
+            not_finite |= -(uint32_t) !(fabsf(value) <= FLT_MAX);
+        }
     }
     return not_finite == 0;
 }
 
 // Returns whether all the new values are finite. An optimiser that has no line here is right, but slow.
-static inline bool update_run(const UpdateRule *rule, const ParameterRun *run) {
+static inline bool update_arrays(const UpdateRule *rule, const ParameterArrays *arrays) {
+    if (rule->optimizer == OPTIMIZER_SGD && rule->slots == 0)
+        return update_as(OPTIMIZER_SGD, 0, *rule, *arrays);
     if (rule->optimizer == OPTIMIZER_SGD)
-        return rule->slots ? update_as(OPTIMIZER_SGD, 1, *rule, *run)
-                           : update_as(OPTIMIZER_SGD, 0, *rule, *run);
+        return update_as(OPTIMIZER_SGD, 1, *rule, *arrays);
     if (rule->optimizer == OPTIMIZER_ADAM)
-        return update_as(OPTIMIZER_ADAM, 2, *rule, *run);
+        return update_as(OPTIMIZER_ADAM, 2, *rule, *arrays);
     if (rule->optimizer == OPTIMIZER_ADAMW)
-        return update_as(OPTIMIZER_ADAMW, 2, *rule, *run);
-    return update_as(rule->optimizer, rule->slots, *rule, *run);
+        return update_as(OPTIMIZER_ADAMW, 2, *rule, *arrays);
+    return update_as(rule->optimizer, rule->slots, *rule, *arrays);
 }
 
 #endif

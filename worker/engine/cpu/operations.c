@@ -180,13 +180,16 @@ static void loss(void *context, const DevicePack *pack, const Batch *batch) {
     }
 }
 
-static void update_range(const UpdateRule *rule, float decay, const Parameters *parameters, int member,
-                         size_t begin, size_t end) {
-    ParameterRun run = {end - begin, decay, tensor_of(parameters->gradients, member) + begin,
-                        .values = tensor_of(parameters->values, member) + begin};
-    for (int i = 0; i < rule->slots; i++)
-        run.slots[i] = tensor_of(parameters->slots[i], member) + begin;
-    update_run(rule, &run);
+static ParameterArrays arrays_of(const Parameters *parameters, int member, int slots) {
+    ParameterArrays arrays = {tensor_of(parameters->gradients, member),
+                              tensor_of(parameters->values, member),
+                              .begin = parameters->trained_begin,
+                              parameters->head_begin,
+                              parameters->head_end,
+                              parameters->values.stride};
+    for (int i = 0; i < slots; i++)
+        arrays.slots[i] = tensor_of(parameters->slots[i], member);
+    return arrays;
 }
 
 static float sum_of_squares(const float *values, size_t count) {
@@ -198,17 +201,14 @@ static float sum_of_squares(const float *values, size_t count) {
 
 static void update(void *context, const DevicePack *pack, const Parameters *parameters) {
     (void)context;
-    size_t end = parameters->values.stride;
     for (int m = 0; m < pack->spec.member_count; m++) {
         const MemberSpec *member = &pack->spec.members[m];
         UpdateRule rule = update_rule(&pack->spec, member, *pack->step);
+        ParameterArrays arrays = arrays_of(parameters, m, rule.slots);
         if (member->clip_norm > 0)
             rule.gradient_scale =
-                clipping_scale(member->clip_norm, sum_of_squares(tensor_of(parameters->gradients, m), end));
-        update_range(&rule, rule.other_decay, parameters, m, parameters->trained_begin,
-                     parameters->head_begin);
-        update_range(&rule, rule.head_decay, parameters, m, parameters->head_begin, parameters->head_end);
-        update_range(&rule, rule.other_decay, parameters, m, parameters->head_end, end);
+                clipping_scale(member->clip_norm, sum_of_squares(arrays.gradients, arrays.end));
+        update_arrays(&rule, &arrays);
     }
 }
 

@@ -64,7 +64,7 @@ typedef struct {
 
     // Of a layer's weights, in `rows` rows, and its bias.
     double (*sum_squares)(const Matrix *weight, int rows, const float *bias);
-    bool (*update)(const UpdateRule *rule, const ParameterRun *run); // as update_run
+    bool (*update)(const UpdateRule *rule, const ParameterArrays *arrays); // as update_arrays
     bool (*all_finite)(size_t count, const float *values);
 } Kernels;
 

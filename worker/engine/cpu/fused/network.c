@@ -74,13 +74,16 @@ static void lay_out_layers(Network *network, Cursor *cursor) {
     size_t count = 0;
     for (int i = 0; i <= network->depth; i++) {
         NetworkLayer *layer = &network->layers[i];
-        Matrix weight = take_matrix(network, cursor, layer->inputs, layer->outputs);
-        layer->gradient = (FusedParameters){weight, take(cursor, weight.columns, sizeof(float))};
+        Matrix weight = matrix_shaped(layer->inputs, layer->outputs, network->kernels->lanes);
+        layer->gradient.weight = weight;
         layer->weight_at = count;
         layer->bias_at = count + matrix_size(&weight);
         count = round_size_up(layer->bias_at + weight.columns, CACHE_LINE / sizeof(float));
     }
     network->parameter_count = count;
+    network->gradients = take(cursor, count, sizeof(float));
+    for (int i = 0; network->gradients && i <= network->depth; i++)
+        network->layers[i].gradient = layer_parameters(&network->layers[i], network->gradients);
 }
 
 static void lay_out_rounded_operands(Network *network, Cursor *cursor) {

@@ -36,6 +36,7 @@ typedef struct {
     Activation activation;
     size_t parameter_count;                      // of one member, with the padding
     float *weights, *slots[MAX_OPTIMIZER_SLOTS]; // [members][parameter_count]; only pack_slots of the slots
+    float *gradients;                            // [parameter_count]
     NetworkLayer layers[MAX_DEPTH + 1];          // the last is as wide as the widest member's
     Activations activations[MAX_DEPTH + 2];      // layer i reads entry i and writes entry i + 1
     float *rounded[2]; // room for a product's two operands, under PRECISION_BF16; otherwise NULL

@@ -16,12 +16,15 @@ typedef struct {
 
 static void place_members(FusedPack *pack) {
     Network *network = &pack->network;
+    const NetworkLayer *head = &network->layers[network->depth];
     for (int m = 0; m < pack->spec->member_count; m++) {
         size_t at = network->parameter_count * m;
-        pack->members[m] = (FusedMember){network, pack->spec, &pack->spec->members[m], network->weights + at,
-                                         .finite = true};
+        ParameterArrays arrays = {network->gradients, network->weights + at, .head_begin = head->weight_at,
+                                  .head_end = head->bias_at, .end = network->parameter_count};
         for (int i = 0; i < member_slots(pack->spec, m); i++)
-            pack->members[m].slots[i] = network->slots[i] + at;
+            arrays.slots[i] = network->slots[i] + at;
+        pack->members[m] =
+            (FusedMember){network, pack->spec, &pack->spec->members[m], arrays, .finite = true};
     }
 }
 
@@ -58,11 +61,11 @@ Status fused_pack_set_state(void *self, int member, const float *weights, const 
     FusedPack *pack = self;
     FusedMember *target = &pack->members[member];
     Shape shape = member_shape(pack->spec, member);
-    network_import(&pack->network, &shape, weights, target->weights);
-    target->finite = pack->kernels.all_finite(pack->network.parameter_count, target->weights);
+    network_import(&pack->network, &shape, weights, target->parameters.values);
+    target->finite = pack->kernels.all_finite(pack->network.parameter_count, target->parameters.values);
     for (int i = 0; i < member_slots(pack->spec, member); i++)
         network_import(&pack->network, &shape, slots ? slots + i * shape_parameter_count(&shape) : NULL,
-                       target->slots[i]);
+                       target->parameters.slots[i]);
     return STATUS_OK;
 }
 
@@ -71,9 +74,10 @@ Status fused_pack_get_state(void *self, int member, float *weights, float *slots
     FusedPack *pack = self;
     const FusedMember *source = &pack->members[member];
     Shape shape = member_shape(pack->spec, member);
-    network_export(&pack->network, &shape, source->weights, weights);
+    network_export(&pack->network, &shape, source->parameters.values, weights);
     for (int i = 0; slots && i < member_slots(pack->spec, member); i++)
-        network_export(&pack->network, &shape, source->slots[i], slots + i * shape_parameter_count(&shape));
+        network_export(&pack->network, &shape, source->parameters.slots[i],
+                       slots + i * shape_parameter_count(&shape));
     return STATUS_OK;
 }
 

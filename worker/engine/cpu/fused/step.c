@@ -38,7 +38,7 @@ static void forward_layer(const FusedMember *member, int index, int rows) {
     Network *network = member->network;
     const NetworkLayer *layer = &network->layers[index];
     Activations *inputs = &network->activations[index], *outputs = inputs + 1;
-    FusedParameters parameters = layer_parameters(layer, member->weights);
+    FusedParameters parameters = layer_parameters(layer, member->parameters.values);
     bool rectifies = index < network->depth && network->activation == ACTIVATION_RELU;
     multiply(network, &(Product){
                           .left = &inputs->values,
@@ -99,7 +99,7 @@ static void propagate_deltas(const FusedMember *member, int index, const Chunk *
     const Network *network = member->network;
     const NetworkLayer *layer = &network->layers[index], *previous = layer - 1;
     const Activations *inputs = &network->activations[index], *outputs = inputs + 1;
-    FusedParameters parameters = layer_parameters(layer, member->weights);
+    FusedParameters parameters = layer_parameters(layer, member->parameters.values);
     bool last = index == network->depth, penalised = last && member->spec->penalty == PENALTY_FEATURES;
     if (penalised)
         network->kernels->scale(&inputs->values, chunk->rows, feature_pull(member->spec, chunk->batch_rows),
@@ -163,29 +163,12 @@ static float gradient_squares(const Network *network) {
     return (float)squares;
 }
 
-// `run` lacks the member's own arrays, in which it begins at `at`.
-static void update_tensor(FusedMember *member, const UpdateRule *rule, size_t at, ParameterRun run) {
-    run.values = member->weights + at;
-    for (int i = 0; i < rule->slots; i++)
-        run.slots[i] = member->slots[i] + at;
-    if (!member->network->kernels->update(rule, &run))
-        member->finite = false;
-}
-
 static void update_weights(FusedMember *member, int64_t step) {
     const Network *network = member->network;
     UpdateRule rule = update_rule(member->pack, member->spec, step);
     if (member->spec->clip_norm > 0)
         rule.gradient_scale = clipping_scale(member->spec->clip_norm, gradient_squares(network));
-    for (int i = 0; i <= network->depth; i++) {
-        const NetworkLayer *layer = &network->layers[i];
-        const Matrix *weight = &layer->gradient.weight;
-        float decay = i == network->depth ? rule.head_decay : rule.other_decay;
-        update_tensor(member, &rule, layer->weight_at,
-                      (ParameterRun){matrix_size(weight), decay, .gradients = weight->data});
-        update_tensor(member, &rule, layer->bias_at,
-                      (ParameterRun){weight->columns, rule.other_decay, .gradients = layer->gradient.bias});
-    }
+    member->finite = network->kernels->update(&rule, &member->parameters);
 }
 
 bool member_step(FusedMember *member, int64_t step) {

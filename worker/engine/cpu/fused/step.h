@@ -9,8 +9,8 @@ typedef struct {
     Network *network;
     const PackSpec *pack;
     const MemberSpec *spec;
-    float *weights, *slots[MAX_OPTIMIZER_SLOTS]; // padded
-    bool finite; // all the weights are; only then may zeros be skipped, as 0 × ∞ is NaN
+    ParameterArrays parameters; // padded
+    bool finite;                // all the weights are; only then may zeros be skipped, as 0 × ∞ is NaN
 } FusedMember;
 
 static inline void consecutive_rows(int first, int count, uint32_t *indices) {
