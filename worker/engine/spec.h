@@ -11,11 +11,11 @@
 // One network of a pack.
 typedef struct {
     int outputs;
+    bool shuffle;
     const float *inputs[SPLIT_COUNT];  // [rows][input_count]; members may share an array
     const float *targets[SPLIT_COUNT]; // [rows][outputs], as trained on; likewise
     const double *error_map;           // [outputs][outputs]: turns a residual into reported units; or NULL
     uint64_t seed;                     // of the row order
-    bool shuffle;
     float learning_rate;
     float momentum;               // SGD's
     double beta1, beta2, epsilon; // Adam's; the betas are below 1
@@ -29,8 +29,7 @@ typedef struct {
 } MemberSpec;
 
 // What a ResNet reads in place of `inputs`. The pixels stay in host memory and are read a batch at a time, so
-// they may be a read-only mapping far larger than RAM. The member's targets follow the splits, not the
-// pixels.
+// they may be a read-only mapping far larger than RAM. The member's targets are compacted, as an MLP's are.
 typedef struct {
     const uint8_t *pixels[DATA_SPLITS]; // [rows][stored.height][stored.width][IMAGE_CHANNELS]
     ImageSize stored, resized;          // equal if the images are not to be resized

@@ -86,7 +86,7 @@ static Status set_up(Trial *trial, const PackSpec *like, int draw, Error *error)
         trial->starts[i] = ARENA_NEW(&trial->arena, float, shape_parameter_count(&shape));
         if (!trial->starts[i])
             return NO_MEMORY(error);
-        draw_initial_weights(&shape, (uint64_t)(WATCHED * draw + i), trial->starts[i]);
+        draw_initial_weights(&shape, WATCHED * (uint64_t)draw + i, trial->starts[i]);
     }
     return STATUS_OK;
 }
@@ -181,7 +181,7 @@ static Status compare_once(Trial *trial, const Path *path, Backend *backend, Bac
     TRY(run(trial, &plain_path, judge, &trusted, error));
     Tolerance tolerance = tolerance_for(&trial->whole, path, backend == judge);
     *agree = true;
-    for (int i = 0; *agree && i < trial->watched.member_count; i++)
+    for (int i = 0; *agree && i < WATCHED && trusted.weights[i] && tested.weights[i]; i++)
         *agree = compare_member(trial, i, &trusted, &tested, tolerance, error) == STATUS_OK;
     return STATUS_OK;
 }

@@ -54,11 +54,11 @@ static inline __attribute__((always_inline)) bool update_as(Optimizer optimizer,
 static inline bool update_arrays(const UpdateRule *rule, const ParameterArrays *arrays) {
     if (rule->optimizer == OPTIMIZER_SGD && rule->slots == 0)
         return update_as(OPTIMIZER_SGD, 0, *rule, *arrays);
-    if (rule->optimizer == OPTIMIZER_SGD)
+    if (rule->optimizer == OPTIMIZER_SGD && rule->slots == 1)
         return update_as(OPTIMIZER_SGD, 1, *rule, *arrays);
-    if (rule->optimizer == OPTIMIZER_ADAM)
+    if (rule->optimizer == OPTIMIZER_ADAM && rule->slots == 2)
         return update_as(OPTIMIZER_ADAM, 2, *rule, *arrays);
-    if (rule->optimizer == OPTIMIZER_ADAMW)
+    if (rule->optimizer == OPTIMIZER_ADAMW && rule->slots == 2)
         return update_as(OPTIMIZER_ADAMW, 2, *rule, *arrays);
     return update_as(rule->optimizer, rule->slots, *rule, *arrays);
 }

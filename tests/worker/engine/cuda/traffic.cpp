@@ -74,8 +74,8 @@ void fake::count_launch() {
 
 extern "C" {
 ACCESSES_OF(1) ACCESSES_OF(2) ACCESSES_OF(4) ACCESSES_OF(8) ACCESSES_OF(16)
-void __tsan_read_range(void *start, size_t bytes) { fake::count_access(start, bytes, false); }
-void __tsan_write_range(void *start, size_t bytes) { fake::count_access(start, bytes, true); }
+void __tsan_read_range(void *start, long bytes) { fake::count_access(start, bytes, false); }
+void __tsan_write_range(void *start, long bytes) { fake::count_access(start, bytes, true); }
 void __tsan_init() {}
 void __tsan_func_entry(void *) {}
 void __tsan_func_exit(void *) {}
