@@ -1,0 +1,3 @@
+repo:
+  namespace: ufmsweep
+  api: v2.0
