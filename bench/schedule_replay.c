@@ -42,7 +42,7 @@ static Status measure_core(Machine *machine, Error *error) {
             continue;
         Unit unit = {.row = row};
         backlog_appraise(manifest, &(Ledger){0}, &unit);
-        status = gauge.time_step(gauge.device, job, manifest_context(manifest, job), 1, &seconds, error);
+        status = gauge.time_step(&gauge, job, manifest_context(manifest, job), 1, &seconds, error);
         *rate = unit.step_work / seconds;
     }
     gauge_close(&gauge);

@@ -4,7 +4,7 @@
 #include "cli/options.h"
 #include "common/base/macros.h"
 
-extern const Command RUN_COMMAND, PLAN_COMMAND, SUBMIT_COMMAND, STATUS_COMMAND, EXPORT_COMMAND,
+extern const Command TUNE_COMMAND, RUN_COMMAND, PLAN_COMMAND, SUBMIT_COMMAND, STATUS_COMMAND, EXPORT_COMMAND,
     REPORT_COMMAND, BEST_COMMAND, ANALYZE_COMMAND, PREDICT_COMMAND, DOCTOR_COMMAND;
 
 // Prints the error, if there is one, and gives the exit status that a status stands for.

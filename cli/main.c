@@ -16,7 +16,7 @@
 enum { EXIT_BAD_INPUT = 2 };
 
 static const Command *const COMMANDS[] = {
-    &RUN_COMMAND,    &PLAN_COMMAND,   &SUBMIT_COMMAND,  &STATUS_COMMAND,  &BEST_COMMAND,
+    &TUNE_COMMAND,   &RUN_COMMAND,    &PLAN_COMMAND,    &SUBMIT_COMMAND,  &STATUS_COMMAND, &BEST_COMMAND,
     &EXPORT_COMMAND, &REPORT_COMMAND, &ANALYZE_COMMAND, &PREDICT_COMMAND, &DOCTOR_COMMAND};
 
 int exit_status(Status status, const Error *error) {
@@ -54,7 +54,7 @@ static Status find_command(const char *name, const Command **command, Error *err
     return STATUS_OK;
 }
 
-// Under a launcher every rank comes here, and only `run` has work for those beyond the first.
+// Under a launcher every rank comes here, and only `run` and `tune` have work for those beyond the first.
 static Status run_command(const char *name, TextList words, Error *error) {
     const Command *command;
     TRY(find_command(name, &command, error));
@@ -65,7 +65,7 @@ static Status run_command(const char *name, TextList words, Error *error) {
         command_print_help(command);
     if (status == STATUS_OK && !arguments.help && first_rank)
         status = linear_reserve_memory(error);
-    if (status == STATUS_OK && !arguments.help && (first_rank || command == &RUN_COMMAND))
+    if (status == STATUS_OK && !arguments.help && (first_rank || command->on_all_ranks))
         status = command->run(&arguments, error);
     arena_free(&arguments.arena);
     return status;

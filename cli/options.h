@@ -36,7 +36,7 @@ typedef struct {
     int least_operands, most_operands;
     OptionList options;
     const OptionList *shared[2]; // with other commands; or NULL
-    bool takes_rest;
+    bool takes_rest, on_all_ranks;
     Status (*run)(const Arguments *arguments, Error *error);
 } Command;
 

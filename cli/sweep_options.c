@@ -36,11 +36,14 @@ const OptionList SWEEP_OPTIONS = {OPTIONS, COUNT_OF(OPTIONS)};
 Status sweep_options_read(const Arguments *arguments, SweepOptions *options, Error *error) {
     static const char *const devices[] = {[USE_ANY_DEVICE] = "auto", [USE_CPU] = "cpu", [USE_CUDA] = "cuda"};
     *options = (SweepOptions){
+        .source = arguments->operands[0],
+        .output = option_text(arguments, "--output"),
         .reading_deadline = INFINITY,
         .run = {.earlier = {option_values(arguments, "--reuse"), option_given(arguments, "--retry-failed"),
                             option_values(arguments, "--rerun")},
                 .started_at = clock_now(),
                 .time_limit = INFINITY,
+                .budget = INFINITY,
                 .checkpoint_every = 300,
                 .silence_limit = 120,
                 .save_models = option_given(arguments, "--save-models"),
@@ -70,8 +73,12 @@ static FilePath default_cache(const char *output) {
     return path_format("%s/" CACHE_NAME, path_parent(folder.text).text);
 }
 
+FilePath output_folder(const char *given, const char *sweep_name) {
+    return given ? path_format("%s", given) : path_format(DEFAULT_PARENT "/%s", sweep_name);
+}
+
 Status sweep_options_plan(const Arguments *arguments, SweepOptions *options, Plan *plan, Error *error) {
-    const char *source = arguments->operands[0], *output = option_text(arguments, "--output");
+    const char *source = options->source, *output = options->output;
     const char *named = option_text(arguments, "--cache-dir");
     CacheChoice cache = {named ? path_format("%s", named)
                                : default_cache(path_is_folder(source) ? source : output),
@@ -88,8 +95,7 @@ Status sweep_options_plan(const Arguments *arguments, SweepOptions *options, Pla
             "with -o %s --reuse %s",
             source, output, source);
     output = plan->stored ? source : output;
-    options->folder =
-        output ? path_format("%s", output) : path_format(DEFAULT_PARENT "/%s", plan->manifest.name);
+    options->folder = output_folder(output, plan->manifest.name);
     options->run.folder = options->folder.text;
     return held_folder_check_folder(options->run.folder, error);
 }

@@ -1,4 +1,4 @@
-// The options that `run`, `plan` and `submit` share.
+// The options that `run`, `tune`, `plan` and `submit` share.
 #ifndef UFM_CLI_SWEEP_OPTIONS_H
 #define UFM_CLI_SWEEP_OPTIONS_H
 
@@ -9,6 +9,7 @@
 extern const OptionList SWEEP_OPTIONS;
 
 typedef struct {
+    const char *source, *output; // the first operand, and -o or NULL
     TrainerRequest trainers;
     RunOptions run;
     FilePath folder;
@@ -18,7 +19,9 @@ typedef struct {
 // Touches no file, so every rank can call it.
 Status sweep_options_read(const Arguments *arguments, SweepOptions *options, Error *error);
 
-// Makes the plan of the first operand, and settles the output folder. Free the plan in any case.
+FilePath output_folder(const char *given, const char *sweep_name);
+
+// Makes the plan of the source, and settles the output folder. Free the plan in any case.
 Status sweep_options_plan(const Arguments *arguments, SweepOptions *options, Plan *plan, Error *error);
 
 #endif

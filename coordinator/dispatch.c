@@ -203,6 +203,11 @@ static Status heed_stop_causes(Dispatcher *dispatcher, Error *error) {
         TRY(dispatcher_react(dispatcher, (Message){NEWS_SIGNAL, .amount = stop_signal_received()}, error));
     if (clock_now() >= dispatcher->options->stop_at)
         dispatcher_stop(dispatcher, "the time limit is near");
+    if (!dispatcher->stopping && clock_now() >= dispatcher->options->budget_ends_at &&
+        dispatcher->progress.by_status[JOB_DONE] > 0) {
+        dispatcher->out_of_budget = true;
+        dispatcher_stop(dispatcher, "the budget is spent");
+    }
     for (int i = 0; dispatcher->stopping && i < dispatcher->placement->count; i++)
         if (dispatcher->trainers[i].state == TRAINER_BUSY && dispatcher->trainers[i].in_long_pass)
             kill_trainer(dispatcher, i);
@@ -263,7 +268,7 @@ Status dispatch(const Manifest *manifest, HeldFolder *held, const Placement *pla
     if (status == STATUS_OK)
         status = work_through_queue(&dispatcher, &held->lease, link, &inbox, error);
     display_clear(&dispatcher.display);
-    *result = (DispatchResult){dispatcher.trained, dispatcher.queue.count > 0};
+    *result = (DispatchResult){dispatcher.trained, dispatcher.queue.count > 0, dispatcher.out_of_budget};
     for (int i = 0; dispatcher.trainers && i < placement->count; i++)
         result->stopped_early |= dispatcher.trainers[i].job_count > 0;
     if (dispatcher.trouble != STATUS_OK) {

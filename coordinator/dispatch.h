@@ -7,7 +7,7 @@
 
 typedef struct {
     int trained; // rows that got an outcome in this run
-    bool stopped_early;
+    bool stopped_early, out_of_budget;
 } DispatchResult;
 
 // Returns when nothing is left or the run has stopped. A failure is the run's own, such as a full disk: a

@@ -11,8 +11,9 @@
 
 typedef struct {
     TrainerSetup setup;
-    double stop_at;    // on clock_now: trainers are told to save their work
-    double abandon_at; // and are no longer waited for
+    double stop_at;        // on clock_now: trainers are told to save their work
+    double abandon_at;     // and are no longer waited for
+    double budget_ends_at; // likewise, but only once a job is done; infinite if there is no budget
     double silence_limit;
 } DispatchOptions;
 
@@ -65,7 +66,7 @@ typedef struct {
     Display display;
     KeySet varying_keys;
     int trained, divergences_told;
-    bool stopping;
+    bool stopping, out_of_budget;
     bool on_cpu;    // every GPU has been given up
     Status trouble; // the first failure of the run itself
     Error trouble_text;

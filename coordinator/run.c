@@ -74,6 +74,7 @@ static Status train(const Manifest *manifest, HeldFolder *held, const RunOptions
     FilePath folder = path_absolute(held->folder);
     DispatchOptions dispatch_options = {{folder.text, options->checkpoint_every, options->save_models,
                                          options->keep_state, .threads = options->threads},
+                                        .budget_ends_at = options->started_at + options->budget,
                                         .silence_limit = options->silence_limit};
     set_deadlines(options, manifest->job_count, &dispatch_options);
     if (hosts->ranks->size == 1)
@@ -115,7 +116,11 @@ static Status sum_up(const Manifest *manifest, const HeldFolder *held, const Run
               format_count(result.trained, "").text, format_duration(clock_now() - options->started_at).text,
               folder_path(held->folder, FOLDER_RESULTS).text);
     buffer_free(&counts);
-    if (result.stopped_early) {
+    if (result.stopped_early && result.out_of_budget) {
+        tell_user(
+            "note: training was slower than foreseen, so the answer is from the jobs that are done; the same "
+            "command goes on from here");
+    } else if (result.stopped_early) {
         error_write(error, "stopped early; the same command%s goes on from here",
                     options->earlier.rerun.count > 0 ? ", without --rerun," : "");
         return STATUS_RESUMABLE;

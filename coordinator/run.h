@@ -13,6 +13,7 @@ typedef struct {
     EarlierWork earlier;
     double started_at; // on clock_now
     double time_limit, checkpoint_every, silence_limit;
+    double budget; // seconds after which it stops, once a job is done, and counts as complete
     bool save_models, keep_state;
     int threads;
     Status (*print_summary)(const Manifest *manifest, const Ledger *ledger, Error *error); // or NULL

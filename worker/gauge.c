@@ -4,7 +4,9 @@
 #include "common/base/macros.h"
 #include "worker/trainer/train.h"
 
-enum { BATCHES = 4 };
+#include <pthread.h>
+
+enum { BATCHES = 4, LARGEST_CROWD = 256 };
 static const double SECONDS_A_MEASUREMENT = 0.1;
 
 static float *made_up_rows(Arena *arena, size_t count, int stream) {
@@ -75,8 +77,8 @@ static Status time_pack(Pack *pack, const PackSpec *spec, Arena *arena, double *
     return STATUS_OK;
 }
 
-static Status time_step(void *device, const Job *job, JobContext context, int together, double *seconds,
-                        Error *error) {
+static Status time_alone(Device *device, const Job *job, JobContext context, int together, double *seconds,
+                         Error *error) {
     Arena arena = {0};
     PackSpec spec;
     Pack *pack = NULL;
@@ -91,6 +93,41 @@ static Status time_step(void *device, const Job *job, JobContext context, int to
     return status;
 }
 
+typedef struct {
+    pthread_t thread;
+    const Job *job;
+    JobContext context;
+    double seconds; // 0 if it failed
+} Neighbour;
+
+static void *time_neighbour(void *self) {
+    Neighbour *neighbour = self;
+    Device *device = NULL;
+    Error ignored;
+    if (device_open(DEVICE_CPU, 0, &device, &ignored) == STATUS_OK)
+        time_alone(device, neighbour->job, neighbour->context, 1, &neighbour->seconds, &ignored);
+    device_close(device);
+    return NULL;
+}
+
+static Status time_step(const Gauge *gauge, const Job *job, JobContext context, int together, double *seconds,
+                        Error *error) {
+    Neighbour neighbours[LARGEST_CROWD];
+    int started = 0;
+    for (; gauge->kind == DEVICE_CPU && started < MIN(gauge->crowd, LARGEST_CROWD) - 1; started++) {
+        neighbours[started] = (Neighbour){.job = job, .context = context};
+        if (pthread_create(&neighbours[started].thread, NULL, time_neighbour, &neighbours[started]) != 0)
+            break;
+    }
+    Status status = time_alone(gauge->device, job, context, together, seconds, error);
+    for (int i = 0, timed = 1; i < started; i++) {
+        pthread_join(neighbours[i].thread, NULL);
+        if (status == STATUS_OK && neighbours[i].seconds > 0)
+            *seconds += (neighbours[i].seconds - *seconds) / ++timed;
+    }
+    return status;
+}
+
 Status gauge_open(TrainerRequest request, Gauge *gauge, Error *error) {
     *gauge = (Gauge){.time_step = time_step};
     Placement placement;
@@ -101,8 +138,15 @@ Status gauge_open(TrainerRequest request, Gauge *gauge, Error *error) {
     if (status == STATUS_OK) {
         device_set_threads(device, request.threads);
         const DeviceInfo *info = device_info(device);
-        *gauge = (Gauge){device_label(device),   info->kind, placement.count, (double)info->memory,
-                         info->has_tensor_cores, device,     time_step};
+        *gauge = (Gauge){device_label(device),
+                         info->kind,
+                         placement.count,
+                         (double)info->memory,
+                         info->has_tensor_cores,
+                         device,
+                         placement.places[0].cores,
+                         1,
+                         time_step};
     }
     arena_free(&placement.arena);
     return status;

@@ -77,3 +77,11 @@ double job_work_between(const Job *job, JobContext context, int64_t first_step, 
     return left * cost.step + (1 + (points - 1) * left / fmax((double)last_step, 1)) * cost.evaluation +
            cost.finish;
 }
+
+Status gauge_rate(const Gauge *gauge, Job job, JobContext context, int together, double *rate, Error *error) {
+    double seconds;
+    job.settings.of[KEY_STOP] = STOP_NEVER; // the steps are timed without validation
+    TRY(gauge->time_step(gauge, &job, context, together, &seconds, error));
+    *rate = job_cost(&job, context).step / seconds;
+    return STATUS_OK;
+}

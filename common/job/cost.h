@@ -21,17 +21,22 @@ JobCost job_cost(const Job *job, JobContext context);
 double job_work_between(const Job *job, JobContext context, int64_t first_step, int64_t last_step);
 
 // A device at hand, on which work can be turned into time.
-typedef struct {
+typedef struct Gauge {
     Hint label;
     DeviceKind kind;
     int trainers;  // that a run here would have
     double memory; // free bytes on a GPU
     bool has_tensor_cores;
     void *device;
+    int cores; // of this process
+    int crowd; // CPU trainers that take each measurement at once, since they may share a core or a cache
     // Seconds a step for each network, with `together` of them in lockstep. It takes about a tenth of a
     // second.
-    Status (*time_step)(void *device, const Job *job, JobContext context, int together, double *seconds,
-                        Error *error);
+    Status (*time_step)(const struct Gauge *gauge, const Job *job, JobContext context, int together,
+                        double *seconds, Error *error);
 } Gauge;
+
+// Work a second of one trainer.
+Status gauge_rate(const Gauge *gauge, Job job, JobContext context, int together, double *rate, Error *error);
 
 #endif

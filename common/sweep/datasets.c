@@ -1,8 +1,6 @@
 #include "common/sweep/parts.h"
 
-#include <math.h>
-
-static const char *const KEY_NAMES[DATASET_KEY_COUNT] = {
+const char *const DATASET_KEY_NAMES[DATASET_KEY_COUNT] = {
     [DATASET_PATH] = "path",
     [DATASET_TEST_PATH] = "test_path",
     [DATASET_INPUTS] = "inputs",
@@ -19,23 +17,12 @@ static const char *const KEY_NAMES[DATASET_KEY_COUNT] = {
     [DATASET_ENCODING] = "encoding",
 };
 
-static Status read_whole(const Node *node, const char *context, double least, double most, int64_t *value,
-                         Error *error) {
-    TRY(node_expect_scalar(node, context, error));
-    double number;
-    if (!parse_number(node->text, &number) || number != floor(number) || number < least || number > most)
-        return BAD_NODE(error, node, context, "it must be a whole number from %.0f to %.0f, not '%s'", least,
-                        most, node->text);
-    *value = (int64_t)number;
-    return STATUS_OK;
-}
-
 static Status read_image_size(const Node *node, const char *context, ImageSize *size, Error *error) {
     if (node->kind != NODE_LIST || node->count != 2)
         return BAD_NODE(error, node, context, "expected [HEIGHT, WIDTH], as in [224, 224]");
     int64_t sides[2];
     for (int i = 0; i < 2; i++)
-        TRY(read_whole(node_item(node, i), context, 1, MAX_IMAGE_SIDE, &sides[i], error));
+        TRY(node_read_whole(node_item(node, i), context, 1, MAX_IMAGE_SIDE, &sides[i], error));
     *size = (ImageSize){(int)sides[0], (int)sides[1]};
     return STATUS_OK;
 }
@@ -52,11 +39,11 @@ static Status read_key(Sweep *sweep, DatasetKey key, const Node *node, const cha
     case DATASET_TARGETS:
         return node_read_texts(node, context, &sweep->arena, &spec->targets, error);
     case DATASET_TRAIN_ROWS:
-        return read_whole(node, context, 1, MAX_ROWS, &spec->train_rows, error);
+        return node_read_whole(node, context, 1, MAX_ROWS, &spec->train_rows, error);
     case DATASET_TEST_ROWS:
-        return read_whole(node, context, 0, MAX_ROWS, &spec->test_rows, error);
+        return node_read_whole(node, context, 0, MAX_ROWS, &spec->test_rows, error);
     case DATASET_SHUFFLE_ROWS:
-        return read_whole(node, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error);
+        return node_read_whole(node, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error);
     case DATASET_IMAGE_SIZE:
         return read_image_size(node, context, &spec->image_size, error);
     case DATASET_DROP_BAD_ROWS:
@@ -79,11 +66,12 @@ static Status read_dataset(Sweep *sweep, Entry entry, DatasetSpec *spec, Error *
     if (!context)
         return NO_MEMORY(error);
     const Node *values[DATASET_KEY_COUNT];
-    TRY(node_read_keys(entry.value, context, (TextList){KEY_NAMES, DATASET_KEY_COUNT}, values, error));
+    TRY(node_read_keys(entry.value, context, (TextList){DATASET_KEY_NAMES, DATASET_KEY_COUNT}, values,
+                       error));
     if (!values[DATASET_PATH])
         return BAD_NODE(error, entry.key, context, "it needs `path`, the data file");
     for (DatasetKey key = 0; key < DATASET_KEY_COUNT; key++) {
-        const char *key_context = arena_format(&sweep->arena, "%s.%s", context, KEY_NAMES[key]);
+        const char *key_context = arena_format(&sweep->arena, "%s.%s", context, DATASET_KEY_NAMES[key]);
         if (!key_context)
             return NO_MEMORY(error);
         spec->where[key] =

@@ -1,6 +1,7 @@
 // Reading values out of a parsed tree.
 #include "common/sweep/tree.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -68,6 +69,17 @@ Status node_read_texts(const Node *node, const char *context, Arena *arena, Text
         items[i] = node_item(node, i)->text;
     }
     *texts = (TextList){items, count};
+    return STATUS_OK;
+}
+
+Status node_read_whole(const Node *node, const char *context, double least, double most, int64_t *value,
+                       Error *error) {
+    TRY(node_expect_scalar(node, context, error));
+    double number;
+    if (!parse_number(node->text, &number) || number != floor(number) || number < least || number > most)
+        return BAD_NODE(error, node, context, "it must be a whole number from %.0f to %.0f, not '%s'", least,
+                        most, node->text);
+    *value = (int64_t)number;
     return STATUS_OK;
 }
 

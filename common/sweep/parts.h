@@ -8,6 +8,8 @@
 // Replaces or adds the key that "KEY=VALUE" names, in a copy of the tree.
 Status apply_override(const char *option, Arena *arena, const Node **root, Error *error);
 
+extern const char *const DATASET_KEY_NAMES[DATASET_KEY_COUNT];
+
 Status read_datasets(Sweep *sweep, const Node *datasets, Error *error);
 Status read_slurm(Sweep *sweep, const Node *slurm, Error *error);
 

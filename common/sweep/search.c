@@ -1,19 +1,6 @@
 // The `search` section.
 #include "common/sweep/parts.h"
 
-#include <math.h>
-
-static Status read_whole(const Node *node, const char *context, double least, double most, double *number,
-                         Error *error) {
-    if (!node)
-        return STATUS_OK;
-    TRY(node_expect_scalar(node, context, error));
-    if (!parse_number(node->text, number) || *number != floor(*number) || *number < least || *number > most)
-        return BAD_NODE(error, node, context, "it must be a whole number from %.0f to %s, not '%s'", least,
-                        format_count(most, "").text, node->text);
-    return STATUS_OK;
-}
-
 // Adds the keys that are drawn, and returns one of their axes or else `found`.
 static const Axis *find_draws(const Axes *axes, KeySet *keys, const Axis *found) {
     for (const Axis *axis = axes->axes; axis < axes->axes + axes->count; axis++) {
@@ -47,14 +34,16 @@ Status read_search(Sweep *sweep, const Node *search, Error *error) {
     enum { SAMPLES, SEED, HALVING, COUNT };
     static const char *const keys[COUNT] = {"samples", "seed", "halving"};
     const Node *values[COUNT] = {0};
-    double samples = 1, seed = 0, halving = 0;
+    int64_t samples = 1, seed = 0, halving = 0;
     if (search && !search->is_null)
         TRY(node_read_keys(search, "search", (TextList){keys, COUNT}, values, error));
-    TRY(read_whole(values[SAMPLES], "search.samples", 1, MAX_JOBS, &samples, error));
-    TRY(read_whole(values[SEED], "search.seed", 0, key_info(KEY_SEED)->most, &seed, error));
+    if (values[SAMPLES])
+        TRY(node_read_whole(values[SAMPLES], "search.samples", 1, MAX_JOBS, &samples, error));
+    if (values[SEED])
+        TRY(node_read_whole(values[SEED], "search.seed", 0, key_info(KEY_SEED)->most, &seed, error));
     sweep->search = (Search){.samples = (int)samples, .seed = (uint64_t)seed};
     if (values[HALVING] && !values[HALVING]->is_null) {
-        TRY(read_whole(values[HALVING], "search.halving", 2, MAX_JOBS, &halving, error));
+        TRY(node_read_whole(values[HALVING], "search.halving", 2, MAX_JOBS, &halving, error));
         sweep->search.halving = (int)halving;
         sweep->search.halving_where = arena_format(&sweep->arena, WHERE(values[HALVING], "search.halving"));
         if (!sweep->search.halving_where)

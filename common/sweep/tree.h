@@ -63,6 +63,8 @@ static inline const Node *node_item(const Node *node, int index) {
 
 // One scalar or a list of them.
 Status node_read_texts(const Node *node, const char *context, Arena *arena, TextList *texts, Error *error);
+Status node_read_whole(const Node *node, const char *context, double least, double most, int64_t *value,
+                       Error *error);
 Status node_read_truth(const Node *node, const char *context, bool *value, Error *error);
 
 #endif

@@ -72,15 +72,13 @@ static Status probe_kind(const Manifest *manifest, const Gauge *gauge, const Kin
     Job job = manifest->jobs[kind->example.row];
     job.settings.of[KEY_PRECISION] = precision;
     JobContext context = manifest_context(manifest, &job);
-    double fitting = gauge->memory / 2 / kind->example.memory, seconds;
+    double fitting = gauge->memory / 2 / kind->example.memory;
     int together = kind->resnet ? 1 : (int)fmax(fmin(fmin(GPU_PACK, kind->count), fitting), 1);
     if (kind->resnet) {
         double share = fmin(RESNET_PROBE_WORK[gauge->kind] / kind->example.step_work, 1);
         job.settings.of[KEY_BATCH_SIZE] = fmax(floor(share * job_batch_size(&job, context.dataset)), 2);
     }
-    TRY(gauge->time_step(gauge->device, &job, context, together, &seconds, error));
-    *rate = job_cost(&job, context).step / seconds;
-    return STATUS_OK;
+    return gauge_rate(gauge, job, context, together, rate, error);
 }
 
 static Kind *largest_unprobed(Kinds *kinds) {

@@ -1,11 +1,11 @@
 #include "common/data/table/options.h"
 
 #include "common/base/encoding.h"
-#include "common/base/text.h"
 #include "common/network/limits.h"
 
 #include <ctype.h>
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 static Status parse_header(const char *text, int *header, Error *error) {
@@ -54,4 +54,19 @@ Status table_option_parse(TableOption option, const char *text, TableOptions *op
         options->encoding = text;
         return STATUS_OK;
     }
+}
+
+ShortText table_option_format(TableOption option, const TableOptions *options) {
+    ShortText form = {""};
+    if (option == TABLE_HEADER && options->header > 0)
+        return format_exact(options->header);
+    if (option == TABLE_HEADER && options->header < 0)
+        return options->header == HEADER_NONE ? (ShortText){"false"} : (ShortText){"true"};
+    if (option == TABLE_SEPARATOR)
+        form.text[0] = options->separator;
+    if (option == TABLE_DECIMAL)
+        form.text[0] = options->decimal;
+    if (option == TABLE_ENCODING && options->encoding)
+        snprintf(form.text, sizeof form.text, "%s", options->encoding);
+    return form;
 }

@@ -2,7 +2,7 @@
 #ifndef UFM_DATA_TABLE_OPTIONS_H
 #define UFM_DATA_TABLE_OPTIONS_H
 
-#include "common/base/error.h"
+#include "common/base/text.h"
 
 enum { HEADER_NONE = -1, HEADER_FIRST_ROW = -2 };
 
@@ -19,5 +19,8 @@ typedef enum { TABLE_HEADER, TABLE_SEPARATOR, TABLE_DECIMAL, TABLE_ENCODING, TAB
 
 // `text` must last as long as the options.
 Status table_option_parse(TableOption option, const char *text, TableOptions *options, Error *error);
+
+// What parses to the same again; "" if the option is not given.
+ShortText table_option_format(TableOption option, const TableOptions *options);
 
 #endif
