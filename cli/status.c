@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 
-#include "common/base/clock.h"
+#include "cli/best.h"
+#include "cli/watch.h"
 #include "common/folder/folder.h"
 #include "common/folder/models.h"
 #include "common/job/hash.h"
@@ -93,13 +94,9 @@ static void print_reasons(const View *view, JobStatus status, int most) {
 static void print_text(const View *view) {
     Buffer text = {0};
     summary_describe_tally(&view->tally, &text);
-    const Progress *progress = &view->holder.progress;
     if (view->running) {
-        buffer_print(&text, "\nRunning as %s, last heard from %s ago\n%d of %s busy, ",
-                     holder_describe(&view->holder).text,
-                     format_duration(clock_calendar() - view->holder.beat_at).text, progress->busy_trainers,
-                     format_count(progress->trainers, "worker").text);
-        progress_describe_pace(progress, &text);
+        buffer_print(&text, "\n");
+        progress_describe_run(&view->holder, &text);
     } else if (view->tally.by_status[JOB_PENDING] > 0) {
         buffer_print(&text, "\nNot running; `ufmsweep run` on this folder goes on from here");
     }
@@ -117,6 +114,17 @@ static Status count_models(View *view, Error *error) {
     return status;
 }
 
+static Status sum_up_watch(const View *view, Error *error) {
+    if (view->tally.by_status[JOB_DONE] > 0)
+        TRY(best_print_summary(&view->manifest, &view->journal.ledger, error));
+    if (view->tally.by_status[JOB_PENDING] == 0)
+        return STATUS_OK;
+    fflush(stdout);
+    error_write(error, "no run is left to watch, with %s pending",
+                format_count(view->tally.by_status[JOB_PENDING], "job").text);
+    return STATUS_RESUMABLE;
+}
+
 static Status show(const Arguments *arguments, View *view, Error *error) {
     const char *folder = arguments->operands[0];
     TRY(folder_load_manifest(folder, &view->manifest, error));
@@ -132,10 +140,15 @@ static Status show(const Arguments *arguments, View *view, Error *error) {
     if (option_given(arguments, "--json"))
         return json_print(describe(view), error);
     print_text(view);
-    return STATUS_OK;
+    return option_given(arguments, "--watch") ? sum_up_watch(view, error) : STATUS_OK;
 }
 
 static Status run(const Arguments *arguments, Error *error) {
+    if (option_given(arguments, "--watch")) {
+        if (option_given(arguments, "--json") || option_given(arguments, "--get"))
+            return BAD_INPUT(error, "--watch prints text for people; a script calls --json or --get again");
+        TRY(watch_until_run_ends(arguments->operands[0], error));
+    }
     View view = {0};
     Status status = show(arguments, &view, error);
     journal_close(&view.journal);
@@ -144,13 +157,15 @@ static Status run(const Arguments *arguments, Error *error) {
 }
 
 static const Option OPTIONS[] = {
+    {"--watch", NULL,
+     "keep showing progress, the running jobs' errors and the best so far, until the run ends", NULL},
     {"--json", NULL, "print JSON", NULL},
     {"--get", "FIELD",
      "print one number: jobs, done, diverged, failed, pruned, pending, steps_saved or models", NULL},
 };
 
 const Command STATUS_COMMAND = {"status",
-                                "DIR [--json]",
+                                "DIR [--watch|--json]",
                                 "Show the progress of a running or stopped sweep, and why jobs failed.",
                                 1,
                                 1,

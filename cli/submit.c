@@ -59,9 +59,9 @@ static Status store_and_submit(Plan *plan, const RunOptions *options, const Sbat
         return STATUS_OK;
     }
     puts(job.text);
-    tell_user("submitted %s, with %s of %s to train; follow it with `ufmsweep status` on %s", script.text,
-              format_count(tally.by_status[JOB_PENDING], "").text, format_count(tally.jobs, "job").text,
-              options->folder);
+    tell_user("submitted %s, with %s of %s to train; follow it with `ufmsweep status --watch` on %s",
+              script.text, format_count(tally.by_status[JOB_PENDING], "").text,
+              format_count(tally.jobs, "job").text, options->folder);
     return STATUS_OK;
 }
 

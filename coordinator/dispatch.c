@@ -5,6 +5,7 @@
 #include "common/job/cost.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static const double TICK_SECONDS = 0.1;
 static const double SLOWEST_WORK_A_SECOND = 1e9; // of a trainer that is still alive
@@ -65,7 +66,8 @@ static Status assign_units(Dispatcher *dispatcher, TrainerView *trainer, Unit *u
         trainer->jobs[trainer->job_count++] =
             (Assignment){*unit,
                          {start ? start->id : 0, job->start.file},
-                         .was_pending = ledger_find(ledger, job->job.id)->status == JOB_PENDING};
+                         .was_pending = ledger_find(ledger, job->job.id)->status == JOB_PENDING,
+                         .mse = {NAN, NAN, NAN}};
     }
     return STATUS_OK;
 }
@@ -152,11 +154,22 @@ static double work_to_hand_out(const Dispatcher *dispatcher) {
     return dispatcher->queue.work + dispatcher->work_ahead;
 }
 
+static void count_as_training(Dispatcher *dispatcher, const Assignment *assignment) {
+    Progress *progress = &dispatcher->progress;
+    const Unit *unit = &assignment->unit;
+    progress->training++;
+    if (progress->live_count == MAX_LIVE_JOBS)
+        return;
+    LiveJob *job = &progress->live[progress->live_count++];
+    *job = (LiveJob){unit->row, dispatcher->manifest->jobs[unit->row].id, .step = unit->first_step};
+    memcpy(job->mse, assignment->mse, sizeof job->mse);
+}
+
 static void measure_progress(Dispatcher *dispatcher, double total_work, double seconds) {
     Progress *progress = &dispatcher->progress;
     double left = work_to_hand_out(dispatcher),
            longest = dispatcher->queue.count ? dispatcher->queue.heap[0].work : 0;
-    progress->training = 0;
+    progress->training = progress->live_count = 0;
     progress->busy_trainers = count_trainers(dispatcher, TRAINER_BUSY);
     progress->trainers = dispatcher->placement->count - count_trainers(dispatcher, TRAINER_RETIRED);
     for (const TrainerView *trainer = dispatcher->trainers;
@@ -165,7 +178,8 @@ static void measure_progress(Dispatcher *dispatcher, double total_work, double s
         for (int i = 0; i < trainer->job_count; i++) {
             bool active = i >= trainer->active_first && i < trainer->active_first + trainer->active_count;
             in_hand += trainer->jobs[i].settled ? 0 : trainer->jobs[i].unit.work;
-            progress->training += active && !trainer->jobs[i].settled;
+            if (active && !trainer->jobs[i].settled)
+                count_as_training(dispatcher, &trainer->jobs[i]);
         }
         left += in_hand;
         longest = fmax(longest, in_hand);

@@ -104,9 +104,11 @@ static void react_to_event(Dispatcher *dispatcher, Message news) {
     settle(dispatcher, assignment, event.status, &outcome);
 }
 
-static void react_to_progress(Dispatcher *dispatcher, TrainerView *trainer, int64_t step) {
+static void react_to_progress(Dispatcher *dispatcher, TrainerView *trainer, Message news) {
+    int64_t step = news.amount;
     for (int i = trainer->active_first; i < trainer->active_first + trainer->active_count; i++) {
         Unit *unit = &trainer->jobs[i].unit;
+        read_into(&news.body, trainer->jobs[i].mse, sizeof trainer->jobs[i].mse);
         if (!trainer->jobs[i].settled && step > unit->first_step)
             count_work(dispatcher, unit, step, (double)(step - unit->first_step) * unit->step_work);
     }
@@ -205,7 +207,7 @@ Status dispatcher_react(Dispatcher *dispatcher, Message news, Error *error) {
         break;
     case NEWS_PROGRESS:
         trainer->in_long_pass &= news.amount == trainer->pass_step;
-        react_to_progress(dispatcher, trainer, news.amount);
+        react_to_progress(dispatcher, trainer, news);
         break;
     case NEWS_LONG_PASS:
         trainer->in_long_pass = true;

@@ -30,9 +30,10 @@ typedef struct {
     Unit unit; // its work and first step move on with the trainer's progress
     struct {
         uint64_t owner, file;
-    } start;          // the state that it starts from, and whose that is
-    bool was_pending; // and not a done job that lacks its model
-    bool settled;     // nothing more is wanted of it
+    } start;                 // the state that it starts from, and whose that is
+    bool was_pending;        // and not a done job that lacks its model
+    bool settled;            // nothing more is wanted of it
+    double mse[SPLIT_COUNT]; // as its trainer last told
 } Assignment;
 
 typedef struct {

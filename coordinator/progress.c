@@ -16,7 +16,7 @@ static const double REDRAW_SECONDS = 0.2, FIRST_LOG_SECONDS = 5, LONGEST_LOG_SEC
 
 enum { WIDEST_BAR = 30, NARROWEST_BAR = 8 };
 
-void progress_describe_pace(const Progress *progress, Buffer *text) {
+static void progress_describe_pace(const Progress *progress, Buffer *text) {
     buffer_print(text, "%d training", progress->training);
     if (progress->steps_per_second >= 10)
         buffer_print(text, ", %s/s", format_count(progress->steps_per_second, "step").text);
@@ -37,22 +37,44 @@ static void progress_describe(const Progress *progress, Buffer *text) {
     progress_describe_pace(progress, text);
 }
 
-Display display_start(void) {
+void progress_describe_run(const Holder *holder, Buffer *text) {
+    buffer_print(text, "Running as %s, last heard from %s ago\n%d of %s busy, ", holder_describe(holder).text,
+                 format_duration(fmax(clock_calendar() - holder->beat_at, 0)).text,
+                 holder->progress.busy_trainers, format_count(holder->progress.trainers, "worker").text);
+    progress_describe_pace(&holder->progress, text);
+}
+
+void progress_draw_bar(double fraction, int room, Buffer *text) {
+    int bar = MIN(WIDEST_BAR, room - (int)strlen("100% [] "));
+    buffer_print(text, "%3.0f%% ", floor(100 * fraction));
+    for (int i = 0; bar >= NARROWEST_BAR && i < bar; i++)
+        buffer_print(text, "%s%c%s", i ? "" : "[", i + 1 <= fraction * bar ? '#' : '.',
+                     i + 1 < bar ? "" : "] ");
+}
+
+Screen screen_of(int descriptor) {
     const char *terminal = getenv("TERM");
+    if (!isatty(descriptor) || !terminal || strcmp(terminal, "dumb") == 0)
+        return (Screen){0, 0};
+    struct winsize window = {0};
+    ioctl(descriptor, TIOCGWINSZ, &window);
+    return (Screen){window.ws_col ? window.ws_col : 80, window.ws_row ? window.ws_row : 24};
+}
+
+double log_interval(double elapsed) {
+    return fmin(fmax(elapsed / 5, FIRST_LOG_SECONDS), LONGEST_LOG_SECONDS);
+}
+
+Display display_start(void) {
     double now = clock_now();
-    return (Display){isatty(STDERR_FILENO) && terminal && strcmp(terminal, "dumb") != 0, false, now, now};
+    return (Display){screen_of(STDERR_FILENO).columns > 0, false, now, now};
 }
 
 // A line that wrapped could not be redrawn, so the bar gives way first and then the text is cut.
 static void draw_line(double fraction, const char *text) {
-    struct winsize window = {0};
-    int width = (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col ? window.ws_col : 80) - 1;
-    int bar = MIN(WIDEST_BAR, width - (int)strlen(text) - (int)strlen("100% [] "));
+    int width = screen_of(STDERR_FILENO).columns - 1;
     Buffer line = {0};
-    buffer_print(&line, "%3.0f%% ", floor(100 * fraction));
-    for (int i = 0; bar >= NARROWEST_BAR && i < bar; i++)
-        buffer_print(&line, "%s%c%s", i ? "" : "[", i + 1 <= fraction * bar ? '#' : '.',
-                     i + 1 < bar ? "" : "] ");
+    progress_draw_bar(fraction, width - (int)strlen(text), &line);
     buffer_print(&line, "%s", text);
     fprintf(stderr, "\r%.*s\033[K", width, buffer_text(&line));
     buffer_free(&line);
@@ -60,8 +82,7 @@ static void draw_line(double fraction, const char *text) {
 
 void display_update(Display *display, const Progress *progress) {
     double now = clock_now(), elapsed = now - display->started_at;
-    double log_interval = fmin(fmax(elapsed / 5, FIRST_LOG_SECONDS), LONGEST_LOG_SECONDS);
-    if (now - display->shown_at < (display->terminal ? REDRAW_SECONDS : log_interval))
+    if (now - display->shown_at < (display->terminal ? REDRAW_SECONDS : log_interval(elapsed)))
         return;
     display->shown_at = now;
     display->drawn = display->terminal;

@@ -5,8 +5,21 @@
 #include "common/base/buffer.h"
 #include "common/folder/lease.h"
 
-// "2 training, 8,400 steps/s, 35 s left"
-void progress_describe_pace(const Progress *progress, Buffer *text);
+// Two lines: who runs the sweep, and "2 of 2 workers busy, 2 training, 8,400 steps/s, 35 s left".
+void progress_describe_run(const Holder *holder, Buffer *text);
+
+// " 42% [###.....] ", or without room for a bar " 42% ".
+void progress_draw_bar(double fraction, int room, Buffer *text);
+
+// The size of a terminal that can be redrawn; zeros for anything else.
+typedef struct {
+    int columns, rows;
+} Screen;
+
+Screen screen_of(int descriptor);
+
+// A log gets a line now and then, and less often as time goes on.
+double log_interval(double elapsed);
 
 typedef struct {
     bool terminal, drawn;

@@ -17,6 +17,7 @@ typedef enum {
     FRAME_PLACE = 'W',
     FRAME_SAMPLES = 'D',
     FRAME_STATE = 'S',
+    FRAME_TRAINING = 'T',
 } FrameKind;
 
 // The version that is written. To add a field: raise its kind's version, and where frame_version_of is lower

@@ -82,6 +82,36 @@ static bool is_alive(const Holder *holder, const Holder *me, JobHasEnded has_end
     return !has_ended(holder->slurm_cluster, holder->slurm_job);
 }
 
+// A frame of its own follows the holder's, so that who holds the folder is read without it.
+static void encode_live_jobs(const Progress *progress, Buffer *out) {
+    if (progress->live_count == 0)
+        return;
+    size_t start = frame_begin(out);
+    buffer_put_count(out, (uint64_t)progress->live_count);
+    for (const LiveJob *job = progress->live; job < progress->live + progress->live_count; job++) {
+        buffer_put_count(out, (uint64_t)job->row);
+        buffer_put_u64(out, job->id);
+        buffer_put_count(out, (uint64_t)job->step);
+        buffer_put(out, job->mse, sizeof job->mse);
+    }
+    frame_end(out, start, FRAME_TRAINING);
+}
+
+static void decode_live_jobs(Reader file, Progress *progress) {
+    Reader in;
+    Error ignored;
+    if (frame_take(&file, FRAME_TRAINING, &in, &ignored) != STATUS_OK)
+        return;
+    int count = read_int(&in, MAX_LIVE_JOBS);
+    for (LiveJob *job = progress->live; job < progress->live + count; job++) {
+        job->row = read_int(&in, INT_MAX);
+        job->id = read_u64(&in);
+        job->step = (int64_t)read_count(&in, INT64_MAX);
+        read_into(&in, job->mse, sizeof job->mse);
+    }
+    progress->live_count = in.failed ? 0 : count;
+}
+
 static void encode_holder(const Holder *holder, Buffer *out) {
     const Progress *progress = &holder->progress;
     size_t start = frame_begin(out);
@@ -99,6 +129,7 @@ static void encode_holder(const Holder *holder, Buffer *out) {
     buffer_put(out, reals, sizeof reals);
     buffer_put_text(out, holder->folder.text); // last, as readers pass over what follows their fields
     frame_end(out, start, FRAME_LEASE);
+    encode_live_jobs(progress, out);
 }
 
 // Of a holder that writes a newer format, only the time of its last heartbeat is known.
@@ -134,6 +165,7 @@ static bool decode_holder(const char *path, Reader file, Holder *holder) {
         *reals[i] = read_double(&in);
     if (in.size > 0)
         holder->folder = path_format("%s", read_text(&in));
+    decode_live_jobs(file, progress);
     return !in.failed;
 }
 

@@ -6,6 +6,16 @@
 #include "common/base/files.h"
 #include "common/job/job.h"
 
+enum { MAX_LIVE_JOBS = 64 };
+
+// A job in training.
+typedef struct {
+    int row; // in the manifest
+    uint64_t id;
+    int64_t step;
+    double mse[SPLIT_COUNT]; // at the last point of its curve
+} LiveJob;
+
 // How far its holder has come.
 typedef struct {
     int jobs, by_status[JOB_STATUS_COUNT];
@@ -13,6 +23,8 @@ typedef struct {
     int trainers, busy_trainers;
     double fraction;                       // of this run's estimated work
     double steps_per_second, seconds_left; // NaN until they are known
+    int live_count;
+    LiveJob live[MAX_LIVE_JOBS]; // the first of those in training
 } Progress;
 
 typedef struct {

@@ -17,7 +17,7 @@ typedef enum {
     NEWS_READY,       // text: the device; of a GPU, amount: its free bytes; job_count: its multiprocessors
     NEWS_NOTICE,      // text: something that the user should know
     NEWS_BEGIN,       // the order's jobs [job, job + job_count) now train together
-    NEWS_PROGRESS,    // they have reached step `amount`
+    NEWS_PROGRESS,    // they have reached step `amount`; body: each one's last errors, by split
     NEWS_LONG_PASS,   // they are saved at step `amount`, and no order is heeded while they are measured
     NEWS_EVENT,       // body: an Event of `job`, whose state is already durable
     NEWS_MODEL_SAVED, // of `job`, which needed nothing else

@@ -14,8 +14,8 @@ typedef struct {
     int row, row_count;
     uint64_t pack_key; // units with the same key can share a pack, and have the same costs
     int64_t first_step;
-    int pause_epoch; // of halving; 0 if it runs to its end
     double work;     // what is left of it
+    int pause_epoch; // of halving; 0 if it runs to its end
     float step_work, memory;
     int16_t pack_limit; // lowered when its packs crash, until the culprit is alone
     int16_t crashes;    // while it was alone

@@ -2,6 +2,7 @@
 
 #include "common/base/clock.h"
 #include "common/base/command.h"
+#include "common/base/files.h"
 #include "common/base/macros.h"
 #include "common/base/text.h"
 
@@ -86,4 +87,20 @@ bool slurm_job_has_ended(const char *cluster, const char *job) {
     bool known = ask_squeue(job, "%A %T", &state);
     return (!known || text_find((TextList){ended, COUNT_OF(ended)}, state.text) >= 0) &&
            answer_holds(cluster, known);
+}
+
+bool slurm_has_job_of(const char *script) {
+    CommandResult result;
+    bool found = false;
+    FilePath wanted = path_absolute(script);
+    bool answered =
+        ask((const char *[]){"squeue", "--noheader", "--all", "--me", "--format", "%o", NULL}, &result);
+    for (const char *line = buffer_text(&result.output); answered && *line && !found;
+         line += strspn(line, "\n")) {
+        int length = (int)strcspn(line, "\n");
+        found = strcmp(path_absolute(path_format("%.*s", length, line).text).text, wanted.text) == 0;
+        line += length;
+    }
+    command_free(&result);
+    return found;
 }

@@ -11,4 +11,7 @@ double slurm_seconds_left(void);
 // share a file system, and this one cannot answer for another's job.
 bool slurm_job_has_ended(const char *cluster, const char *job);
 
+// Whether one of this user's jobs that wait or run has this batch script.
+bool slurm_has_job_of(const char *script);
+
 #endif

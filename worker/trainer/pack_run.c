@@ -3,6 +3,8 @@
 #include "common/base/clock.h"
 #include "common/job/cost.h"
 
+#include <math.h>
+
 static const double PROGRESS_SECONDS = 0.25, GUESSED_WORK_A_SECOND = 1e10;
 
 static PackSpec pack_spec(const Workload *workload, const Member *first, const MemberSpec *members,
@@ -49,10 +51,11 @@ Status pack_run_prepare(PackRun *run, int first, int count, Error *error) {
     run->weights = ARENA_NEW(&run->arena, float, cost.parameters);
     run->slots = ARENA_NEW(&run->arena, float, cost.parameters *pack_slots(&run->spec));
     run->diverged_at = ARENA_NEW(&run->arena, int64_t, count);
+    run->last_errors = ARENA_NEW(&run->arena, double, SPLIT_COUNT *count);
     for (Split split = 0; split < SPLIT_COUNT; split++)
         run->errors[split] = ARENA_NEW(&run->arena, double, count * workload->samples->target_count);
-    bool complete = run->weights && run->slots && run->diverged_at && run->errors[SPLIT_TRAIN] &&
-                    run->errors[SPLIT_TEST] && run->errors[SPLIT_VALIDATION];
+    bool complete = run->weights && run->slots && run->diverged_at && run->last_errors &&
+                    run->errors[SPLIT_TRAIN] && run->errors[SPLIT_TEST] && run->errors[SPLIT_VALIDATION];
     return complete ? STATUS_OK : NO_MEMORY(error);
 }
 
@@ -71,6 +74,13 @@ void pack_run_charge_time(PackRun *run) {
 void pack_run_send_progress(PackRun *run) {
     if (clock_now() - run->reported_at < PROGRESS_SECONDS)
         return;
-    recorder_send(run->recorder, (Message){NEWS_PROGRESS, .amount = run->step});
+    for (int i = 0; i < run->count; i++) {
+        const Curve *curve = &run->members[i].curve;
+        for (Split split = 0; split < SPLIT_COUNT; split++)
+            run->last_errors[i * SPLIT_COUNT + split] =
+                curve->count ? curve->points[curve->count - 1].mse[split] : NAN;
+    }
+    Reader errors = {(const char *)run->last_errors, sizeof(double) * SPLIT_COUNT * run->count, false};
+    recorder_send(run->recorder, (Message){NEWS_PROGRESS, .amount = run->step, .body = errors});
     run->reported_at = clock_now();
 }

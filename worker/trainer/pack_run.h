@@ -18,6 +18,7 @@ typedef struct {
     float *weights, *slots; // one member's, on their way in or out
     int64_t *diverged_at;
     double *errors[SPLIT_COUNT]; // [count][targets], from the last measurement
+    double *last_errors;         // [count][SPLIT_COUNT], on their way to the coordinator
     int64_t step, saved_step, slice;
     int64_t last_epoch; // of this run: the jobs' own, or a rung of halving
     double charged_until, saved_at, reported_at;
