@@ -17,7 +17,7 @@
 
 static const double DEFAULT_BUDGET = 60;
 // Of the budget: what training is designed to fill, and when it is stopped if it is slower.
-static const double PLANNED_SHARE = 0.93, STOPPING_SHARE = 1.17;
+static const double PLANNED_SHARE = 0.85, STOPPING_SHARE = 1.17;
 static const double SECONDS_TO_START_AND_END = 0.2;
 
 typedef struct {
