@@ -16,8 +16,7 @@ static const double MOST_PRODUCTS_FOR_AVERAGE = 2e11; // several seconds of a co
 static double count_products(const Answers *answers, const Answer *answer, const Samples *samples) {
     const Entrant *winner = answer->ranking.winner;
     double parameters = 0;
-    for (int target = 0;
-         target < (winner->variant->settings.of[KEY_TASK] == TASK_SINGLE ? winner->targets : 1); target++) {
+    for (int target = 0; target < entrant_networks(winner); target++) {
         Shape shape = {.inputs = samples->input_count, .outputs = 1};
         int architecture = setting_int(&entrant_part(winner, target)->settings, KEY_ARCHITECTURE);
         Error ignored;
@@ -117,7 +116,7 @@ static Status run(const Arguments *arguments, Error *error) {
 
 static const Option OPTIONS[] = {
     {"--json", NULL, "print the winners and the comparisons as JSON", NULL},
-    {"--format", "FORMAT", "text, csv, markdown or latex; by default text", NULL},
+    {"--format", "text|csv|markdown|latex", "by default text", NULL},
     {"--top", "N", "settings to list; by default 10 in text, and all in markdown and latex", NULL}};
 
 const Command BEST_COMMAND = {

@@ -184,8 +184,7 @@ Status ensemble_predict(const ModelSource *source, const Entrant *entrant, const
                         Arena *arena, double **predicted, Error *error) {
     if (!(*predicted = ARENA_NEW(arena, double, (size_t)inputs->rows * entrant->targets)))
         return NO_MEMORY(error);
-    bool is_single = entrant->variant->settings.of[KEY_TASK] == TASK_SINGLE;
-    for (int target = 0; target < (is_single ? entrant->targets : 1); target++) {
+    for (int target = 0; target < entrant_networks(entrant); target++) {
         JobList jobs;
         TRY(entrant_jobs(entrant, target, arena, &jobs, error));
         for (int i = 0; i < jobs.count; i++)

@@ -62,8 +62,8 @@ static Status run(const Arguments *arguments, Error *error) {
 }
 
 static const Option OPTIONS[] = {
-    {"--table", "TABLE",
-     "jobs, settings (means and deviations over seeds and folds) or curves; by default jobs", NULL},
+    {"--table", "jobs|settings|curves",
+     "by default jobs; settings has means and deviations over seeds and folds", NULL},
     {"--format", "csv|json", "by default csv", NULL},
     {"--model", "ID", "write this job's network instead, as a safetensors file", NULL},
     {"--output", "FILE", "where to write the network", "-o"}};

@@ -95,7 +95,7 @@ void command_print_help(const Command *command) {
         char form[64];
         snprintf(form, sizeof form, "%s%s%s %s", option->short_name ? option->short_name : "",
                  option->short_name ? ", " : "", option->name, option->value ? option->value : "");
-        printf("  %-24s %s\n", form, option->help);
+        printf(strlen(form) > 24 ? "  %s\n%27s%s\n" : "  %-24s %s%s\n", form, "", option->help);
     }
 }
 

@@ -8,6 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { LONG_WORD = 20, CROWDED_COLUMNS = 15 };
+
 typedef struct {
     Tone tone;
     const char *text;
@@ -37,6 +39,11 @@ void sheet_end_heading(Sheet *sheet, const char *const *names) {
     sheet_end_row(sheet);
 }
 
+void sheet_hide_rows_from(Sheet *sheet, int first) {
+    for (int row = (int)sheet->hidden.size; row < sheet->rows; row++)
+        buffer_put(&sheet->hidden, &(char){row >= first}, 1);
+}
+
 void sheet_add_key_names(Sheet *sheet, KeySet keys) {
     for (Key key = 0; key < KEY_COUNT; key++)
         if (keys & KEY_BIT(key))
@@ -55,24 +62,40 @@ static SheetEntry next_entry(Reader *entries) {
 }
 
 static void finish(Sheet *sheet, Buffer *out) {
-    out->failed |= sheet->entries.failed;
+    out->failed |= sheet->entries.failed || sheet->hidden.failed;
+    buffer_free(&sheet->hidden);
     buffer_free(&sheet->entries);
     *sheet = (Sheet){0};
 }
 
-void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out) {
+static bool has_long_word(const char *text) {
+    while (*text && strcspn(text, " ") <= LONG_WORD)
+        text += strcspn(text, " ") + strspn(text + strcspn(text, " "), " ");
+    return *text;
+}
+
+// So that no column is cut off, a key may break after an underscore, and a long word anywhere.
+static void put_html_entry(SheetEntry entry, bool is_heading, Buffer *out) {
     static const char *const classes[] = {"", " class=\"good\"", " class=\"bad\"", " class=\"faint\""};
+    const char *underscore = is_heading ? strchr(entry.text, '_') : NULL;
+    buffer_print(out, "<t%c%s>", is_heading ? 'h' : 'd',
+                 has_long_word(entry.text) ? " class=\"long\"" : classes[entry.tone]);
+    if (underscore) {
+        html_text(out, phrase_format("%.*s", (int)(underscore + 1 - entry.text), entry.text).text);
+        buffer_print(out, "<wbr>");
+    }
+    html_text(out, underscore ? underscore + 1 : entry.text);
+    buffer_print(out, "</t%c>", is_heading ? 'h' : 'd');
+}
+
+void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out) {
     Reader entries = buffer_reader(&sheet->entries);
-    buffer_print(out, "<div class=\"sheet\"><table>\n");
+    buffer_print(out, "<div class=\"sheet%s\"><table>\n", sheet->columns > CROWDED_COLUMNS ? " crowded" : "");
     for (int row = 0; row < MIN(sheet->rows, most_rows + 1); row++) {
-        const char *tag = row ? "td" : "th";
-        buffer_print(out, "<tr>");
-        for (int column = 0; column < sheet->columns; column++) {
-            SheetEntry entry = next_entry(&entries);
-            buffer_print(out, "<%s%s>", tag, classes[entry.tone]);
-            html_text(out, entry.text);
-            buffer_print(out, "</%s>", tag);
-        }
+        buffer_print(out, "<tr%s>",
+                     (size_t)row < sheet->hidden.size && sheet->hidden.bytes[row] ? " hidden" : "");
+        for (int column = 0; column < sheet->columns; column++)
+            put_html_entry(next_entry(&entries), row == 0, out);
         buffer_print(out, "</tr>\n");
     }
     buffer_print(out, "</table></div>\n");

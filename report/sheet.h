@@ -11,6 +11,7 @@ typedef enum { TONE_PLAIN, TONE_GOOD, TONE_BAD, TONE_FAINT } Tone;
 // A zeroed Sheet is empty. Its first row is the heading, and sets the number of columns.
 typedef struct {
     Buffer entries;
+    Buffer hidden; // a byte for each row up to the last that is
     int columns, rows;
 } Sheet;
 
@@ -21,6 +22,9 @@ void sheet_end_row(Sheet *sheet);
 // The texts in a list that ends with NULL; the second also ends the row.
 void sheet_add_all(Sheet *sheet, const char *const *texts);
 void sheet_end_heading(Sheet *sheet, const char *const *names);
+
+// On the page, the rows that it has from `first` on are there for a script to show.
+void sheet_hide_rows_from(Sheet *sheet, int first);
 
 // A column for each of the keys.
 void sheet_add_key_names(Sheet *sheet, KeySet keys);

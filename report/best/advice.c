@@ -26,6 +26,13 @@ int approach_value(Approach approach) {
     return values[approach];
 }
 
+bool advice_compares(const Advice *advice, Key key) {
+    for (const Duel *duel = advice->duels; duel < advice->duels + DUEL_COUNT; duel++)
+        if (approach_key(duel->first) == key && duel->result != DUEL_NOT_COMPARED)
+            return true;
+    return false;
+}
+
 // To whiten one target is to normalize it, and one target has one network either way.
 static bool follows(const Adviser *adviser, const Variant *variant, Approach approach) {
     int value = setting_int(&variant->settings, approach_key(approach));

@@ -39,6 +39,9 @@ typedef struct {
     bool by_folds;
 } Advice;
 
+static const Key ADVISED_KEYS[] = {KEY_PREPROCESSING, KEY_TASK};
+
+bool advice_compares(const Advice *advice, Key key);
 Key approach_key(Approach approach);
 int approach_value(Approach approach);
 

@@ -56,18 +56,25 @@ static double chosen_error(Side side, int left_out, int unit) {
     return fmax(is_joined ? joined_error : best[ALL_TARGETS]->errors[unit], DBL_MIN);
 }
 
-static double half_width(Pairing pairing, double variance, int candidates) {
+// How far chance may have moved the ratio's logarithm in favour of one side. With three times the other's
+// candidates, it has had three tries.
+static double margin(Side favoured, Side other, Pairing pairing, double variance) {
+    double risk = pairing.risk / fmax(1, (double)favoured.count / other.count);
     double share = 1.0 / pairing.units + (pairing.shared_rows > 0 ? 0 : 1.0 / (pairing.units - 1));
-    double of_units = two_sided_quantile(pairing.units - 1, pairing.risk) * sqrt(share * variance);
+    double of_units = two_sided_quantile(pairing.units - 1, risk) * sqrt(share * variance);
     if (pairing.shared_rows == 0)
         return of_units;
-    return hypot(of_units, two_sided_quantile(0, pairing.risk / candidates) *
-                               sqrt(VARIANCE_OF_A_ROW / pairing.shared_rows));
+    return hypot(of_units, two_sided_quantile(0, risk) * sqrt(VARIANCE_OF_A_ROW / pairing.shared_rows));
 }
 
-static Interval paired_interval(Side a, Side b, Pairing pairing, bool leaves_out) {
+typedef struct {
+    double mean, variance; // of the logarithm of the ratio, over units
+    double of_means;
+} Ratios;
+
+static Ratios paired_ratios(Side a, Side b, int units, bool leaves_out) {
     double sum = 0, squares = 0, sum_a = 0, sum_b = 0;
-    for (int unit = 0; unit < pairing.units; unit++) {
+    for (int unit = 0; unit < units; unit++) {
         double of_a = chosen_error(a, leaves_out ? unit : NONE_LEFT_OUT, unit);
         double of_b = chosen_error(b, leaves_out ? unit : NONE_LEFT_OUT, unit);
         double difference = log(of_a) - log(of_b);
@@ -76,13 +83,13 @@ static Interval paired_interval(Side a, Side b, Pairing pairing, bool leaves_out
         sum_a += of_a;
         sum_b += of_b;
     }
-    double mean = sum / pairing.units, variance = fmax(squares - sum * mean, 0) / (pairing.units - 1);
-    double half = half_width(pairing, variance, MAX(a.count, b.count));
-    return (Interval){fmin(exp(mean - half), sum_a / sum_b), fmax(exp(mean + half), sum_a / sum_b)};
+    return (Ratios){sum / units, fmax(squares - sum * sum / units, 0) / (units - 1), sum_a / sum_b};
 }
 
 Interval ratio_interval(Side a, Side b, Pairing pairing) {
-    Interval as_chosen = paired_interval(a, b, pairing, false),
-             unbiased = paired_interval(a, b, pairing, true);
-    return (Interval){fmin(as_chosen.least, unbiased.least), fmax(as_chosen.most, unbiased.most)};
+    Ratios chosen = paired_ratios(a, b, pairing.units, false),
+           fair = paired_ratios(a, b, pairing.units, true);
+    double least = fmin(chosen.mean, fair.mean) - margin(b, a, pairing, chosen.variance);
+    double most = fmax(chosen.mean, fair.mean) + margin(a, b, pairing, chosen.variance);
+    return (Interval){fmin(exp(least), chosen.of_means), fmax(exp(most), chosen.of_means)};
 }

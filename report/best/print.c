@@ -100,11 +100,9 @@ static void put_winner(Printer *printer, const Study *study, const Answer *answe
 }
 
 static void put_advice(Printer *printer, const Answer *answer) {
-    put_sentence(
-        printer,
-        phrase_format("Whiten or normalize? %s", phrase_advice(answer, KEY_PREPROCESSING).text).text);
-    put_sentence(printer,
-                 phrase_format("One network or several? %s", phrase_advice(answer, KEY_TASK).text).text);
+    for (const Key *key = ADVISED_KEYS; key < ADVISED_KEYS + COUNT_OF(ADVISED_KEYS); key++)
+        put_sentence(printer,
+                     phrase_format("%s %s", advice_question(*key), phrase_advice(answer, *key).text).text);
     Sheet duels = sheet_of_duels(answer);
     if (duels.rows == 0)
         return;

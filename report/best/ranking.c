@@ -198,8 +198,7 @@ int ranking_count(const Ranking *ranking, Completeness completeness) {
 }
 
 Status entrant_jobs(const Entrant *entrant, int target, Arena *arena, JobList *jobs, Error *error) {
-    bool has_all = target == ALL_TARGETS && entrant->variant->settings.of[KEY_TASK] == TASK_SINGLE;
-    int first = MAX(target, 0), end = has_all ? entrant->targets : first + 1;
+    int first = MAX(target, 0), end = target == ALL_TARGETS ? entrant_networks(entrant) : target + 1;
     *jobs = (JobList){NULL};
     for (target = first; target < end; target++) {
         const Variant *part = entrant_part(entrant, target);

@@ -60,6 +60,11 @@ static inline const Variant *entrant_part(const Entrant *entrant, int target) {
     return entrant->parts ? entrant->parts[target] : entrant->variant;
 }
 
+// In one repeat: one, or one for each target.
+static inline int entrant_networks(const Entrant *entrant) {
+    return entrant->variant->settings.of[KEY_TASK] == TASK_SINGLE ? entrant->targets : 1;
+}
+
 // Whether its parts have different numbers or names for the key.
 static inline bool entrant_mixes(const Entrant *entrant, Key key) {
     bool follows = key == KEY_FEATURE_DECAY && entrant->variant->settings.of[key] == FOLLOWS_WEIGHT_DECAY;

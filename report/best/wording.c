@@ -60,6 +60,26 @@ Phrase phrase_winner(const Study *study, const Answer *answer) {
                          settings.text);
 }
 
+Phrase phrase_reason(const Answer *answer) {
+    const Ranking *ranking = &answer->ranking;
+    TestScore total = answer->total;
+    Phrase reason = phrase_format(
+        "Its %s, %s, is the lowest of %s.", measure_words(ranking->basis),
+        phrase_average(ranking->winner->errors[ranking->basis]).text,
+        format_count(ranking_count(ranking, ranking->winner->completeness),
+                     ranking->winner->completeness == ENTRANT_COMPLETE ? "complete setting" : "setting")
+            .text);
+    if (!answer->predicted)
+        return reason;
+    return phrase_format("%s On the test rows, what `predict` gives has an error of %.4g (R² %.4g), against "
+                         "%.4g for ridge regression and %.4g for predicting the mean.",
+                         reason.text, total.average, score_r2(total), total.ridge, total.constant);
+}
+
+const char *advice_question(Key key) {
+    return key == KEY_TASK ? "One network or several?" : "Whiten or normalize?";
+}
+
 static const Duel *find_duel(const Advice *advice, Approach a, Approach b) {
     const Duel *duel = advice->duels;
     while (!(duel->first == a && duel->second == b) && !(duel->first == b && duel->second == a))

@@ -23,8 +23,10 @@ KeySet ranking_keys(const Ranking *ranking);
 Phrase phrase_average(Average average); // "0.831 ± 0.052"
 Phrase phrase_ranking(const Answer *answer);
 Phrase phrase_winner(const Study *study, const Answer *answer);
+Phrase phrase_reason(const Answer *answer); // why it is the winner, which there must be
 
-// What to do about the preprocessing or the task, and what the UFM says to it; the second may be empty.
+// What to do about the preprocessing or the task, and what the UFM says to it; the last may be empty.
+const char *advice_question(Key key);
 Phrase phrase_advice(const Answer *answer, Key key);
 Phrase phrase_theory(const Answer *answer, Key key);
 Phrase phrase_method(const Answer *answer);

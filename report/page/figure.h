@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     Phrase title, y_label;
     Buffer measured[MAX_SERIES], predicted[MAX_SERIES];
+    int units;     // panels of a figure with the same y_label and units share the range of y
     bool is_strip; // a low panel, for predictions alone
 } Panel;
 

@@ -48,15 +48,13 @@ static Phrase seed_tally(const Findings *findings) {
 }
 
 void findings_put_summary(const Findings *findings, Buffer *page) {
+    if (findings->count == 0)
+        return;
     buffer_print(page, "<div class=\"card\">\n");
     html_element(page, "b", hypothesis_statement(findings->hypothesis));
-    if (findings->count == 0) {
-        html_element(page, "p", why_none(findings->hypothesis));
-    } else {
-        html_element(page, "p", tally(findings, false).text);
-        html_element(page, "p", tally(findings, true).text);
-        html_element(page, "p", seed_tally(findings).text);
-    }
+    html_element(page, "p", tally(findings, false).text);
+    html_element(page, "p", tally(findings, true).text);
+    html_element(page, "p", seed_tally(findings).text);
     buffer_print(page, "</div>\n");
 }
 
@@ -129,16 +127,21 @@ static Sheet cell_sheet(const Findings *findings, bool in_full) {
     return sheet;
 }
 
+static bool tells_anything(const Findings *findings) {
+    for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++)
+        if (cell->on_paper != VERDICT_UNTOLD || cell->on_ufm != VERDICT_UNTOLD)
+            return true;
+    return false;
+}
+
 void findings_put_table(const Findings *findings, Buffer *page) {
-    if (findings->count == 0) {
-        html_element(page, "p", why_none(findings->hypothesis));
+    if (findings->count == 0)
         return;
-    }
     Phrase summary =
         phrase_format("Verdicts of %s: the training error, %s", format_count(findings->count, "cell").text,
                       what_is_compared(findings->hypothesis));
     Sheet sheet = cell_sheet(findings, true);
-    html_fold(page, summary.text, findings->count <= MAX_CELLS_UNFOLDED);
+    html_fold(page, summary.text, findings->count <= MAX_CELLS_UNFOLDED && tells_anything(findings));
     sheet_to_html(&sheet, MAX_CELLS_ON_PAGE, page);
     buffer_print(page, "</details>\n");
 }

@@ -14,7 +14,7 @@ typedef struct {
 Status findings_gather(const Study *study, Variants variants, Hypothesis hypothesis, Arena *arena,
                        Findings *findings, Error *error);
 
-// The statement, and how many cells agree with it.
+// The statement, and how many cells agree with it. Without cells, these two add nothing.
 void findings_put_summary(const Findings *findings, Buffer *page);
 void findings_put_table(const Findings *findings, Buffer *page);
 void findings_put_text(const Findings *findings, Buffer *text);

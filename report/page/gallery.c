@@ -68,10 +68,12 @@ static Status draw(Gallery *gallery, const Figure *figure, Error *error) {
         status = output_adopt(output, file_name(figure, "svg").text, &svg, error);
     if (status == STATUS_OK)
         status = output_adopt(output, file_name(figure, "pdf").text, &pdf, error);
-    if (status == STATUS_OK)
+    if (status != STATUS_OK)
+        remove_drawings(output, figure);
+    else if (gallery->page->size + svg.size * 4 / 3 <= gallery->room)
         html_embed_svg(gallery->page, &svg, figure->caption.text);
     else
-        remove_drawings(output, figure);
+        html_paragraph(gallery->page, "aside", "Only in its files, to keep the page small:");
     buffer_free(&svg);
     buffer_free(&pdf);
     return status;
@@ -83,6 +85,7 @@ static void put_link(Buffer *page, const Figure *figure, const char *ending, con
 
 Status gallery_add(Gallery *gallery, Figure *figure, Error *error) {
     Buffer *page = gallery->page;
+    gallery->figures++;
     figure->name = free_name(gallery->output, figure->name.text);
     TRY(write_sources(gallery->output, figure, error));
     buffer_print(page, "<figure id=\"figure-%s\">\n", figure->name.text);

@@ -7,16 +7,23 @@
 #include "report/page/output.h"
 
 #define GNUPLOT_ADVICE                                                                                       \
-    "gnuplot was not found, so no figure is drawn. Install it (`apt install gnuplot-nox`, or `conda "        \
+    "gnuplot was not found, so the paper's figures are not drawn. Install it (`apt install gnuplot-nox`, "   \
+    "or `conda "                                                                                             \
     "install -c conda-forge gnuplot`) and run the report again."
 
 typedef struct {
     Output *output;
     Buffer *page;
+    size_t room; // a figure that would take the page beyond this size is only linked to
     bool has_gnuplot;
+    int figures;
     Status drawing_status; // of the first figure that gnuplot failed on
     Error drawing_error;
 } Gallery;
+
+static inline bool gallery_lacks_gnuplot(const Gallery *gallery) {
+    return !gallery->has_gnuplot && gallery->figures > 0;
+}
 
 // Frees the figure's series. Its name may hold any text, and is turned into a file name that is free.
 Status gallery_add(Gallery *gallery, Figure *figure, Error *error);

@@ -157,6 +157,18 @@ static Extent extent_of(const Figure *figure, const Panel *panels, int count) {
     return extent;
 }
 
+static Spread shared_y(const Figure *figure, const Panel *panel) {
+    Spread y = {0};
+    for (const Panel *other = figure->panels; other < figure->panels + figure->panel_count; other++) {
+        if (other->units != panel->units || strcmp(other->y_label.text, panel->y_label.text) != 0)
+            continue;
+        Spread own = extent_of(figure, other, 1).y;
+        spread_add(&y, own.count ? own.least : NAN);
+        spread_add(&y, own.count ? own.most : NAN);
+    }
+    return y;
+}
+
 static Ticks x_ticks(const Figure *figure) {
     Extent extent = extent_of(figure, figure->panels, figure->panel_count);
     if (figure->x_scale == SCALE_NAMES)
@@ -270,7 +282,7 @@ static void put_axes(const Drawing *drawing, const Panel *panel, int row, double
     const Figure *figure = drawing->figure;
     Buffer *script = drawing->script;
     Extent extent = extent_of(figure, panel, 1);
-    Ticks y = ticks_logarithmic(extent.y, false, panel->is_strip ? 4 : 6);
+    Ticks y = ticks_logarithmic(shared_y(figure, panel), false, panel->is_strip ? 4 : 6);
     if (figure->x_scale == SCALE_NAMES)
         put_named_ticks(drawing, row_shows_x(figure, row));
     else

@@ -4,8 +4,8 @@
 
 #include <string.h>
 
-void html_text(Buffer *page, const char *text) {
-    for (size_t left = strlen(text), size; left > 0; left -= size, text += size) {
+static void put_part(Buffer *page, const char *text, size_t left) {
+    for (size_t size; left > 0; left -= size, text += size) {
         uint32_t code;
         size = next_character((const unsigned char *)text, left, &code);
         if (code == '<' || code == '>' || code == '&' || code == '"')
@@ -15,10 +15,41 @@ void html_text(Buffer *page, const char *text) {
     }
 }
 
+void html_text(Buffer *page, const char *text) {
+    put_part(page, text, strlen(text));
+}
+
+void html_move(Buffer *page, Buffer *part) {
+    buffer_put(page, buffer_text(part), part->size);
+    page->failed |= part->failed;
+    buffer_free(part);
+}
+
 void html_element(Buffer *page, const char *tag, const char *text) {
     buffer_print(page, "<%s>", tag);
     html_text(page, text);
     buffer_print(page, "</%s>\n", tag);
+}
+
+void html_paragraph(Buffer *page, const char *style, const char *text) {
+    if (!*text)
+        return;
+    buffer_print(page, "<p class=\"%s\">", style);
+    html_text(page, text);
+    buffer_print(page, "</p>\n");
+}
+
+void html_sentence(Buffer *page, const char *style, const char *text) {
+    buffer_print(page, "<p class=\"%s\">", style);
+    for (const char *start, *end; (start = strchr(text, '`')) && (end = strchr(start + 1, '`'));
+         text = end + 1) {
+        put_part(page, text, (size_t)(start - text));
+        buffer_print(page, "<code>");
+        put_part(page, start + 1, (size_t)(end - start - 1));
+        buffer_print(page, "</code>");
+    }
+    html_text(page, text);
+    buffer_print(page, "</p>\n");
 }
 
 void html_section(Buffer *page, const char *id, const char *heading) {

@@ -6,8 +6,17 @@
 
 void html_text(Buffer *page, const char *text);
 
+// Appends markup that was written apart, and frees it.
+void html_move(Buffer *page, Buffer *part);
+
 // <tag>text</tag>
 void html_element(Buffer *page, const char *tag, const char *text);
+
+// A paragraph of a class of page.css; nothing for an empty text.
+void html_paragraph(Buffer *page, const char *style, const char *text);
+
+// The same for the program's own sentences, in which what stands between backquotes is code.
+void html_sentence(Buffer *page, const char *style, const char *text);
 
 // Opens a section that the page's navigation links to; the next one ends it.
 void html_section(Buffer *page, const char *id, const char *heading);

@@ -199,12 +199,21 @@ static Status add_all(PageLayout *layout, Error *error) {
     return STATUS_OK;
 }
 
+// A search draws all its keys anew for each setting, which would leave a panel for every point.
+static bool is_scattered(const PageLayout *layout) {
+    Key x = layout->subject->x;
+    for (const Facet *facet = layout->facets; facet < layout->facets + layout->facet_count; facet++)
+        if (facet_settings(facet)->of[x] != facet->members[facet->count - 1]->settings.of[x])
+            return false;
+    return layout->subject->variants.count > MAX_SIDE_BY_SIDE && layout->subject->study->axes & KEY_BIT(x);
+}
+
 Status layout_plot(const Subject *subject, Gallery *gallery, Error *error) {
     Arena arena = {0};
     PageLayout layout = {subject, gallery,
                          .facet_keys = VARIANT_KEYS & ~subject->plot->inner_keys & ~KEY_BIT(subject->x)};
     Status status = find_facets(&layout, &arena, error);
-    if (status == STATUS_OK && layout.facet_count > 0)
+    if (status == STATUS_OK && layout.facet_count > 0 && !is_scattered(&layout))
         status = add_all(&layout, error);
     arena_free(&arena);
     return status;

@@ -64,6 +64,7 @@ static void fill_measure(const Subject *subject, Facet facet, Measure measure, P
     Key series_key = subject->plot->inner_keys == KEY_BIT(KEY_TASK) ? KEY_TASK : KEY_PREPROCESSING;
     panel->y_label = phrase_format("%s", names[measure]);
     panel->is_strip = measure == MEASURE_UFM;
+    panel->units = measure < ERROR_MEASURES ? setting_int(&facet.members[0]->settings, KEY_DATASET) : 0;
     Buffer *series = panel->is_strip ? panel->predicted : panel->measured;
     for (int i = 0; i < facet.count; i++) {
         const Variant *variant = facet.members[i];

@@ -19,64 +19,6 @@ static Phrase fact(const Study *study, const char *group, const char *name) {
                                      : phrase_format("%.12g", array_number(array, 0));
 }
 
-// In the units of the data file, so that scales can be compared.
-static Spread unscaled_error(const Variant *variant, Measure measure) {
-    Spread spread = variant_spread(variant, measure);
-    double factor = pow(variant->settings.of[KEY_TARGET_SCALE], -2);
-    return (Spread){spread.count, spread.sum * factor, spread.least * factor, spread.most * factor};
-}
-
-static Phrase phrase_spread(Spread spread) {
-    if (spread.count < 2)
-        return phrase_number(spread_mean(spread));
-    return phrase_format("%.3g (%.3g–%.3g)", spread_mean(spread), spread.least, spread.most);
-}
-
-// A setting under which a seed diverged wins only against others of its kind.
-static bool is_better(const Variant *variant, const Variant *best, Measure measure) {
-    double error = spread_mean(unscaled_error(variant, measure));
-    if (isnan(error) || !best)
-        return !isnan(error);
-    bool diverged = variant->state_counts[STATE_DIVERGED] > 0;
-    if (diverged != (best->state_counts[STATE_DIVERGED] > 0))
-        return !diverged;
-    return error < spread_mean(unscaled_error(best, measure));
-}
-
-static void add_best(Sheet *sheet, const Study *study, Variants of_dataset, Measure measure, KeySet keys) {
-    const Variant *best = NULL;
-    for (int i = 0; i < of_dataset.count; i++)
-        if (is_better(&of_dataset.items[i], best, measure))
-            best = &of_dataset.items[i];
-    if (!best)
-        return;
-    sheet_add(sheet, measure == MEASURE_TEST ? "test MSE" : "training MSE");
-    sheet_add_settings(sheet, study, &best->settings, keys);
-    sheet_add(sheet, phrase_spread(unscaled_error(best, MEASURE_TEST)).text);
-    sheet_add(sheet, phrase_spread(unscaled_error(best, MEASURE_TRAIN)).text);
-    sheet_add(sheet, phrase_states(best->state_counts).text);
-    sheet_end_row(sheet);
-}
-
-void tables_put_best(const Study *study, Variants variants, Buffer *page) {
-    Sheet sheet = {0};
-    KeySet keys = (study->axes & VARIANT_KEYS) | KEY_BIT(KEY_DATASET);
-    sheet_add(&sheet, "lowest");
-    sheet_add_key_names(&sheet, keys);
-    sheet_end_heading(&sheet, (const char *[]){"test MSE", "training MSE", "seeds", NULL});
-    for (int first = 0, end = 0; first < variants.count; first = end) {
-        while (end < variants.count &&
-               variants.items[end].settings.of[KEY_DATASET] == variants.items[first].settings.of[KEY_DATASET])
-            end++;
-        add_best(&sheet, study, (Variants){variants.items + first, end - first}, MEASURE_TEST, keys);
-        add_best(&sheet, study, (Variants){variants.items + first, end - first}, MEASURE_TRAIN, keys);
-    }
-    html_element(page, "p",
-                 "Means over seeds with their range, in the units of the data file. An error that was chosen "
-                 "as the lowest on the test rows is optimistic about new data.");
-    sheet_to_html(&sheet, MAX_TABLE_ROWS, page);
-}
-
 static void add_spectrum(Sheet *sheet, const StudyDataset *dataset) {
     double mean_variance = 0;
     for (int i = 0; i < dataset->n; i++)

@@ -4,8 +4,6 @@
 
 #include "report/variants.h"
 
-void tables_put_best(const Study *study, Variants variants, Buffer *page);
-
 // The paper's Tables 1 and 4.
 void tables_put_datasets(const Study *study, Buffer *page);
 

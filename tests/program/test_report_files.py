@@ -122,7 +122,7 @@ def test_names_stay_text(lab, editor, name):
     drawn = [text.replace("\u200b", "") for text in svg_texts(folder / "report/multi-task.svg")]
     assert re.sub("[\n\uffff]", "?", name) in drawn
     page = Page(folder / "report/index.html")
-    assert name in page.texts and "script" not in dict(page.tags)
+    assert name in page.texts and [tag for tag, _ in page.tags].count("script") == 1
     assert f"'={name}" in {row["architecture"] for row in read_csv(folder / "report/verdicts.csv")}
 
 

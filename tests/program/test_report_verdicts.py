@@ -167,11 +167,3 @@ def test_hopper_has_not_converged_when_the_step_schedule_stops_it(lab):
     report(lab, "out")
     reasons = [row["reason"] for row in read_csv(lab.folder / "out/report/convergence.csv")]
     assert reasons == ["too short", "still falling"]
-
-
-def test_the_best_setting_avoids_one_that_diverged(lab, editor):
-    editor.settle(0.001, preprocessing="whiten", weight_decay=0)
-    editor.set("jobs/status", "diverged", preprocessing="whiten", weight_decay=0, seed=0)
-    report(lab)
-    (best,) = [row for row in Page(lab.folder / "report/index.html").rows if row[:1] == ["test MSE"]]
-    assert best[1:5] == ["table", "0.01", "whiten", "multi"]

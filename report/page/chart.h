@@ -1,0 +1,28 @@
+// A small chart of dots, as SVG inside the page. Unlike a figure, it has no files and needs no gnuplot.
+#ifndef UFM_REPORT_PAGE_CHART_H
+#define UFM_REPORT_PAGE_CHART_H
+
+#include "report/page/ticks.h"
+
+typedef enum { DOTS_FAINT, DOTS_PLAIN, DOTS_MARKED, DOT_KINDS } DotKind;
+
+typedef struct {
+    Scale scale;
+    Ticks ticks;
+    const char *label; // the program's own words, which need no escaping
+} ChartAxis;
+
+// Begin with the axes set and the rest zeroed.
+typedef struct {
+    ChartAxis x, y;
+    bool has_diagonal;
+    Buffer dots[DOT_KINDS];
+} Chart;
+
+// One that lies beyond the axes is drawn at their edge.
+void chart_add_dot(Chart *chart, DotKind kind, double x, double y);
+
+// Frees the dots.
+void chart_put(Chart *chart, const char *caption, Buffer *page);
+
+#endif

@@ -1,0 +1,107 @@
+#include "report/page/winners.h"
+
+#include "common/base/macros.h"
+#include "report/best/sheets.h"
+#include "report/best/wording.h"
+#include "report/page/html.h"
+#include "report/page/scatter.h"
+
+#include <math.h>
+
+enum { MOST_DATASETS = 16, MOST_ROWS = 200 };
+
+static int shown_datasets(const Answers *answers) {
+    return MIN(answers->count, MOST_DATASETS);
+}
+
+static void put_sheet(Sheet sheet, Buffer *page) {
+    if (sheet.rows > 0)
+        sheet_to_html(&sheet, MOST_ROWS, page);
+}
+
+static void put_sentences(Sentences sentences, const char *style, Buffer *page) {
+    for (int i = 0; i < sentences.count; i++)
+        html_sentence(page, style, sentences.items[i].text);
+}
+
+static void put_dataset_name(const Answers *answers, const Answer *answer, Buffer *page) {
+    if (answers->count > 1)
+        html_element(page, "h3", answer->name);
+}
+
+static void put_question(const Answer *answer, Key key, Buffer *page) {
+    html_paragraph(page, "question", advice_question(key));
+    html_sentence(page, "reply", phrase_advice(answer, key).text);
+}
+
+static void put_comparisons(const Answer *answer, bool open, Buffer *page) {
+    Sheet duels = sheet_of_duels(answer);
+    if (duels.rows == 0)
+        return;
+    for (int i = 0; i < COUNT_OF(ADVISED_KEYS); i++)
+        if (advice_compares(&answer->advice, ADVISED_KEYS[i]))
+            put_question(answer, ADVISED_KEYS[i], page);
+    html_fold(page, "The comparisons", open);
+    put_sheet(duels, page);
+    html_paragraph(page, "aside", phrase_method(answer).text);
+    for (int i = 0; i < COUNT_OF(ADVISED_KEYS); i++)
+        html_paragraph(page, "aside", phrase_theory(answer, ADVISED_KEYS[i]).text);
+    buffer_print(page, "</details>\n");
+}
+
+static void put_card(const Answers *answers, const Answer *answer, Buffer *page) {
+    buffer_print(page, "<div class=\"card\">\n");
+    put_dataset_name(answers, answer, page);
+    html_paragraph(page, "lead", phrase_winner(&answers->study, answer).text);
+    put_sheet(sheet_of_parts(&answers->study, answer), page);
+    html_sentence(page, "reason", phrase_reason(answer).text);
+    put_sentences(answer_warnings(answer), "note", page);
+    put_comparisons(answer, answers->count == 1, page);
+    buffer_print(page, "</div>\n");
+}
+
+void winners_put_advice(const Answers *answers, Buffer *page) {
+    int cards = 0;
+    for (int i = 0; i < shown_datasets(answers); i++) {
+        if (!answers->items[i].ranking.winner)
+            continue;
+        buffer_print(page, "%s", cards++ ? "" : "<div class=\"cards\">\n");
+        put_card(answers, &answers->items[i], page);
+    }
+    buffer_print(page, "%s", cards ? "</div>\n" : "");
+    if (cards && answers->count > MOST_DATASETS)
+        buffer_print(page,
+                     "<p class=\"note\">Left out, here and in the charts: %s. <code>ufmsweep best</code> has "
+                     "them all.</p>\n",
+                     format_count(answers->count - MOST_DATASETS, "more dataset").text);
+}
+
+void winners_put_targets(const Answers *answers, Buffer *page) {
+    for (const Answer *answer = answers->items; answer < answers->items + shown_datasets(answers); answer++) {
+        Sheet scores = sheet_of_scores(answer, MOST_ROWS - 1);
+        if (scores.rows == 0)
+            continue;
+        put_dataset_name(answers, answer, page);
+        put_sheet(scores, page);
+        put_sentences(answer_score_notes(answer), "aside", page);
+        if (answer->predicted)
+            scatter_put_predictions(answer, shown_datasets(answers), page);
+    }
+}
+
+void winners_put_settings(const Answers *answers, Buffer *page) {
+    int datasets = 0;
+    for (const Answer *answer = answers->items; answer < answers->items + shown_datasets(answers); answer++) {
+        const Ranking *ranking = &answer->ranking;
+        if (ranking->field.count < 2 || isnan(ranking->entrants->errors[ranking->basis].mean))
+            continue;
+        if (datasets++ == 0)
+            html_element(page, "p",
+                         "A dot is a setting: orange for the best, and grey for one that was pruned or is "
+                         "not complete. "
+                         "The other keys vary too, so read each chart by its lowest dots. Errors far above "
+                         "that of predicting the mean lie at the top edge.");
+        put_dataset_name(answers, answer, page);
+        scatter_put_settings(&answers->study, answer, shown_datasets(answers), page);
+    }
+}

@@ -1,0 +1,11 @@
+// The page's sections on what to use. Each adds nothing if the sweep has nothing to say.
+#ifndef UFM_REPORT_PAGE_WINNERS_H
+#define UFM_REPORT_PAGE_WINNERS_H
+
+#include "report/best/answer.h"
+
+void winners_put_advice(const Answers *answers, Buffer *page);
+void winners_put_targets(const Answers *answers, Buffer *page);
+void winners_put_settings(const Answers *answers, Buffer *page);
+
+#endif
