@@ -53,6 +53,7 @@ static const char *latex_spelling(uint32_t code) {
                      {'<', "\\textless{}"},
                      {'>', "\\textgreater{}"},
                      {'|', "\\textbar{}"},
+                     {'`', "\\textasciigrave{}"},
                      {'[', "{[}"},
                      {'*', "{*}"},
                      {U'±', "$\\pm$"},
@@ -69,6 +70,8 @@ void escape_for_latex(Buffer *out, const char *text) {
         uint32_t code = take_printable(&text, end);
         if (is_one_of(code, "#$%&_{}"))
             buffer_print(out, "\\%c", (char)code);
+        else if (code == '-' && *text == '-') // or the two would become a dash
+            buffer_print(out, "-{}");
         else if (latex_spelling(code))
             buffer_print(out, "%s", latex_spelling(code));
         else

@@ -8,7 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONG_WORD = 20, CROWDED_COLUMNS = 15 };
+// In letters of the page's font, at a width of 1,280 pixels.
+enum { LONG_WORD = 20, CELL_PADDING = 2, PAGE_WIDTH = 135 };
 
 typedef struct {
     Tone tone;
@@ -68,10 +69,26 @@ static void finish(Sheet *sheet, Buffer *out) {
     *sheet = (Sheet){0};
 }
 
-static bool has_long_word(const char *text) {
-    while (*text && strcspn(text, " ") <= LONG_WORD)
-        text += strcspn(text, " ") + strspn(text + strcspn(text, " "), " ");
-    return *text;
+static size_t longest_word(const char *text) {
+    size_t longest = 0;
+    for (size_t size; *text; text += size + (text[size] != '\0')) {
+        size = strcspn(text, " ");
+        longest = MAX(longest, size);
+    }
+    return longest;
+}
+
+// Whether it would be wider than the page, with every line broken where it can be.
+static bool is_crowded(const Sheet *sheet) {
+    size_t widths[MAX_SHEET_COLUMNS] = {0}, sum = 0;
+    Reader entries = buffer_reader(&sheet->entries);
+    for (int i = 0; i < sheet->rows * sheet->columns; i++) {
+        size_t word = longest_word(next_entry(&entries).text);
+        widths[i % sheet->columns] = MAX(widths[i % sheet->columns], MIN(word, (size_t)LONG_WORD));
+    }
+    for (int column = 0; column < sheet->columns; column++)
+        sum += widths[column] + CELL_PADDING;
+    return sum > PAGE_WIDTH;
 }
 
 // So that no column is cut off, a key may break after an underscore, and a long word anywhere.
@@ -79,7 +96,7 @@ static void put_html_entry(SheetEntry entry, bool is_heading, Buffer *out) {
     static const char *const classes[] = {"", " class=\"good\"", " class=\"bad\"", " class=\"faint\""};
     const char *underscore = is_heading ? strchr(entry.text, '_') : NULL;
     buffer_print(out, "<t%c%s>", is_heading ? 'h' : 'd',
-                 has_long_word(entry.text) ? " class=\"long\"" : classes[entry.tone]);
+                 longest_word(entry.text) > LONG_WORD ? " class=\"long\"" : classes[entry.tone]);
     if (underscore) {
         html_text(out, phrase_format("%.*s", (int)(underscore + 1 - entry.text), entry.text).text);
         buffer_print(out, "<wbr>");
@@ -90,7 +107,7 @@ static void put_html_entry(SheetEntry entry, bool is_heading, Buffer *out) {
 
 void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out) {
     Reader entries = buffer_reader(&sheet->entries);
-    buffer_print(out, "<div class=\"sheet%s\"><table>\n", sheet->columns > CROWDED_COLUMNS ? " crowded" : "");
+    buffer_print(out, "<div class=\"sheet%s\"><table>\n", is_crowded(sheet) ? " crowded" : "");
     for (int row = 0; row < MIN(sheet->rows, most_rows + 1); row++) {
         buffer_print(out, "<tr%s>",
                      (size_t)row < sheet->hidden.size && sheet->hidden.bytes[row] ? " hidden" : "");

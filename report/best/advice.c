@@ -13,6 +13,7 @@ typedef struct {
     const StudyDataset *dataset;
     Arena *arena;
     Advice *advice;
+    bool tries_normalizing;
     Field fields[APPROACH_COUNT];
 } Adviser;
 
@@ -33,11 +34,20 @@ bool advice_compares(const Advice *advice, Key key) {
     return false;
 }
 
-// To whiten one target is to normalize it, and one target has one network either way.
+static bool tries_normalizing(Field field) {
+    for (int i = 0; i < field.count; i++)
+        if (field.items[i]->settings.of[KEY_PREPROCESSING] == PREPROCESSING_NORMALIZE)
+            return true;
+    return false;
+}
+
+// To whiten one target is to normalize it, so it has that name if the sweep uses both. One target has one
+// network either way.
 static bool follows(const Adviser *adviser, const Variant *variant, Approach approach) {
     int value = setting_int(&variant->settings, approach_key(approach));
     bool has_one_output = variant->settings.of[KEY_TASK] == TASK_SINGLE || adviser->dataset->n == 1;
-    if (approach_key(approach) == KEY_PREPROCESSING && value == PREPROCESSING_WHITEN && has_one_output)
+    if (approach_key(approach) == KEY_PREPROCESSING && value == PREPROCESSING_WHITEN && has_one_output &&
+        adviser->tries_normalizing)
         value = PREPROCESSING_NORMALIZE;
     if (approach_key(approach) == KEY_TASK && adviser->dataset->n == 1)
         return false;
@@ -180,8 +190,8 @@ Status advice_make(const Study *study, const Ranking *ranking, Arena *arena, Adv
         advice->duels[i] = (Duel){PAIRS[i][0], PAIRS[i][1], DUEL_NOT_COMPARED, NAN, {NAN, NAN}, NAN, NAN};
     if (!ranking->winner || ranking->basis == MEASURE_TRAIN)
         return STATUS_OK;
-    Adviser adviser = {study, ranking, study_dataset(study, &ranking->winner->variant->settings), arena,
-                       .advice = advice};
+    Adviser adviser = {study, ranking,          study_dataset(study, &ranking->winner->variant->settings),
+                       arena, .advice = advice, .tries_normalizing = tries_normalizing(ranking->field)};
     advice->only_task = find_only_task(&adviser);
     for (Approach approach = 0; approach < APPROACH_COUNT; approach++)
         TRY(find_best(&adviser, approach, error));

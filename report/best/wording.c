@@ -116,7 +116,7 @@ static void add_word(Phrase *list, const char *word) {
     *list = phrase_format("%s%s%s", list->text, *list->text ? " and " : "", word);
 }
 
-Phrase phrase_advice(const Answer *answer, Key key) {
+static Phrase phrase_choice(const Answer *answer, Key key) {
     Approach list[APPROACH_COUNT];
     int count = list_approaches(answer, key, list);
     if (count < 2)
@@ -137,6 +137,16 @@ Phrase phrase_advice(const Answer *answer, Key key) {
     return phrase_format(
         "%s: the lowest error was with %s, but that may be chance.",
         too_few ? "Too few repeats to tell (`folds: 5` gives enough)" : "No clear difference", leader);
+}
+
+Phrase phrase_advice(const Answer *answer, Key key) {
+    Phrase choice = phrase_choice(answer, key);
+    int task = answer->advice.only_task;
+    if (key == KEY_TASK || task < 0 || !advice_compares(&answer->advice, key) ||
+        task == answer->ranking.winner->variant->settings.of[KEY_TASK])
+        return choice;
+    return phrase_format("%s This holds for %s networks, and the winner is of the other kind.", choice.text,
+                         approach_name(task == TASK_MULTI ? APPROACH_MULTI : APPROACH_SINGLE));
 }
 
 Phrase phrase_theory(const Answer *answer, Key key) {

@@ -11,6 +11,7 @@ enum {
     MAX_IN_GRID = 12, // twice as many panels, with their strips
     MAX_FIGURES = 12, // of one plot
     MAX_VARIANTS_IN_PANEL = 300,
+    MAX_VARIANTS_DRAWN = 1200, // in one plot, after which no figure is begun: gnuplot's time goes by points
 };
 
 typedef struct {
@@ -188,11 +189,13 @@ static void note_omissions(const PageLayout *layout) {
 static Status add_all(PageLayout *layout, Error *error) {
     html_element(layout->gallery->page, "h3", layout->subject->plot->caption);
     html_element(layout->gallery->page, "p", layout->subject->plot->guide);
-    int shown = 0;
-    while (shown < layout->facet_count && layout->figure_count < MAX_FIGURES) {
+    int shown = 0, drawn = 0;
+    while (shown < layout->facet_count && layout->figure_count < MAX_FIGURES && drawn < MAX_VARIANTS_DRAWN) {
         Facets facets = next_facets(layout, shown);
         TRY(add_figures(layout, facets, error));
         shown += facets.count;
+        for (int i = 0; i < facets.count; i++)
+            drawn += facets.facets[i].count;
     }
     layout->facets_left_out = layout->facet_count - shown;
     note_omissions(layout);
@@ -213,7 +216,9 @@ Status layout_plot(const Subject *subject, Gallery *gallery, Error *error) {
     PageLayout layout = {subject, gallery,
                          .facet_keys = VARIANT_KEYS & ~subject->plot->inner_keys & ~KEY_BIT(subject->x)};
     Status status = find_facets(&layout, &arena, error);
-    if (status == STATUS_OK && layout.facet_count > 0 && !is_scattered(&layout))
+    if (status == STATUS_OK &&
+        has_values((Facets){layout.facets, layout.facet_count}, subject->plot->rows[0]) &&
+        !is_scattered(&layout))
         status = add_all(&layout, error);
     arena_free(&arena);
     return status;

@@ -8,7 +8,7 @@
 #include "report/page/plots.h"
 
 // Adds the plot's guide and figures to the page, and a note of what was left out; nothing, if it has no
-// panel, or if x varies but never inside a panel.
+// result, or if x varies but never inside a panel.
 Status layout_plot(const Subject *subject, Gallery *gallery, Error *error);
 
 #endif

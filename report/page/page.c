@@ -10,7 +10,7 @@
 #include "report/page/winners.h"
 
 // Bytes, of which the figures get what the sections before them leave. The last sections are short.
-enum { PAGE_ROOM = 9000000 };
+enum { PAGE_ROOM = 9300000 };
 
 static const char VERDICT_RULE[] =
     "A cell sets two ways of training against each other, with every other setting the same, seed by seed. "
@@ -57,6 +57,8 @@ static Phrase phrase_progress(const Study *study) {
     int others[STATE_COUNT] = {0}, done = 0;
     for (State state = 0; state < STATE_COUNT; state++)
         *(state_is_done(state) ? &done : &others[state]) += study->state_counts[state];
+    if (done == study->job_count)
+        return phrase_format("%s, all done", format_count(done, "job").text);
     Phrase text = phrase_format("%s: %d done", format_count(study->job_count, "job").text, done);
     phrase_append(&text, phrase_states(others).text);
     return text;

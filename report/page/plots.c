@@ -4,7 +4,7 @@
 
 #include <math.h>
 
-enum { MAX_CURVES = 60, MAX_COUNTED_VALUES = 64 };
+enum { MAX_CURVES = 20, MAX_COUNTED_VALUES = 64 };
 
 #define MARKER_GUIDE                                                                                         \
     "Markers are means over seeds and bars their range; a hollow marker has a seed that is missing, "        \
@@ -139,7 +139,7 @@ static const Plot PLOTS[PLOT_COUNT] = {
                     PREPROCESSING_SERIES, ERROR_ROWS, .shows = shows_uncompared},
     [PLOT_CURVES] = {"curves", "Learning curves",
                      "A line is one finished job, and 1 is the error of predicting the mean. A panel shows "
-                     "at most 60 jobs of each colour, evenly chosen.",
+                     "at most 20 jobs of each colour, evenly chosen.",
                      KEY_BIT(KEY_TASK) | KEY_BIT(KEY_PREPROCESSING), .rows = {MEASURE_TRAIN}, .row_count = 1,
                      .styles = {STYLE_CONVERGED, STYLE_UNCONVERGED}, .shows = shows_curves,
                      .fill = fill_curves},

@@ -15,6 +15,23 @@ needs_gnuplot = pytest.mark.skipif(not shutil.which("gnuplot"), reason="gnuplot 
 SKIP_SINGLE = "rules:\n  - when: {task: single, preprocessing: whiten}\n    skip: true\n"
 
 
+# Markup of HTML, JavaScript, Markdown, LaTeX and spreadsheets.
+HOSTILE_NAMES = [
+    "</script><img src=x onerror=\"document.title='ran'\">",
+    "=1+1|*a*[b](c)`d`<i>",
+    "\\input{x}$%&#_^~--é",
+]
+
+
+def train_with_names(lab, names, **grid):
+    """Runs a sweep in `out` whose three targets have these names."""
+    with open(lab.folder / "table.csv", "w", newline="", encoding="utf-8") as file:
+        csv.writer(file).writerows([["x0", "x1", "x2", "x3", *names], *np.hstack([lab.x, lab.y])])
+    sweep = lab.folder / lab.sweep(**grid)
+    sweep.write_text(sweep.read_text().replace("y*", "[4, 5, 6]"))
+    lab.run("--workers", 1)
+
+
 def train(folder, **grid):
     """Runs a sweep of tiny networks in a folder of its own, and returns the results file."""
     lab = Lab(folder)
