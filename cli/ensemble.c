@@ -154,7 +154,8 @@ Status model_add_predictions(const Model *model, const PredictionInputs *inputs,
     Device *device;
     TRY(device_open(DEVICE_CPU, 0, &device, error));
     Arena arena = {0};
-    Predictor predictor = {model, weight, sums, width, .rows_left = inputs->rows};
+    Predictor predictor = {model, weight, .width = width, .rows_left = inputs->rows};
+    predictor.sums = sums;
     Status status = create_pack(&predictor, device, *inputs, &arena, error);
     if (status == STATUS_OK)
         status = inputs->images.size.height ? add_for_images(&predictor, &inputs->images, error)

@@ -42,8 +42,9 @@ static double score(const Candidate *candidate, int left_out) {
 // The error on a unit of what the side chooses by all units but `left_out`.
 static double chosen_error(Side side, int left_out, int unit) {
     const Candidate *slots[1 + MAX_TARGETS], **best = slots - ALL_TARGETS;
-    for (int i = 0; i <= side.targets; i++)
-        slots[i] = NULL;
+    best[ALL_TARGETS] = NULL;
+    for (int target = 0; target < side.targets; target++)
+        best[target] = NULL;
     for (const Candidate *candidate = side.candidates; candidate < side.candidates + side.count; candidate++)
         if (score(candidate, left_out) < score(best[candidate->target], left_out))
             best[candidate->target] = candidate;

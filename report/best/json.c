@@ -31,7 +31,7 @@ static json_t *json_settings(const Study *study, const Entrant *entrant) {
 
 static json_t *json_jobs(const Entrant *entrant, int target) {
     Arena arena = {0};
-    JobList jobs = {NULL};
+    JobList jobs = {.count = 0};
     Error ignored;
     json_t *ids =
         !entrant || entrant_jobs(entrant, target, &arena, &jobs, &ignored) == STATUS_OK ? json_array() : NULL;

@@ -111,7 +111,7 @@ static int compare_entrants(const void *left, const void *right, void *basis) {
 
 // Its variant is NULL if no single-task variant is complete for that target.
 static Entrant best_for_target(const Study *study, Field field, Measure basis, int target) {
-    Entrant best = {NULL};
+    Entrant best = {.variant = NULL};
     for (int i = 0; i < field.count; i++) {
         if (field.items[i]->settings.of[KEY_TASK] != TASK_SINGLE)
             continue;
@@ -199,7 +199,7 @@ int ranking_count(const Ranking *ranking, Completeness completeness) {
 
 Status entrant_jobs(const Entrant *entrant, int target, Arena *arena, JobList *jobs, Error *error) {
     int first = MAX(target, 0), end = target == ALL_TARGETS ? entrant_networks(entrant) : target + 1;
-    *jobs = (JobList){NULL};
+    *jobs = (JobList){.count = 0};
     for (target = first; target < end; target++) {
         const Variant *part = entrant_part(entrant, target);
         for (const Repeat *repeat = part->repeats; repeat < part->repeats + part->repeat_count; repeat++) {

@@ -227,7 +227,7 @@ def test_without_validation_rows_the_test_rows_rank_and_that_is_said(lab):
     for form in ("text", "markdown", "latex"):
         assert "flatters" in said(lab, "best", "out", "--format", form)
     assert "flatters" in lab.call("best", "out", "--format", "csv").stderr
-    assert "--no-keep-state" in lab.call("predict", "out", "table.csv", expect=2).stderr
+    assert "run out --save-models" in lab.call("predict", "out", "table.csv", expect=2).stderr
 
 
 def test_several_datasets_have_a_winner_each(lab):
