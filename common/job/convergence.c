@@ -9,6 +9,7 @@
 enum { LEAST_EPOCHS = 16, LEAST_STEPS = 500 }; // from 16 on, the curve has four points in each window
 
 static const double TOLERATED_FACTOR = 1.1;
+static const double FACTOR_TO_STOP = 1.02, FACTOR_OF_A_SPIKE = 1.03;
 static const double UNTRAINED_SHARE = 0.9; // of the variance, which is the error of predicting the mean
 static const double LEAST_DECAY_TIME = 2;  // in e-foldings of the initial weights
 
@@ -64,13 +65,16 @@ static bool is_on_first_plateau(const TrainingCurve *curve) {
     return curve->mse[curve->points - 1] > UNTRAINED_SHARE * curve->variance && decay_time < LEAST_DECAY_TIME;
 }
 
+// A slow start is flat too, so near the variance a change must be small beside what has been learnt.
+static double tolerated_change(const TrainingCurve *curve, double factor) {
+    double learnt = log(curve->variance / curve->mse[curve->points - 1]);
+    return log(factor) * fmax(0.1, fmin(learnt, 1));
+}
+
 // Compares the curve over (from, middle] with that over (middle, to], which are shares of the epochs.
-// A slow start is flat too, so near the variance the change must be small beside what has been learnt.
 static const char *trend(const TrainingCurve *curve, double from, double middle, double to) {
     Window earlier = window_of(curve, from, middle), later = window_of(curve, middle, to);
-    double learnt = log(curve->variance / curve->mse[curve->points - 1]);
-    double tolerance =
-        log(TOLERATED_FACTOR) * fmax(0.1, fmin(learnt, 1)) + 2 * jitter(window_of(curve, to / 4, to));
+    double tolerance = tolerated_change(curve, TOLERATED_FACTOR) + 2 * jitter(window_of(curve, to / 4, to));
     double lowest = quantile(later, 0) - quantile(earlier, 0);
     double median = quantile(later, 0.5) - quantile(earlier, 0.5);
     if (fabs(lowest) <= tolerance && fabs(median) <= tolerance)
@@ -93,5 +97,12 @@ const char *convergence_doubt(const TrainingCurve *curve) {
 }
 
 bool convergence_allows_stop(const TrainingCurve *curve) {
-    return !*convergence_doubt(curve);
+    if (*convergence_doubt(curve))
+        return false;
+    Window latest = window_of(curve, 0.5, 1), earlier = window_of(curve, 0.25, 0.5);
+    double level = quantile(latest, 0.5), tolerance = tolerated_change(curve, FACTOR_TO_STOP);
+    return fabs(level - quantile(earlier, 0.5)) < tolerance &&
+           fabs(level - quantile(window_of(curve, 0.125, 0.25), 0.5)) < tolerance &&
+           fabs(quantile(latest, 0) - quantile(earlier, 0)) < tolerance &&
+           fabs(level - latest.values[latest.count - 1]) < log(FACTOR_OF_A_SPIKE);
 }

@@ -86,3 +86,15 @@ def test_a_stop_inside_an_epoch_changes_no_bit(lab):
         path.unlink()
     lab.run()
     assert not list((lab.folder / CACHE).glob("*.pixels"))
+
+
+def test_a_resnet_validates_on_its_fold_and_keeps_its_best_epoch(lab):
+    adamw = {"optimizer": "adamw", "learning_rate": 0.001, "schedule": "cosine", "warmup": 2, "clip_norm": 1}
+    image_sweep(lab, {"image_size": [35, 19]}, folds=2, stop="validation", epochs=2, batch_size=8, **adamw)
+    lab.run("--save-models", "--no-keep-state")
+    truth, curves = read_folder(lab, TRAIN)[1], lab.results()["curves/validation_mse"]
+    for row, curve, held in zip(lab.rows(), curves, np.array_split(np.arange(len(truth)), 2), strict=True):
+        squares = (predictions(lab, model_path(lab, row), TRAIN) - truth) ** 2
+        assert row["validation_mse_by_target"] == pytest.approx(squares[held].mean(0), rel=1e-4)
+        assert row["train_mse_by_target"] == pytest.approx(np.delete(squares, held, 0).mean(0), rel=1e-4)
+        assert row["validation_mse"] == pytest.approx(curve[row["kept_epoch"]]) == min(curve[1:])
