@@ -20,6 +20,7 @@ typedef struct {
 static const ForeignFormat by_start[] = {
     {SIGNATURE("PAR1\x15"), "a Parquet file", .is_convertible = true},
     {SIGNATURE("ARROW1\0"), "an Arrow file", .is_convertible = true},
+    {SIGNATURE("\xff\xff\xff\xff"), "an Arrow stream", .is_convertible = true},
     {SIGNATURE("\xd0\xcf\x11\xe0"), "an Excel workbook", .is_convertible = true},
     {SIGNATURE("CDF\x01"), .what = CLASSIC_NETCDF},
     {SIGNATURE("CDF\x02"), .what = CLASSIC_NETCDF},

@@ -73,7 +73,7 @@ need_python() {
     local stamp=$environment/${requirements//\//-}
     need_programs python3:python3
     python=$(command -v python3)
-    modules=$(sed -n 's/^\([a-z0-9_]*\)$/\1/p' "$requirements" | paste -s -d ,)
+    modules=$(sed '/^#/d; s/.* //' "$requirements" | paste -s -d ,)
     if ! grep -q == "$requirements" && "$python" -c "import $modules" 2>/dev/null; then
         return
     fi

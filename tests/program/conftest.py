@@ -1,6 +1,8 @@
+import os
+
 import cluster
 import pytest
-from harness import Lab
+from harness import BUILD, Lab
 from mishaps import Mishaps
 
 ALL_SKIPPED = 77  # the exit status that CTest reports as a skip
@@ -11,6 +13,13 @@ def lab(tmp_path):
     lab = Lab(tmp_path)
     yield lab
     lab.end_processes()
+
+
+@pytest.fixture
+def on_path(monkeypatch):
+    """Lets the Python package find the program."""
+    monkeypatch.setenv("PATH", f"{BUILD}:{os.environ['PATH']}")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
 
 
 @pytest.fixture

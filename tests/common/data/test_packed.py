@@ -1,10 +1,9 @@
-"""Compressed tables, and files that have to be converted."""
+"""Compressed tables."""
 
 import bz2
 import gzip
 import io
 import lzma
-import shlex
 import struct
 import tarfile
 import zipfile
@@ -13,8 +12,6 @@ from pathlib import Path
 import h5py
 import numpy as np
 import pyarrow as pa
-import pyarrow.feather
-import pyarrow.parquet
 import pytest
 
 VALUES = np.random.default_rng(0).normal(size=(4000, 3)).astype(np.float32)  # several blocks of text
@@ -98,17 +95,3 @@ def test_what_is_not_one_table_is_named(refusal):
     assert "a tar archive" in refusal("a.tgz")
     h5py.File("a.h5", "w").close()
     assert "name the plain file" in refusal(write(gzip.compress(Path("a.h5").read_bytes())))
-
-
-@pytest.mark.parametrize("kind", ["Parquet", "Arrow", "Excel", "ARFF"])
-def test_the_refusal_ends_with_the_command_that_converts(refusal, kind):
-    name, table = "-it's $(my) data", pa.table({"y": [1.0]})
-    {
-        "Parquet": lambda: pyarrow.parquet.write_table(table, name),
-        "Arrow": lambda: pyarrow.feather.write_feather(table, name),
-        "Excel": lambda: write(zipped({"[Content_Types].xml": "", "xl/workbook.xml": ""}), name),
-        "ARFF": lambda: write(b"@relation r\n@attribute x real\n@attribute y real\n@data\n1,2\n", name),
-    }[kind]()
-    message, command = refusal(name, targets="y").split("convert it with: ")
-    assert kind in message
-    assert shlex.split(command) == ["python", "-m", "ufmsweep", "convert", f"./{name}", f"./{name}.csv"]

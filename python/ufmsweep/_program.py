@@ -1,0 +1,35 @@
+"""Calls the program."""
+
+import shutil
+import subprocess
+import warnings
+
+PROGRAM = "ufmsweep"
+WARNING, ERROR = "ufmsweep: warning: ", "ufmsweep: error: "
+
+
+class ProgramError(RuntimeError):
+    """The program is missing, or has refused or failed. The text is its own."""
+
+
+def is_installed() -> bool:
+    return shutil.which(PROGRAM) is not None
+
+
+def call(*words: object) -> str:
+    """Returns what the program prints. Its warnings become Python's."""
+    if not is_installed():
+        raise ProgramError("the program ufmsweep is not on the PATH; install it, or add its build folder")
+    command = [PROGRAM, *map(str, words)]
+    done = subprocess.run(
+        command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
+    )
+    messages = done.stderr.splitlines()
+    for message in messages:
+        if message.startswith(WARNING):
+            warnings.warn(message.removeprefix(WARNING), stacklevel=2)
+    if done.returncode == 0:
+        return done.stdout
+    if done.returncode > 0 and messages:
+        raise ProgramError(messages[-1].removeprefix(ERROR))
+    raise ProgramError(f"`ufmsweep {words[0]}` ended with status {done.returncode}\n{done.stderr}".strip())
