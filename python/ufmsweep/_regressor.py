@@ -71,6 +71,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
             summary = _program.call("tune", data, "--inputs=X", "--targets=y", "-o", folder, *self._options())
             results = load(folder)
             self.model_, self.settings_, best = results.best_model(), results.settings, results.best()
+        self.model_.input_names = list(getattr(self, "feature_names_in_", self.model_.input_names))
         self.best_params_, self.validation_mse_ = best["settings"], best["validation_mse"]
         self.summary_ = summary
         self._has_flat_target = targets.ndim == 1

@@ -28,6 +28,7 @@ def test_a_fitted_one_holds_its_weights(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", "")
     restored = pickle.loads(pickle.dumps(fitted))
     assert (restored.predict(table) == fitted.predict(table)).all()
+    assert (restored.model_.predict(table.iloc[:, ::-1]) == fitted.predict(table)).all()
     assert restored.score(table, 100 + Y) > 0
     with pytest.raises(ValueError, match="same order"):
         restored.predict(table.iloc[:, ::-1])
