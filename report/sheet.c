@@ -8,8 +8,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-// In letters of the page's font, at a width of 1,280 pixels.
-enum { LONG_WORD = 20, CELL_PADDING = 2, PAGE_WIDTH = 135 };
+// In letters. A table that fits 1,280 pixels has so many in the usual type, and in the small one.
+enum { LONG_WORD = 20, USUAL_LINE = 135, SMALL_LINE = 168 };
 
 typedef struct {
     Tone tone;
@@ -78,17 +78,26 @@ static size_t longest_word(const char *text) {
     return longest;
 }
 
-// Whether it would be wider than the page, with every line broken where it can be.
-static bool is_crowded(const Sheet *sheet) {
+// With every line broken at its spaces, and a key at its underscore.
+static size_t count_letters_across(const Sheet *sheet) {
     size_t widths[MAX_SHEET_COLUMNS] = {0}, sum = 0;
     Reader entries = buffer_reader(&sheet->entries);
     for (int i = 0; i < sheet->rows * sheet->columns; i++) {
-        size_t word = longest_word(next_entry(&entries).text);
+        const char *text = next_entry(&entries).text;
+        size_t word = i < sheet->columns && strchr(text, '_') ? strcspn(text, "_") + 1 : longest_word(text);
         widths[i % sheet->columns] = MAX(widths[i % sheet->columns], MIN(word, (size_t)LONG_WORD));
     }
     for (int column = 0; column < sheet->columns; column++)
-        sum += widths[column] + CELL_PADDING;
-    return sum > PAGE_WIDTH;
+        sum += widths[column];
+    return sum;
+}
+
+// A wide table gets small type, and only after that are its words and numbers broken.
+static const char *width_classes(const Sheet *sheet) {
+    size_t letters = count_letters_across(sheet), columns = (size_t)sheet->columns;
+    if (letters + 2 * columns <= USUAL_LINE)
+        return "";
+    return letters + columns <= SMALL_LINE ? " small" : " small broken";
 }
 
 // So that no column is cut off, a key may break after an underscore, and a long word anywhere.
@@ -107,7 +116,7 @@ static void put_html_entry(SheetEntry entry, bool is_heading, Buffer *out) {
 
 void sheet_to_html(Sheet *sheet, int most_rows, Buffer *out) {
     Reader entries = buffer_reader(&sheet->entries);
-    buffer_print(out, "<div class=\"sheet%s\"><table>\n", is_crowded(sheet) ? " crowded" : "");
+    buffer_print(out, "<div class=\"sheet%s\"><table>\n", width_classes(sheet));
     for (int row = 0; row < MIN(sheet->rows, most_rows + 1); row++) {
         buffer_print(out, "<tr%s>",
                      (size_t)row < sheet->hidden.size && sheet->hidden.bytes[row] ? " hidden" : "");

@@ -43,6 +43,8 @@ Phrase phrase_average(Average average) {
 }
 
 Phrase phrase_ranking(const Answer *answer) {
+    if (ranking_count(&answer->ranking, ENTRANT_UNSTARTED) == answer->ranking.count)
+        return phrase_format("%s, none with a result.", format_count(answer->ranking.count, "setting").text);
     return phrase_format(
         "%s by %s: the MSE in the data's units, summed over targets, ± its deviation over repeats.",
         format_count(answer->ranking.field.count, "setting").text, measure_words(answer->ranking.basis));
@@ -50,6 +52,8 @@ Phrase phrase_ranking(const Answer *answer) {
 
 Phrase phrase_winner(const Study *study, const Answer *answer) {
     const Entrant *winner = answer->ranking.winner;
+    if (!winner && ranking_unfinished(&answer->ranking) > 0)
+        return phrase_format("There is no winner yet.");
     if (!winner)
         return phrase_format(
             "There is no winner: no setting has finished without a job that diverged, failed or was pruned.");
@@ -107,9 +111,10 @@ static const char *why_not_compared(const Answer *answer, Key key) {
     if (answer->ranking.winner && answer->ranking.basis == MEASURE_TRAIN)
         return "no rows are held out";
     if (key == KEY_TASK)
-        return answer->dataset->n == 1 ? "there is one target"
-                                       : "it takes a complete setting each of task multi and single";
-    return "it takes a complete setting each of two of preprocessing none, whiten and normalize";
+        return answer->dataset->n == 1
+                   ? "there is one target"
+                   : "it takes a complete setting on both sides of `task: [multi, single]`";
+    return "it takes complete settings with at least two of `preprocessing: [none, whiten, normalize]`";
 }
 
 static void add_word(Phrase *list, const char *word) {

@@ -77,9 +77,10 @@ function rangesOf(chosen) {
 
 function logAxis([least, most], from, to) {
   const decades = Math.log10(most / least), ticks = [];
+  const digits = decades > 2.5 ? [1] : decades > 1 ? [1, 2, 5] : [1, 1.5, 2, 3, 4, 5, 7];
   for (let power = Math.floor(Math.log10(least)); 10 ** power <= most; power++)
     if (power % Math.ceil(decades / 8) === 0)
-      ticks.push(...(decades > 2.5 ? [1] : [1, 2, 5]).map((digit) => Number(`${digit}e${power}`)));
+      ticks.push(...digits.map((digit) => Number(`${digit}e${power}`)));
   return {
     ticks: ticks.filter((tick) => tick >= least && tick <= most),
     place: (value) => from + (to - from) * Math.min(Math.log10(Math.max(value, least) / least) / decades, 1),
@@ -87,7 +88,7 @@ function logAxis([least, most], from, to) {
 }
 
 function drawAxes(svg, x, y) {
-  for (const tick of [0, ...x.ticks.filter((tick) => tick >= 1)]) {
+  for (const tick of [0, ...x.ticks.filter(Number.isInteger)]) {
     add(svg, "path", { class: "grid", d: `M${x.place(tick)} 10V240` });
     add(svg, "text", { x: x.place(tick), y: 255, "text-anchor": "middle" }, tick);
   }

@@ -63,12 +63,11 @@ static void put_card(const Answers *answers, const Answer *answer, Buffer *page)
 void winners_put_advice(const Answers *answers, Buffer *page) {
     int cards = 0;
     for (int i = 0; i < shown_datasets(answers); i++) {
-        if (!answers->items[i].ranking.winner)
-            continue;
-        buffer_print(page, "%s", cards++ ? "" : "<div class=\"cards\">\n");
-        put_card(answers, &answers->items[i], page);
+        if (answers->items[i].ranking.winner) {
+            put_card(answers, &answers->items[i], page);
+            cards++;
+        }
     }
-    buffer_print(page, "%s", cards ? "</div>\n" : "");
     if (cards && answers->count > MOST_DATASETS)
         buffer_print(page,
                      "<p class=\"note\">Left out, here and in the charts: %s. <code>ufmsweep best</code> has "
