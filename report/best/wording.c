@@ -164,7 +164,9 @@ Phrase phrase_theory(const Answer *answer, Key key) {
         if (duel->second == APPROACH_RAW && !isnan(duel->ufm_small_decay_ratio))
             return phrase_format(
                 "The UFM, on training error at an equal, small weight decay: either preprocessing "
-                "multiplies it by the targets' mean variance, %.3g.",
+                "multiplies it by the %stargets' mean variance, %.3g.",
+                answer->advice.best[APPROACH_RAW]->variant->settings.of[KEY_TARGET_SCALE] == 1 ? ""
+                                                                                               : "scaled ",
                 duel->ufm_small_decay_ratio);
     }
     return (Phrase){""};

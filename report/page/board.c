@@ -115,6 +115,13 @@ static void put_table(const Answers *answers, const BoardPlan *plan, Buffer *pag
     sheet_to_html(&sheet, plan->rows, page);
 }
 
+static bool keeps_earlier_epochs(const Study *study) {
+    for (const StudyJob *job = study->jobs; job < study->jobs + study->job_count; job++)
+        if (state_is_done(job->state) && job->kept_epoch < job->epochs_run)
+            return true;
+    return false;
+}
+
 void board_put(const Answers *answers, Buffer *page) {
     const int *counts = answers->study.state_counts;
     if (counts[STATE_MISSING] == answers->study.job_count)
@@ -132,6 +139,11 @@ void board_put(const Answers *answers, Buffer *page) {
                  "</div>\n<noscript><p class=\"note\">Without scripts, this lists the best %d settings, and "
                  "neither sorts nor draws curves.</p></noscript>\n",
                  count_rows(answers, plan.datasets, plan.shown_of_dataset));
+    if (keeps_earlier_epochs(&answers->study))
+        html_sentence(
+            page, "aside",
+            "The curves go on to the last epoch. With `stop: validation`, the table has the errors of "
+            "the best epoch, whose weights were kept.");
     if (plan.rows < plan.entrants)
         buffer_print(page,
                      "<p class=\"note\">Left out: the worst %s. <code>ufmsweep export --table "

@@ -160,7 +160,9 @@ static Extent extent_of(const Figure *figure, const Panel *panels, int count) {
 static Spread shared_y(const Figure *figure, const Panel *panel) {
     Spread y = {0};
     for (const Panel *other = figure->panels; other < figure->panels + figure->panel_count; other++) {
-        if (other->units != panel->units || strcmp(other->y_label.text, panel->y_label.text) != 0)
+        if (other->units.dataset != panel->units.dataset ||
+            other->units.target_scale != panel->units.target_scale ||
+            strcmp(other->y_label.text, panel->y_label.text) != 0)
             continue;
         Spread own = extent_of(figure, other, 1).y;
         spread_add(&y, own.count ? own.least : NAN);

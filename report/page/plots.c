@@ -10,7 +10,8 @@ enum { MAX_CURVES = 20, MAX_COUNTED_VALUES = 64 };
     "Markers are means over seeds and bars their range; a hollow marker has a seed that is missing, "        \
     "diverged or not converged. "
 #define UFM_GUIDE                                                                                            \
-    "The UFM's training error is often orders of magnitude lower, so it has a strip with a scale of its "    \
+    "Errors here keep any target_scale. The UFM's training error is often orders of magnitude lower, so it " \
+    "has a strip with a scale of its "                                                                       \
     "own. A setting of 0 stands apart at the left; an error of 0 has no place on these axes."
 
 static bool is_compared(const Subject *subject, const Variant *variant, Hypothesis hypothesis) {
@@ -64,7 +65,10 @@ static void fill_measure(const Subject *subject, Facet facet, Measure measure, P
     Key series_key = subject->plot->inner_keys == KEY_BIT(KEY_TASK) ? KEY_TASK : KEY_PREPROCESSING;
     panel->y_label = phrase_format("%s", names[measure]);
     panel->is_strip = measure == MEASURE_UFM;
-    panel->units = measure < ERROR_MEASURES ? setting_int(&facet.members[0]->settings, KEY_DATASET) : 0;
+    const Settings *first = &facet.members[0]->settings;
+    if (measure < ERROR_MEASURES)
+        panel->units = (Units){setting_int(first, KEY_DATASET),
+                               subject->x == KEY_TARGET_SCALE ? 0 : first->of[KEY_TARGET_SCALE]};
     Buffer *series = panel->is_strip ? panel->predicted : panel->measured;
     for (int i = 0; i < facet.count; i++) {
         const Variant *variant = facet.members[i];
