@@ -16,11 +16,15 @@
 enum { LARGEST_RATIO = 200, HARMLESS_BYTES = 100000000 };
 enum { BLOCK = 1 << 16, GZIP_WINDOW = MAX_WBITS + 16 };
 
+bool unpack_is_bomb(uint64_t size, uint64_t packed_size) {
+    return size > HARMLESS_BYTES && size / LARGEST_RATIO > packed_size;
+}
+
 static Status check_size(uint64_t size, uint64_t packed_size, Error *error) {
     if (size > MAX_HELD_BYTES)
         return BAD_INPUT(error, "it unpacks to more than the limit of %s; " UNPACK_IT,
                          format_bytes(MAX_HELD_BYTES).text);
-    if (size > HARMLESS_BYTES && size / LARGEST_RATIO > packed_size)
+    if (unpack_is_bomb(size, packed_size))
         return BAD_INPUT(error, "it unpacks to more than %s, and %d times its size; " UNPACK_IT,
                          format_bytes(HARMLESS_BYTES).text, LARGEST_RATIO);
     return STATUS_OK;

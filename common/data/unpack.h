@@ -14,6 +14,9 @@
 // `path` is for advice, as in foreign.h. Free `out` whatever this returns.
 Status unpack(Reader file, const char *path, Buffer *out, bool *is_packed, Error *error);
 
+// Whether it is both large, and far larger than any table of numbers that packs to that size.
+bool unpack_is_bomb(uint64_t size, uint64_t packed_size);
+
 // Whether a zlib stream is whole, has the right checksum, and unpacks to at most `most` bytes.
 bool unpack_is_sound(Reader packed, size_t most);
 

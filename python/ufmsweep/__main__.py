@@ -17,12 +17,14 @@ def main() -> None:
     )
     command.add_argument("source", metavar="IN", type=Path)
     command.add_argument("destination", metavar="OUT", type=Path, help="a new file; .gz or .xz compresses it")
-    command.add_argument("--sheet", metavar="NAME", help="of a workbook; by default the first with cells")
+    command.add_argument("--sheet", metavar="NAME", help="of a workbook; by default the largest")
     arguments = parser.parse_args()
     try:
         convert(arguments.source, arguments.destination, arguments.sheet)
     except ImportError:
-        sys.exit("ufmsweep: error: a reader is missing: python -m pip install openpyxl pyarrow scipy xlrd")
+        sys.exit(
+            "ufmsweep: error: a reader is missing: python -m pip install liac-arff openpyxl pyarrow xlrd"
+        )
     except Exception as error:  # each reader has its own kinds
         parser.exit(EXIT_BAD_INPUT, f"ufmsweep: error: cannot convert {arguments.source}: {error}\n")
 

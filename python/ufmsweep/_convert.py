@@ -1,6 +1,5 @@
 """Turns Parquet, Arrow, Excel and ARFF into a table that the program reads."""
 
-import io
 import re
 import sys
 import tempfile
@@ -20,27 +19,27 @@ def read_arrow_stream(path: Path) -> pd.DataFrame:
 
 def read_workbook(path: Path, sheet: str | None) -> pd.DataFrame:
     """The cells as they stand, titles included: it is for the program to find the header."""
-    with path.open("rb") as file, pd.ExcelFile(file) as workbook:
-        names = workbook.sheet_names
-        if sheet is not None and sheet not in names:
-            raise ValueError(f"it has no sheet {sheet!r}; choose from {names}")
-        for name in names if sheet is None else [sheet]:
-            cells = pd.read_excel(workbook, name, header=None, dtype=object, keep_default_na=False)
-            if not cells.empty:
-                break
-    if len(names) > 1 and sheet is None:
-        print(f"ufmsweep: took the sheet {name!r} of {names}; --sheet chooses another", file=sys.stderr)
-    return cells
+    with path.open("rb") as file:
+        sheets = pd.read_excel(file, sheet_name=None, header=None, dtype=object, keep_default_na=False)
+    if sheet is None:
+        sheet = max(sheets, key=lambda name: sheets[name].size)
+        if len(sheets) > 1:
+            print(f"ufmsweep: took {sheet!r} of {list(sheets)}; --sheet chooses another", file=sys.stderr)
+    if sheet not in sheets:
+        raise ValueError(f"it has no sheet {sheet!r}; choose from {list(sheets)}")
+    return sheets[sheet]
 
 
 def read_arff(path: Path) -> pd.DataFrame:
-    from scipy.io import arff
-
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if not re.search(r"(?im)^\s*@relation\b", text):
         raise ValueError("it is not a Parquet, Arrow, Excel or ARFF file")
-    table = pd.DataFrame(arff.loadarff(io.StringIO(text))[0])
-    return table.map(lambda cell: cell.decode() if isinstance(cell, bytes) else cell)
+    import arff
+
+    # The library knows no dates, and wants a space after a keyword.
+    text = re.sub(r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
+    content = arff.loads(re.sub(r"(?m)^\s*(@\w+)\t", r"\1 ", text))
+    return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
 
 
 def read_records(path: Path, start: bytes) -> pd.DataFrame:

@@ -22,7 +22,7 @@ def write_arrow_stream(table, path):
 
 def write_workbook(table, path):
     with path.open("wb") as file, pd.ExcelWriter(file, engine="openpyxl") as workbook:
-        pd.DataFrame().to_excel(workbook, sheet_name="empty")
+        pd.DataFrame({"Read me": []}).to_excel(workbook, sheet_name="cover", index=False)
         pd.DataFrame(["A title"]).to_excel(workbook, sheet_name="data", header=False, index=False)
         table.to_excel(workbook, sheet_name="data", index=False, startrow=2)
         pd.DataFrame({"note": ["NA"]}).to_excel(workbook, sheet_name="notes", index=False)
@@ -82,6 +82,25 @@ def test_vectors_are_spread_and_only_a_named_index_is_kept(tmp_path, monkeypatch
     convert(Path("b"), Path("b.csv.gz"))
     assert Path("a.csv").read_text() == "state_0,state_1,y\n1.5,2.0,1\n,,2\n3.0,4.0,3\n"
     assert list(pd.read_csv("b.csv.gz")["time"]) == [7, 3, 5]
+
+
+def test_arff_may_have_text_dates_gaps_and_sparse_rows(tmp_path):
+    attributes = [
+        '"floor area" numeric',
+        "'due date' date 'yyyy-MM-dd'",
+        "city {Zürich,'b c'}",
+        "name string",
+    ]
+    lines = ["@relation\tr", *(f"@attribute\t{each}" for each in attributes), "@data"]
+    rows = ["1.5, 2020-01-01, Zürich, 'x, y'", "?,2020-01-02,'b c',z", "{1 2020-01-03, 2 Zürich, 3 w}"]
+    (tmp_path / "a").write_text("\r\n".join(lines + rows), encoding="utf-8-sig")
+    convert(tmp_path / "a", tmp_path / "a.csv")
+    assert (tmp_path / "a.csv").read_text().splitlines() == [
+        "floor area,due date,city,name",
+        '1.5,2020-01-01,Zürich,"x, y"',
+        ",2020-01-02,b c,z",
+        "0.0,2020-01-03,Zürich,w",
+    ]
 
 
 def test_a_sheet_can_be_chosen_and_nothing_is_overwritten(lab):

@@ -145,9 +145,17 @@ static Status measure(Source *source, int array, ArrayShape *shape, Error *error
     bool turn = !matlab->samples_in_rows;
     TRY(source_shape_of(name, 2, (uint64_t[]){matrix->dims[turn], matrix->dims[!turn]}, false, shape, error));
     uint64_t most_values = matlab->matrices[array].variable->stored.size * (uint64_t)LARGEST_DEFLATE_RATIO;
-    return (uint64_t)(shape->rows * shape->columns) <= most_values
-               ? STATUS_OK
-               : FAIL(error, "'%s' has more values than its bytes can hold; " DAMAGED, name);
+    uint64_t values = (uint64_t)(shape->rows * shape->columns);
+    if (values > most_values)
+        return FAIL(error, "'%s' has more values than its bytes can hold; " DAMAGED, name);
+    uint64_t size = values * Mat_SizeOfClass(matrix->class_type);
+    if (unpack_is_bomb(size, source->bytes.size))
+        return BAD_INPUT(error,
+                         "'%s' unpacks to %s, which is past the limit for a file of %s; if it is sound, save "
+                         "it with -v6 or -v7.3",
+                         name, format_bytes((double)size).text,
+                         format_bytes((double)source->bytes.size).text);
+    return STATUS_OK;
 }
 
 static Status read_matrix(Source *source, const ReadRequest *request, Error *error) {

@@ -1,5 +1,7 @@
 """MATLAB's files. Those of versions 5 and 7 in cases/ were written by scipy.io.savemat."""
 
+import struct
+import zlib
 from pathlib import Path
 
 import h5py
@@ -60,3 +62,14 @@ def test_damage_that_matio_passes_over_is_noticed(refusal):
     content[-8] ^= 4
     Path("a.mat").write_bytes(content)
     assert "'y' cannot be read" in refusal("a.mat", inputs="X", targets="y")
+
+
+def test_a_bomb_is_refused(refusal):
+    rows = 101_000_000
+    flags, shape = struct.pack("<4I", 6, 8, 9, 0), struct.pack("<4I", 5, 8, rows, 1)  # of uint8
+    name, values = struct.pack("<2H4s", 1, 1, b"X"), struct.pack("<2I", 2, rows) + bytes(rows)
+    matrix = flags + shape + name + values
+    packed = zlib.compress(struct.pack("<2I", 14, len(matrix)) + matrix)
+    header = (CASES / "matlab-5.mat").read_bytes()[:128]
+    Path("a.mat").write_bytes(header + struct.pack("<2I", 15, len(packed)) + packed)
+    assert "'X' unpacks to 101 MB, which is past the limit" in refusal("a.mat", inputs="X", targets="X")
