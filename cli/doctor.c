@@ -24,6 +24,11 @@ static bool test_device(const char *label, DeviceKind kind, int index) {
         printf("\n");
         if (info->warning[0])
             printf("%-9s warning: %s\n", "", info->warning);
+        Buffer fit = {0};
+        if (status == STATUS_OK)
+            status = device_describe_fit(device, "          ", &fit, &error);
+        fputs(buffer_text(&fit), stdout);
+        buffer_free(&fit);
         device_close(device);
         label = "";
     }

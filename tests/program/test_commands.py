@@ -46,7 +46,10 @@ def test_every_command_has_help(lab):
 def test_doctor_names_the_libraries_and_tests_the_cpu(lab):
     output = lab.call("doctor").stdout
     assert re.search(
-        r"MPI .*\nHDF5 .*parallel\nBLAS .*OpenBLAS.*\nCPU .*kernels.*\n +self-test passed\nGPU +none", output
+        r"MPI .*\nHDF5 .*parallel\nBLAS .*OpenBLAS.*\nCPU .*kernels: (plain\n|avx.*\n"
+        r"( +avx\d+: blocks of \d+ x \d+ weights; zeros are skipped below a density of \d+%.*\n)+)"
+        r" +self-test passed\nGPU +none",
+        output,
     )
 
 

@@ -28,35 +28,37 @@ typedef struct {
     float value, slope;
 } Activated;
 
-HOST_AND_DEVICE static inline Activated activate_silu(float x) {
-    float sigmoid = 1 / (2 + exp_minus_one(-x)), value = x * sigmoid;
+// Each takes `excess`, which is exp_minus_one of the exponent that the list below gives it.
+HOST_AND_DEVICE static inline Activated activate_silu(float x, float excess) {
+    float sigmoid = 1 / (2 + excess), value = x * sigmoid;
     Activated result = {value, multiply_add(value, 1 - sigmoid, sigmoid)};
     return result;
 }
 
-HOST_AND_DEVICE static inline Activated activate_gelu(float x) {
-    float bell = 1 + exp_minus_one(-0.5f * x * x), below = normal_distribution(x, bell);
+HOST_AND_DEVICE static inline Activated activate_gelu(float x, float excess) {
+    float bell = 1 + excess, below = normal_distribution(x, bell);
     Activated result = {x * below, multiply_add(0.39894228f * x, bell, below)}; // 1/√(2π)
     return result;
 }
 
-HOST_AND_DEVICE static inline Activated activate_tanh(float x) {
-    float excess = exp_minus_one(2 * x), value = excess / (excess + 2);
+HOST_AND_DEVICE static inline Activated activate_tanh(float x, float excess) {
+    (void)x;
+    float value = excess / (excess + 2);
     Activated result = {value, multiply_add(-value, value, 1)};
     return result;
 }
 
 // The activations that keep their slopes. Each path expands this list, so that a CPU gets a loop for each.
 #define FOR_EACH_SMOOTH_ACTIVATION(DO)                                                                       \
-    DO(ACTIVATION_SILU, activate_silu)                                                                       \
-    DO(ACTIVATION_GELU, activate_gelu)                                                                       \
-    DO(ACTIVATION_TANH, activate_tanh)
+    DO(ACTIVATION_SILU, activate_silu, -x)                                                                   \
+    DO(ACTIVATION_GELU, activate_gelu, -0.5f * x * x)                                                        \
+    DO(ACTIVATION_TANH, activate_tanh, 2 * x)
 
 // ReLU's slope is left at 0.
 HOST_AND_DEVICE static inline Activated activate(Activation activation, float x) {
-#define RETURN_IF_CHOSEN(name, function)                                                                     \
+#define RETURN_IF_CHOSEN(name, function, exponent)                                                           \
     if (activation == (name))                                                                                \
-        return function(x);
+        return function(x, exp_minus_one(exponent));
     FOR_EACH_SMOOTH_ACTIVATION(RETURN_IF_CHOSEN)
 #undef RETURN_IF_CHOSEN
     Activated rectified = {relu(x), 0};

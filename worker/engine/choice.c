@@ -1,5 +1,5 @@
-// Chooses a pack's path and size. On a GPU neither speed nor correctness carries over from one shape to
-// another, so each shape is timed and checked when it first comes, and remembered.
+// Chooses a pack's path and size. Speed does not carry over from one shape to another, nor on a GPU does
+// correctness, so each shape is timed and checked when it first comes, and remembered.
 #include "worker/engine/arithmetic.h"
 #include "worker/engine/device.h"
 #include "worker/engine/plain.h"
@@ -113,7 +113,7 @@ Status device_choose_path(Device *device, const PackSpec *spec, const Path **pat
 Status pack_fastest_size(Device *device, const PackSpec *spec, int *members, Error *error) {
     int wave = device->info.multiprocessors;
     *members = spec->member_count;
-    if (!device->times_paths || spec->path || *members < wave || *members % wave == 0)
+    if (wave == 0 || !device->times_paths || spec->path || *members < wave || *members % wave == 0)
         return STATUS_OK;
     PackSpec waves = *spec, rest = *spec;
     rest.member_count = *members % wave;

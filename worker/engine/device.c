@@ -41,6 +41,18 @@ const DeviceInfo *device_info(const Device *device) {
     return &device->info;
 }
 
+Status device_describe_fit(Device *device, const char *indent, Buffer *lines, Error *error) {
+    for (int i = 0; i < device->fast_path_count; i++) {
+        const Path *path = device->fast_paths[i];
+        Hint text;
+        if (!path->describe)
+            continue;
+        TRY(path->describe(&device->backend, &text, error));
+        buffer_print(lines, "%s%s: %s\n", indent, path->name, text.text);
+    }
+    return STATUS_OK;
+}
+
 void device_set_threads(Device *device, int threads) {
     device->backend.threads = MAX(threads, 1);
 }

@@ -3,6 +3,7 @@
 #ifndef UFM_ENGINE_ENGINE_H
 #define UFM_ENGINE_ENGINE_H
 
+#include "common/base/buffer.h"
 #include "common/base/error.h"
 #include "worker/engine/spec.h"
 
@@ -30,8 +31,10 @@ Status device_open(DeviceKind kind, int index, Device **device, Error *error);
 void device_close(Device *device);
 const DeviceInfo *device_info(const Device *device);
 
-// The threads that a CPU's later ResNet packs use: one until this is called. The bits depend on the number.
-// MLPs always use one.
+// Writes a line for each fast path that has fitted itself to the device, and says how.
+Status device_describe_fit(Device *device, const char *indent, Buffer *lines, Error *error);
+
+// The threads that a CPU's later packs use: one until this is called. A ResNet's bits depend on the number.
 void device_set_threads(Device *device, int threads);
 
 // Trains a few steps on each fast path and on the plain one, and on a GPU compares that with the CPU.
@@ -49,6 +52,10 @@ void draw_initial_weights(const Shape *shape, uint64_t seed, float *weights);
 Status pack_create(Device *device, const PackSpec *spec, Pack **pack, Error *error);
 void pack_destroy(Pack *pack);
 const char *pack_path(const Pack *pack);
+
+// Gives an MLP on a CPU another number of threads, at any time: its bits do not depend on it. Other packs
+// keep theirs. After a failure it has one.
+Status pack_set_threads(Pack *pack, int count, Error *error);
 
 // How many of the first members to train together: all, unless a GPU is faster with the rest in another pack.
 Status pack_fastest_size(Device *device, const PackSpec *spec, int *members, Error *error);

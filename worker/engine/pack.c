@@ -35,7 +35,18 @@ Status pack_create(Device *device, const PackSpec *spec, Pack **pack, Error *err
     }
     const Path *path;
     TRY(device_choose_path(device, spec, &path, error));
-    return pack_create_on(path, &device->backend, spec, pack, error);
+    Pack *created;
+    TRY(pack_create_on(path, &device->backend, spec, &created, error));
+    Status status = pack_set_threads(created, device->backend.threads, error);
+    if (status == STATUS_OK)
+        *pack = created;
+    else
+        pack_destroy(created);
+    return status;
+}
+
+Status pack_set_threads(Pack *pack, int count, Error *error) {
+    return pack->path->set_threads ? pack->path->set_threads(pack->self, count, error) : STATUS_OK;
 }
 
 const char *pack_path(const Pack *pack) {

@@ -3,6 +3,7 @@
 #ifndef UFM_ENGINE_PATH_H
 #define UFM_ENGINE_PATH_H
 
+#include "common/base/text.h"
 #include "worker/engine/engine.h"
 
 typedef struct {
@@ -18,6 +19,8 @@ typedef struct {
     Status (*evaluate)(void *self, Split split, int stride, double *squared_errors, Error *error);
     Status (*forward)(void *self, int member, Split split, int first_row, int count, float *predictions,
                       float *features, Error *error);
+    Status (*set_threads)(void *self, int count, Error *error);  // optional
+    Status (*describe)(void *backend, Hint *text, Error *error); // optional: how it has fitted itself
 } Path;
 
 #endif

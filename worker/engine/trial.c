@@ -2,6 +2,7 @@
 // off by about that whole distance. Rounding is off by far less, except where it flips a ReLU.
 #include "worker/engine/trial.h"
 
+#include "common/base/clock.h"
 #include "worker/engine/arithmetic.h"
 #include "worker/engine/device.h"
 #include "worker/engine/plain.h"
@@ -13,6 +14,7 @@ enum { CHECKED_STEPS = 3 }; // a full batch, the epoch's last, and one of the ne
 enum { WATCHED = 3 };       // members: the first two and the last, between which a wrong stride shows
 enum { TRIES = 3 };         // rounding can move a tiny network far, but hardly on every draw of the data
 enum { WARM_UP_STEPS = 2, TIMED_STEPS = 12, TIMED_TURNS = 2 };
+enum { HOST_TURNS = 4, HOST_ROWS = 256 }; // a turn is one step, since a core may take a second for it
 
 typedef struct {
     Arena arena;
@@ -215,14 +217,30 @@ static Status time_steps(const Trial *trial, Pack *pack, const Backend *backend,
     return STATUS_OK;
 }
 
+static Status time_steps_on_host(const Trial *trial, Pack *pack, double *seconds, Error *error) {
+    TRY(set_weights(trial, &trial->whole, pack, error));
+    *seconds = INFINITY;
+    for (int turn = 0; turn < HOST_TURNS; turn++) {
+        double started = clock_now();
+        TRY(pack_train(pack, 0, 1, trial->diverged_at, error));
+        *seconds = fmin(*seconds, clock_now() - started);
+    }
+    return STATUS_OK;
+}
+
 Status trial_time(const PackSpec *like, const Path *path, Backend *backend, double *seconds, Error *error) {
     Trial trial = {0};
     Pack *pack = NULL;
-    Status status = set_up(&trial, like, 0, error);
+    bool on_host = !backend->operations->start_timing;
+    PackSpec timed = *like;
+    if (on_host)
+        timed.batch_size = MIN(timed.batch_size, HOST_ROWS);
+    Status status = set_up(&trial, &timed, 0, error);
     if (status == STATUS_OK)
         status = pack_create_on(path, backend, &trial.whole, &pack, error);
     if (status == STATUS_OK)
-        status = time_steps(&trial, pack, backend, seconds, error);
+        status = on_host ? time_steps_on_host(&trial, pack, seconds, error)
+                         : time_steps(&trial, pack, backend, seconds, error);
     pack_destroy(pack);
     arena_free(&trial.arena);
     return status;

@@ -10,7 +10,7 @@
 Status trial_compare(const PackSpec *like, const Path *path, Backend *backend, Backend *judge, bool *agree,
                      Error *error);
 
-// The device's time for a step of the whole pack.
+// The device's time for a step of the whole pack. On a CPU it is good only for comparing paths.
 Status trial_time(const PackSpec *like, const Path *path, Backend *backend, double *seconds, Error *error);
 
 #endif

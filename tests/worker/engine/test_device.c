@@ -1,4 +1,5 @@
 // Opening the CPU, the start-up check's verdicts, and the float64 reference itself.
+#include "common/base/clock.h"
 #include "tests/worker/engine/check.h"
 #include "tests/worker/engine/pytorch_cases.h"
 #include "tests/worker/engine/reference.h"
@@ -78,6 +79,33 @@ static Status a_wrong_path_is_dropped(Error *error) {
     return STATUS_OK;
 }
 
+static Status train_after_a_nap(void *self, int64_t first_step, int64_t step_count, int64_t *diverged_at,
+                                Error *error) {
+    clock_sleep(0.05);
+    return plain_path.train(self, first_step, step_count, diverged_at, error);
+}
+
+// As between AVX-512 and AVX2, where a processor has both.
+static Status the_faster_path_is_taken(Error *error) {
+    Path brisk = plain_path, sleepy = plain_path;
+    brisk.name = "brisk";
+    sleepy.name = "sleepy";
+    sleepy.train = train_after_a_nap;
+    Device *device;
+    TRY(open_with_kernels("plain", &device, error));
+    device->times_paths = true;
+    TRY(device_add_path(device, &sleepy, error));
+    TRY(device_add_path(device, &brisk, error));
+    const Path *chosen;
+    Problem *problem = problem_create(&pytorch_recipe);
+    Status status = device_choose_path(device, &problem->spec, &chosen, error);
+    problem_destroy(problem);
+    device_close(device);
+    TRY(status);
+    CHECK(chosen == &brisk, error);
+    return STATUS_OK;
+}
+
 static Status a_missing_plugin_is_named(Error *error) {
     setenv("UFMSWEEP_CUDA_PLUGIN", "no-such-folder/plugin.so", 1);
     DeviceInfo gpu;
@@ -106,6 +134,7 @@ int main(void) {
         {"bf16 rounds to nearest even", bf16_rounds_to_nearest_even},
         {"unknown kernels are refused", unknown_kernels_are_refused},
         {"a wrong path is dropped", a_wrong_path_is_dropped},
+        {"the faster path is taken", the_faster_path_is_taken},
         {"a missing plug-in is named", a_missing_plugin_is_named},
         {"a plug-in of another version is refused", a_plugin_of_another_version_is_refused},
     };

@@ -5,7 +5,7 @@
 #include "worker/engine/cpu/denormals.h"
 #include "worker/engine/optimizer.h"
 
-#define NAME_OF(name, function) name,
+#define NAME_OF(name, function, exponent) name,
 static const Activation smooth[] = {FOR_EACH_SMOOTH_ACTIVATION(NAME_OF)};
 
 static Status require_close_at(Activation activation, float x, Error *error) {

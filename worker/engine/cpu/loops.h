@@ -6,61 +6,82 @@
 #include "worker/engine/activation.h"
 #include "worker/engine/optimizer.h"
 
-// Activates `values` in place, for an activation that keeps its slopes.
-static inline void activate_array(Activation activation, size_t count, float *restrict values,
-                                  float *restrict slopes) {
-#define LOOP_IF_CHOSEN(name, function)                                                                       \
-    if (activation == (name))                                                                                \
+// Two loops, because a processor cannot overlap enough turns of one as long as both.
+static inline void activate_run(Activation activation, size_t count, float *restrict values,
+                                float *restrict slopes) {
+#define LOOP_IF_CHOSEN(name, function, exponent)                                                             \
+    if (activation == (name)) {                                                                              \
         for (size_t i = 0; i < count; i++) {                                                                 \
-            Activated output = function(values[i]);                                                          \
+            float x = values[i];                                                                             \
+            slopes[i] = exp_minus_one(exponent);                                                             \
+        }                                                                                                    \
+        for (size_t i = 0; i < count; i++) {                                                                 \
+            Activated output = function(values[i], slopes[i]);                                               \
             values[i] = output.value;                                                                        \
             slopes[i] = output.slope;                                                                        \
-        }
+        }                                                                                                    \
+    }
     FOR_EACH_SMOOTH_ACTIVATION(LOOP_IF_CHOSEN)
 #undef LOOP_IF_CHOSEN
+}
+
+// Activates `values` in place, for an activation that keeps its slopes.
+static inline void activate_array(Activation activation, size_t count, float *values, float *slopes) {
+    enum { RUN = 1024 }; // stays in L1
+    for (size_t done = 0; done < count; done += RUN)
+        activate_run(activation, MIN(count - done, RUN), values + done, slopes + done);
 }
 
 // One member's parameters, and the arrays that are laid out like them.
 typedef struct {
     const float *gradients;
     float *values, *slots[MAX_OPTIMIZER_SLOTS];
-    size_t begin, head_begin, head_end, end; // of those that are trained, and of the last weight matrix
 } ParameterArrays;
 
+// Parameters [begin, end), which share a decay.
+typedef struct {
+    size_t begin, end;
+    float decay;
+} ParameterRun;
+
+// Spares a loop the checks that its arrays do not overlap.
+#ifdef __clang__
+#define ARRAYS_APART _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define ARRAYS_APART _Pragma("GCC ivdep")
+#endif
+
 // Constants for `optimizer` and `slot_count` take the choices out of the loop.
-static inline __attribute__((always_inline)) bool update_as(Optimizer optimizer, int slot_count,
-                                                            UpdateRule rule, ParameterArrays arrays) {
+static inline __attribute__((always_inline)) bool
+update_as(Optimizer optimizer, int slot_count, UpdateRule rule, ParameterArrays arrays, ParameterRun run) {
     rule.optimizer = optimizer;
     rule.slots = slot_count;
-    const size_t bounds[] = {arrays.begin, arrays.head_begin, arrays.head_end, arrays.end};
     uint32_t not_finite = 0;
-    for (int part = 0; part < 3; part++) {
-        float decay = part == 1 ? rule.head_decay : rule.other_decay;
-        for (size_t i = bounds[part]; i < bounds[part + 1]; i++) {
-            float slots[MAX_OPTIMIZER_SLOTS] = {0};
-            for (int slot = 0; slot < slot_count; slot++)
-                slots[slot] = arrays.slots[slot][i];
-            float value = updated(&rule, decay, arrays.values[i], arrays.gradients[i], slots);
-            arrays.values[i] = value;
-            for (int slot = 0; slot < slot_count; slot++)
-                arrays.slots[slot][i] = slots[slot];
-            not_finite |= -(uint32_t) !(fabsf(value) <= FLT_MAX);
-        }
+    ARRAYS_APART
+    for (size_t i = run.begin; i < run.end; i++) {
+        float slots[MAX_OPTIMIZER_SLOTS] = {0};
+        for (int slot = 0; slot < slot_count; slot++)
+            slots[slot] = arrays.slots[slot][i];
+        float value = updated(&rule, run.decay, arrays.values[i], arrays.gradients[i], slots);
+        arrays.values[i] = value;
+        for (int slot = 0; slot < slot_count; slot++)
+            arrays.slots[slot][i] = slots[slot];
+        not_finite |= -(uint32_t) !(fabsf(value) <= FLT_MAX);
     }
     return not_finite == 0;
 }
 
 // Returns whether all the new values are finite. An optimiser that has no line here is right, but slow.
-static inline bool update_arrays(const UpdateRule *rule, const ParameterArrays *arrays) {
+static inline bool update_run(const UpdateRule *rule, const ParameterArrays *arrays, ParameterRun run) {
     if (rule->optimizer == OPTIMIZER_SGD && rule->slots == 0)
-        return update_as(OPTIMIZER_SGD, 0, *rule, *arrays);
+        return update_as(OPTIMIZER_SGD, 0, *rule, *arrays, run);
     if (rule->optimizer == OPTIMIZER_SGD && rule->slots == 1)
-        return update_as(OPTIMIZER_SGD, 1, *rule, *arrays);
+        return update_as(OPTIMIZER_SGD, 1, *rule, *arrays, run);
     if (rule->optimizer == OPTIMIZER_ADAM && rule->slots == 2)
-        return update_as(OPTIMIZER_ADAM, 2, *rule, *arrays);
+        return update_as(OPTIMIZER_ADAM, 2, *rule, *arrays, run);
     if (rule->optimizer == OPTIMIZER_ADAMW && rule->slots == 2)
-        return update_as(OPTIMIZER_ADAMW, 2, *rule, *arrays);
-    return update_as(rule->optimizer, rule->slots, *rule, *arrays);
+        return update_as(OPTIMIZER_ADAMW, 2, *rule, *arrays, run);
+    return update_as(rule->optimizer, rule->slots, *rule, *arrays, run);
 }
 
 #endif

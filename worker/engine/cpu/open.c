@@ -1,4 +1,5 @@
-// Opens the CPU: names the processor and picks its best kernel set, or the one that UFMSWEEP_KERNELS forces.
+// Opens the CPU: names the processor and takes the kernel sets that it has, or the one that UFMSWEEP_KERNELS
+// forces.
 #include "worker/engine/cpu/fused/fused.h"
 #include "worker/engine/cpu/operations.h"
 #include "worker/engine/cpu/product.h"
@@ -9,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const fused_sets[] = {"avx512", "avx2"}; // best first
+static const char *const fused_sets[] = {"avx512", "avx2"};
 
 static void name_processor(char *name, size_t size) {
     (void)snprintf(name, size, "CPU");
@@ -25,11 +26,12 @@ static void name_processor(char *name, size_t size) {
     (void)fclose(file);
 }
 
-static const Path *best_kernels(void) {
-    const Path *path = NULL;
-    for (int i = 0; i < COUNT_OF(fused_sets) && !path; i++)
-        path = fused_cpu_path(fused_sets[i]);
-    return path;
+static Status add_all_kernels(Device *device, Error *error) {
+    for (int i = 0; i < COUNT_OF(fused_sets); i++)
+        if (fused_cpu_path(fused_sets[i]))
+            TRY(device_add_path(device, fused_cpu_path(fused_sets[i]), error));
+    device->times_paths = true; // wider vectors are not faster for every network, or on every processor
+    return STATUS_OK;
 }
 
 static Status forced_kernels(const char *name, const Path **path, Error *error) {
@@ -56,10 +58,13 @@ Status open_cpu(Device *device, Error *error) {
     if (forced && *forced)
         TRY(forced_kernels(forced, &fused, error));
     else
-        fused = best_kernels();
+        TRY(add_all_kernels(device, error));
     if (fused)
         TRY(device_add_path(device, fused, error));
     device->backend = cpu_backend();
+    device->backend.context = ARENA_NEW(&device->arena, FusedSets, 1);
+    if (!device->backend.context)
+        return NO_MEMORY(error);
     device->info.kind = DEVICE_CPU;
     name_processor(device->info.name, sizeof device->info.name);
     return STATUS_OK;

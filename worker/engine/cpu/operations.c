@@ -182,11 +182,7 @@ static void loss(void *context, const DevicePack *pack, const Batch *batch) {
 
 static ParameterArrays arrays_of(const Parameters *parameters, int member, int slots) {
     ParameterArrays arrays = {tensor_of(parameters->gradients, member),
-                              tensor_of(parameters->values, member),
-                              .begin = parameters->trained_begin,
-                              parameters->head_begin,
-                              parameters->head_end,
-                              parameters->values.stride};
+                              .values = tensor_of(parameters->values, member)};
     for (int i = 0; i < slots; i++)
         arrays.slots[i] = tensor_of(parameters->slots[i], member);
     return arrays;
@@ -206,9 +202,13 @@ static void update(void *context, const DevicePack *pack, const Parameters *para
         UpdateRule rule = update_rule(&pack->spec, member, *pack->step);
         ParameterArrays arrays = arrays_of(parameters, m, rule.slots);
         if (member->clip_norm > 0)
-            rule.gradient_scale =
-                clipping_scale(member->clip_norm, sum_of_squares(arrays.gradients, arrays.end));
-        update_arrays(&rule, &arrays);
+            rule.gradient_scale = clipping_scale(member->clip_norm,
+                                                 sum_of_squares(arrays.gradients, parameters->values.stride));
+        const ParameterRun runs[] = {{parameters->trained_begin, parameters->head_begin, rule.other_decay},
+                                     {parameters->head_begin, parameters->head_end, rule.head_decay},
+                                     {parameters->head_end, parameters->values.stride, rule.other_decay}};
+        for (int i = 0; i < COUNT_OF(runs); i++)
+            update_run(&rule, &arrays, runs[i]);
     }
 }
 

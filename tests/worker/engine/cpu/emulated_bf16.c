@@ -59,4 +59,4 @@ static inline Emulated emulated_dot(Emulated sum, Emulated a, Emulated b) {
 #include "tests/worker/engine/cpu/suite.h"
 #include "worker/engine/cpu/fused/kernels/pairs.h"
 
-MultiplyPairs *const emulated_multiply_pairs = multiply_pairs;
+const Pairs emulated_pairs = PAIRS_TABLE;

@@ -6,6 +6,7 @@
 #include "worker/engine/cpu/fused/bf16.h"
 #include "worker/engine/cpu/fused/fused.h"
 #include "worker/engine/cpu/fused/pack.h"
+#include "worker/engine/cpu/fused/race.h"
 
 #include <string.h>
 
@@ -16,6 +17,7 @@ static const struct {
     {"products are single chains of multiply-adds", test_products_are_single_chains},
     {"the shuffle is the row order", test_shuffle_is_the_row_order},
     {"skipping zeros changes no bit", test_skipping_changes_no_bit},
+    {"threads change no bit", test_threads_change_no_bit},
     {"the bits are those of AVX2", test_bits_are_those_of_avx2},
     {"a dead unit hides no infinite weight", test_dead_unit_hides_no_infinity},
     {"ReLU hides no NaN", test_relu_hides_no_nan},
@@ -25,7 +27,7 @@ static Status create_over_kernels(void *backend, const PackSpec *spec, void **se
     return fused_pack_create(backend, spec, self, error);
 }
 
-const Path path_over_kernels = FUSED_PATH("fused", create_over_kernels);
+const Path path_over_kernels = FUSED_PATH("fused", create_over_kernels, NULL);
 
 static bool report(const char *name, Status status, const Error *error) {
     if (status == STATUS_OK)
@@ -48,7 +50,7 @@ static int run_emulated_pairs(void) {
     Error error;
     if (!report("the race refuses other bits", test_race_refuses_other_bits(&error), &error))
         return EXIT_FAILURE;
-    Kernels kernels = kernels_with_pairs(&emulated_avx512_kernels, emulated_multiply_pairs);
+    Kernels kernels = kernels_with_pairs(&emulated_avx512_kernels, &emulated_pairs);
     return run_suite(&kernels);
 }
 
@@ -71,7 +73,7 @@ static int run_native_pairs(void) {
 }
 
 static int run_emulated_conformance(void) {
-    Kernels kernels = kernels_with_pairs(&emulated_avx512_kernels, emulated_multiply_pairs);
+    Kernels kernels = kernels_with_pairs(&emulated_avx512_kernels, &emulated_pairs);
     kernels.skip_below_percent = emulated_avx512_kernels.skip_below_percent; // as in float32
     return run_conformance(&(Subject){.path = &path_over_kernels, .backend = &kernels}, "");
 }

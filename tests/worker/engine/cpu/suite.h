@@ -6,7 +6,7 @@
 #include "worker/engine/path.h"
 
 extern const Kernels emulated_avx512_kernels;
-extern MultiplyPairs *const emulated_multiply_pairs;
+extern const Pairs emulated_pairs;
 
 // The fused path, taking its table of kernels as the backend.
 extern const Path path_over_kernels;
@@ -20,6 +20,7 @@ Status test_race_refuses_other_bits(Error *error);
 
 // test_training.c
 Status test_skipping_changes_no_bit(const Kernels *kernels, Error *error);
+Status test_threads_change_no_bit(const Kernels *kernels, Error *error);
 Status test_bits_are_those_of_avx2(const Kernels *kernels, Error *error);
 Status test_dead_unit_hides_no_infinity(const Kernels *kernels, Error *error);
 Status test_relu_hides_no_nan(const Kernels *kernels, Error *error);

@@ -97,12 +97,15 @@ static Status check_product(Workbench *bench, Product product, Size size, bool s
     float *expected = allocate(bench, count, sizeof(float));
     for (int i = 0; i < count; i++)
         expected[i] = expected_entry(bench, &product, i / size.columns, i % size.columns);
-    float *const room[] = {allocate(bench, matrix_size(&left), sizeof(float)),
-                           allocate(bench, matrix_size(&right), sizeof(float))};
-    if (bench->bf16)
-        multiply_in_bf16(bench->kernels, &product, room);
-    else
+    Matrix left_room = left, right_room = right;
+    left_room.data = allocate(bench, matrix_size(&left), sizeof(float));
+    right_room.data = allocate(bench, matrix_size(&right), sizeof(float));
+    if (bench->bf16) {
+        narrow_left(bench->kernels, &product, &left_room);
+        multiply_narrowed(bench->kernels, &product, &left_room, &right_room);
+    } else {
         bench->kernels->multiply(&product);
+    }
     for (int i = 0; i < count; i++)
         REQUIRE(*matrix_at(&result, i / size.columns, i % size.columns) == expected[i], error,
                 "entry (%d, %d) differs", i / size.columns, i % size.columns);
@@ -111,12 +114,15 @@ static Status check_product(Workbench *bench, Product product, Size size, bool s
 
 Status test_products_are_single_chains(const Kernels *kernels, Error *error) {
     // Between them they reach every tile, and end inside, at and beyond a block and a panel of either set.
-    static const Size sizes[] = {{1, 1, 1},    {11, 16, 16},   {19, 3, 40},   {8, 64, 128},
-                                 {5, 131, 64}, {133, 66, 130}, {13, 200, 300}};
+    static const Size sizes[] = {{1, 1, 1},    {11, 16, 16}, {19, 3, 40},    {8, 64, 128},
+                                 {5, 131, 64}, {12, 250, 9}, {133, 66, 130}, {13, 200, 300}};
     static const Product forms[] = {
         {.start = START_BIAS, .finish = FINISH_RELU},
         {.right_transposed = true, .start = START_ZERO, .finish = FINISH_GATE},
         {.left_transposed = true, .start = START_RESULT, .finish = FINISH_STORE},
+        {.half_blocks = true, .start = START_BIAS, .finish = FINISH_RELU},
+        {.half_blocks = true, .right_transposed = true, .start = START_RESULT, .finish = FINISH_GATE},
+        {.half_blocks = true, .left_transposed = true, .start = START_ZERO, .finish = FINISH_STORE},
     };
     for (int s = 0; s < COUNT_OF(sizes); s++)
         for (int i = 0; i < 4 * COUNT_OF(forms); i++) {

@@ -39,10 +39,21 @@ typedef struct {
     float *states[MEMBERS]; // the weights and then the slots
 } Outcome;
 
-static Status train_pack(Pack *pack, Problem *problem, Outcome *outcome, Error *error) {
+// The number of threads goes down by one at each step, until it is one.
+static Status train_steps(Pack *pack, int threads, Outcome *outcome, Error *error) {
+    int step = 0;
+    for (; step < STEPS - 1 && threads - step > 1; step++) {
+        TRY(pack_set_threads(pack, threads - step, error));
+        TRY(pack_train(pack, step, 1, outcome->diverged_at, error));
+    }
+    TRY(pack_set_threads(pack, MAX(threads - step, 1), error));
+    return pack_train(pack, step, STEPS - step, outcome->diverged_at, error);
+}
+
+static Status train_pack(Pack *pack, int threads, Problem *problem, Outcome *outcome, Error *error) {
     for (int m = 0; m < MEMBERS; m++)
         TRY(pack_set_state(pack, m, problem->weights[m], NULL, error));
-    TRY(pack_train(pack, 0, STEPS, outcome->diverged_at, error));
+    TRY(train_steps(pack, threads, outcome, error));
     for (int m = 0; m < MEMBERS; m++) {
         size_t count = problem_parameter_count(problem, m);
         outcome->states[m] = problem_allocate(problem, STATE_ARRAYS * count, sizeof(float));
@@ -52,15 +63,20 @@ static Status train_pack(Pack *pack, Problem *problem, Outcome *outcome, Error *
                          error);
 }
 
-static Status train(Kernels kernels, int skip_below_percent, Problem *problem, Outcome *outcome,
-                    Error *error) {
-    kernels.skip_below_percent = skip_below_percent;
+static Status train_on_threads(Kernels kernels, int threads, Problem *problem, Outcome *outcome,
+                               Error *error) {
     *outcome = (Outcome){0};
     Pack *pack = NULL;
     TRY(pack_create_on(&path_over_kernels, &kernels, &problem->spec, &pack, error));
-    Status status = train_pack(pack, problem, outcome, error);
+    Status status = train_pack(pack, threads, problem, outcome, error);
     pack_destroy(pack);
     return status;
+}
+
+static Status train(Kernels kernels, int skip_below_percent, Problem *problem, Outcome *outcome,
+                    Error *error) {
+    kernels.skip_below_percent = skip_below_percent;
+    return train_on_threads(kernels, 1, problem, outcome, error);
 }
 
 static Status require_same_member(const Problem *problem, int member, const Outcome *a, const Outcome *b,
@@ -100,6 +116,18 @@ static Status compare_dense_with_sparse(const Kernels *dense_kernels, const Kern
 static Status check_skipping(const Kernels *kernels, Problem *problem, Error *error) {
     problem->spec.optimizer = problem->spec.precision == PRECISION_FP32 ? OPTIMIZER_ADAM : OPTIMIZER_SGD;
     return compare_dense_with_sparse(kernels, kernels, problem, error);
+}
+
+static Status check_threads(const Kernels *kernels, Problem *problem, Error *error) {
+    problem->spec.activation = problem->spec.precision == PRECISION_FP32 ? ACTIVATION_RELU : ACTIVATION_SILU;
+    Kernels halved = *kernels;
+    halved.half_blocks = true;
+    Outcome alone, together;
+    TRY(train_on_threads(*kernels, 1, problem, &alone, error));
+    TRY(train_on_threads(halved, 4, problem, &together, error));
+    for (int m = 0; m < MEMBERS; m++)
+        TRY(require_same_member(problem, m, &alone, &together, error));
+    return STATUS_OK;
 }
 
 static Status check_against_avx2(const Kernels *kernels, Problem *problem, Error *error) {
@@ -151,6 +179,10 @@ static Status check_overflow(const Kernels *kernels, Problem *problem, Error *er
 
 Status test_skipping_changes_no_bit(const Kernels *kernels, Error *error) {
     return with_problem(check_skipping, kernels, error);
+}
+
+Status test_threads_change_no_bit(const Kernels *kernels, Error *error) {
+    return with_problem(check_threads, kernels, error);
 }
 
 Status test_bits_are_those_of_avx2(const Kernels *kernels, Error *error) {

@@ -1,12 +1,12 @@
 add_library(ufm_cpu_fused STATIC fused.c)
-target_link_libraries(ufm_cpu_fused PUBLIC ufm_network)
+target_link_libraries(ufm_cpu_fused PUBLIC ufm_network ufm_cpu_threads)
 
 if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
     return()
 endif()
 
 target_compile_definitions(ufm_cpu_fused PRIVATE UFM_FUSED_X86)
-target_sources(ufm_cpu_fused PRIVATE bf16.c network.c pack.c step.c kernels/avx2.c kernels/avx512.c)
+target_sources(ufm_cpu_fused PRIVATE bf16.c network.c pack.c panels.c race.c step.c kernels/avx2.c kernels/avx512.c)
 
 # With a sanitizer's checks on every access, the unrolled tiles take minutes to compile.
 if(UFMSWEEP_SANITIZE)

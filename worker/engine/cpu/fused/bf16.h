@@ -2,21 +2,17 @@
 #ifndef UFM_FUSED_BF16_H
 #define UFM_FUSED_BF16_H
 
-#include "common/base/error.h"
 #include "worker/engine/cpu/fused/kernels.h"
 
-// `room` holds a copy of the left operand and of the right one.
-void multiply_in_bf16(const Kernels *kernels, const Product *product, float *const room[2]);
+// A product takes two calls, so that its panels can share the left operand's copy. Each makes a copy in
+// `room`, which is shaped like the operand.
+void narrow_left(const Kernels *kernels, const Product *product, const Matrix *room);
+void multiply_narrowed(const Kernels *kernels, const Product *product, const Matrix *left_room,
+                       const Matrix *right_room);
 
 // For the AVX-512 kernels. NULL if this processor or this build lacks the instructions.
-MultiplyPairs *native_pairs(void);
+const Pairs *native_pairs(void);
 
-Kernels kernels_with_pairs(const Kernels *kernels, MultiplyPairs *multiply_pairs);
-
-typedef enum { PAIRS_DIFFER, PAIRS_SLOWER, PAIRS_FASTER } PairsVerdict;
-
-// Races the two ways on a small product. Some processors have the instructions
-// and run them slowly. Pairs win only with the same bits, so the outcome never shows in a result.
-Status race_pairs(const Kernels *kernels, MultiplyPairs *multiply_pairs, PairsVerdict *verdict, Error *error);
+Kernels kernels_with_pairs(const Kernels *kernels, const Pairs *pairs);
 
 #endif

@@ -5,23 +5,81 @@
 #ifdef UFM_FUSED_X86
 
 #include "worker/engine/cpu/fused/bf16.h"
+#include "worker/engine/cpu/fused/network.h"
 #include "worker/engine/cpu/fused/pack.h"
+#include "worker/engine/cpu/fused/race.h"
+#include "worker/engine/operations.h"
 
+#include <stdio.h>
 #include <string.h>
 
+// A network without a ReLU layer as wide as a panel skips no zeros, and need not wait for the race.
+static bool may_skip_zeros(const Kernels *kernels, const PackSpec *spec) {
+    for (int i = 0; i < spec->architecture.depth; i++)
+        if (fills_a_panel(kernels, spec->architecture.widths[i]))
+            return spec->activation == ACTIVATION_RELU;
+    return false;
+}
+
+static Status fit_once(Kernels *fitted, const Kernels *set, Error *error) {
+    if (fitted->lanes)
+        return STATUS_OK;
+    Kernels kernels = *set;
+    TRY(race_blocks(&kernels, error));
+    *fitted = kernels;
+    return STATUS_OK;
+}
+
+static Kernels *fitted_copy(void *backend, const Kernels *set) {
+    FusedSets *sets = ((Backend *)backend)->context;
+    return set == &avx2_kernels ? &sets->avx2 : &sets->avx512;
+}
+
+static Status create(void *backend, const Kernels *set, const Pairs *pairs, const PackSpec *spec, void **self,
+                     Error *error) {
+    Kernels *fitted = fitted_copy(backend, set);
+    if (may_skip_zeros(set, spec))
+        TRY(fit_once(fitted, set, error));
+    Kernels kernels = fitted->lanes ? *fitted : *set;
+    PairsVerdict verdict = PAIRS_SLOWER;
+    if (pairs && spec->precision == PRECISION_BF16)
+        TRY(race_pairs(&kernels, pairs, &verdict, error));
+    if (verdict == PAIRS_FASTER)
+        kernels = kernels_with_pairs(&kernels, pairs);
+    return fused_pack_create(&kernels, spec, self, error);
+}
+
+static Status describe(void *backend, const Kernels *set, const Pairs *pairs, Hint *text, Error *error) {
+    static const char *const verdicts[] = {[PAIRS_DIFFER] =
+                                               "; bf16 instructions give other bits, and are not used",
+                                           [PAIRS_SLOWER] = "; bf16 instructions are slower, and not used",
+                                           [PAIRS_FASTER] = "; bf16 instructions are used"};
+    Kernels *fitted = fitted_copy(backend, set);
+    TRY(fit_once(fitted, set, error));
+    PairsVerdict verdict = PAIRS_SLOWER;
+    if (pairs)
+        TRY(race_pairs(fitted, pairs, &verdict, error));
+    (void)snprintf(text->text, sizeof text->text,
+                   "blocks of %d x %d weights; zeros are skipped below a density of %d%%%s",
+                   fitted->half_blocks ? BLOCK_DEPTH / 2 : BLOCK_DEPTH, PANEL_VECTORS * fitted->lanes,
+                   fitted->skip_below_percent, pairs ? verdicts[verdict] : "");
+    return STATUS_OK;
+}
+
 static Status create_avx2(void *backend, const PackSpec *spec, void **self, Error *error) {
-    (void)backend;
-    return fused_pack_create(&avx2_kernels, spec, self, error);
+    return create(backend, &avx2_kernels, NULL, spec, self, error);
 }
 
 static Status create_avx512(void *backend, const PackSpec *spec, void **self, Error *error) {
-    (void)backend;
-    MultiplyPairs *pairs = spec->precision == PRECISION_BF16 ? native_pairs() : NULL;
-    PairsVerdict verdict = PAIRS_SLOWER;
-    if (pairs)
-        TRY(race_pairs(&avx512_kernels, pairs, &verdict, error));
-    Kernels kernels = verdict == PAIRS_FASTER ? kernels_with_pairs(&avx512_kernels, pairs) : avx512_kernels;
-    return fused_pack_create(&kernels, spec, self, error);
+    return create(backend, &avx512_kernels, native_pairs(), spec, self, error);
+}
+
+static Status describe_avx2(void *backend, Hint *text, Error *error) {
+    return describe(backend, &avx2_kernels, NULL, text, error);
+}
+
+static Status describe_avx512(void *backend, Hint *text, Error *error) {
+    return describe(backend, &avx512_kernels, native_pairs(), text, error);
 }
 
 static bool has_avx2(void) {
@@ -30,7 +88,8 @@ static bool has_avx2(void) {
 }
 
 const Path *fused_cpu_path(const char *kernels) {
-    static const Path avx2 = FUSED_PATH("avx2", create_avx2), avx512 = FUSED_PATH("avx512", create_avx512);
+    static const Path avx2 = FUSED_PATH("avx2", create_avx2, describe_avx2);
+    static const Path avx512 = FUSED_PATH("avx512", create_avx512, describe_avx512);
     if (strcmp(kernels, avx2.name) == 0 && has_avx2())
         return &avx2;
     if (strcmp(kernels, avx512.name) == 0 && has_avx2() && __builtin_cpu_supports("avx512f"))

@@ -3,9 +3,16 @@
 #ifndef UFM_FUSED_FUSED_H
 #define UFM_FUSED_FUSED_H
 
+#include "worker/engine/cpu/fused/kernels.h"
 #include "worker/engine/path.h"
 
-// The path for "avx512" or "avx2", or NULL if this build or this processor lacks it. It needs no backend.
+// The kernel sets as fitted to this processor, each when it is first needed. It starts zeroed.
+typedef struct {
+    Kernels avx2, avx512;
+} FusedSets;
+
+// The path for "avx512" or "avx2", or NULL if this build or this processor lacks it. Its backend's context is
+// a FusedSets.
 const Path *fused_cpu_path(const char *kernels);
 
 #endif

@@ -19,6 +19,7 @@ typedef struct {
     bool left_transposed;   // `left` is stored as [depth][rows]
     bool right_transposed;  // `right` is stored as [columns][depth]
     const Pattern *pattern; // of the left operand as it is multiplied; NULL to skip nothing
+    bool half_blocks;       // with a pattern, blocks are half as deep
     int rows, depth;
     Start start;
     Finish finish;
@@ -28,8 +29,13 @@ typedef struct {
     const Matrix *gate;
 } Product;
 
-// A product of operands rounded to bfloat16, which it packs into `left` and `right`, shaped like its own.
-typedef void MultiplyPairs(const Product *product, const Matrix *left, const Matrix *right);
+// Products in bfloat16, two terms an instruction. Each operand is first rounded and packed into pairs along
+// the depth, in a matrix shaped like its own.
+typedef struct {
+    void (*pair_rows)(const Matrix *matrix, int depth, const Matrix *paired);
+    void (*pair_columns)(const Matrix *matrix, int rows, int depth, const Matrix *paired);
+    void (*multiply)(const Product *product); // whose depth counts pairs
+} Pairs;
 
 // Rows of a row-major array, picked by index.
 typedef struct {
@@ -43,11 +49,14 @@ typedef struct {
 enum { CHUNK_ROWS = 256 };
 
 typedef struct {
-    int lanes;              // floats in a vector
+    int lanes; // floats in a vector
+
+    // These start as guesses, which race.h fits to the processor.
     int skip_below_percent; // skipping zeros pays when fewer of the entries than this are non-zero
+    bool half_blocks;       // for products that skip
+    const Pairs *pairs;     // or NULL
 
     void (*multiply)(const Product *product);
-    MultiplyPairs *multiply_pairs; // NULL unless kernels_with_pairs has set it
     // Returns how many entries are non-zero. NaN is.
     size_t (*find_pattern)(const Matrix *matrix, int rows, const Pattern *pattern);
     void (*transpose_pattern)(const Pattern *pattern, int rows, int columns, const Pattern *transposed);
@@ -64,11 +73,11 @@ typedef struct {
 
     // Of a layer's weights, in `rows` rows, and its bias.
     double (*sum_squares)(const Matrix *weight, int rows, const float *bias);
-    bool (*update)(const UpdateRule *rule, const ParameterArrays *arrays); // as update_arrays
+    bool (*update)(const UpdateRule *rule, const ParameterArrays *arrays, ParameterRun run); // as update_run
     bool (*all_finite)(size_t count, const float *values);
 } Kernels;
 
 extern const Kernels avx2_kernels, avx512_kernels;
-extern MultiplyPairs *const avx512_multiply_pairs; // in builds with UFM_FUSED_BF16
+extern const Pairs avx512_pairs; // in builds with UFM_FUSED_BF16
 
 #endif

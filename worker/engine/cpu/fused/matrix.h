@@ -55,6 +55,14 @@ static inline float *matrix_at(const Matrix *matrix, int row, int column) {
            column % matrix->stride;
 }
 
+// The columns of one panel, as a matrix of their own.
+static inline Matrix matrix_panel(const Matrix *matrix, int index) {
+    Matrix panel = *matrix;
+    panel.data += index * matrix->panel_size;
+    panel.columns = MIN(matrix->columns - index * matrix->stride, matrix->stride);
+    return panel;
+}
+
 // Without words.
 static inline Pattern pattern_shaped(int rows) {
     return (Pattern){.step = round_up(rows, BLOCK_DEPTH)};

@@ -37,8 +37,9 @@ static Pattern take_pattern(Cursor *cursor, int rows, int columns) {
 // The outputs of hidden layer `index` are in the next layer's forward product and gradient, and have the
 // zeros of this layer's backward product.
 static bool pattern_is_useful(const Network *network, int index) {
-    return index < network->depth && (fills_a_panel(network, network->layers[index + 1].outputs) ||
-                                      (index > 0 && fills_a_panel(network, network->layers[index].inputs)));
+    return index < network->depth &&
+           (fills_a_panel(network->kernels, network->layers[index + 1].outputs) ||
+            (index > 0 && fills_a_panel(network->kernels, network->layers[index].inputs)));
 }
 
 static void lay_out_activations(Network *network, Cursor *cursor) {
@@ -145,6 +146,7 @@ Status network_create(Network *network, const Kernels *kernels, const PackSpec *
 }
 
 void network_destroy(Network *network) {
+    threads_stop(network->threads);
     free(network->memory);
 }
 

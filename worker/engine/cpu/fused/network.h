@@ -6,6 +6,7 @@
 
 #include "common/base/error.h"
 #include "worker/engine/cpu/fused/kernels.h"
+#include "worker/engine/cpu/threads.h"
 #include "worker/engine/spec.h"
 
 // A layer's weights, or anything shaped like them.
@@ -32,6 +33,7 @@ typedef struct {
 
 typedef struct {
     const Kernels *kernels;
+    Threads *threads; // NULL for the caller's alone
     int depth;
     Activation activation;
     size_t parameter_count;                      // of one member, with the padding
@@ -47,8 +49,8 @@ Status network_create(Network *network, const Kernels *kernels, const PackSpec *
 void network_destroy(Network *network);
 
 // Zeros are skipped only in products whose result is at least this wide.
-static inline bool fills_a_panel(const Network *network, int width) {
-    int lanes = network->kernels->lanes;
+static inline bool fills_a_panel(const Kernels *kernels, int width) {
+    int lanes = kernels->lanes;
     return round_up(width, lanes) >= PANEL_VECTORS * lanes;
 }
 

@@ -16,11 +16,9 @@ typedef struct {
 
 static void place_members(FusedPack *pack) {
     Network *network = &pack->network;
-    const NetworkLayer *head = &network->layers[network->depth];
     for (int m = 0; m < pack->spec->member_count; m++) {
         size_t at = network->parameter_count * m;
-        ParameterArrays arrays = {network->gradients, network->weights + at, .head_begin = head->weight_at,
-                                  .head_end = head->bias_at, .end = network->parameter_count};
+        ParameterArrays arrays = {network->gradients, .values = network->weights + at};
         for (int i = 0; i < member_slots(pack->spec, m); i++)
             arrays.slots[i] = network->slots[i] + at;
         pack->members[m] =
@@ -47,6 +45,18 @@ Status fused_pack_create(const Kernels *kernels, const PackSpec *spec, void **se
     place_members(pack);
     *self = pack;
     return STATUS_OK;
+}
+
+// No more than there are panels in the widest layer.
+Status fused_pack_set_threads(void *self, int count, Error *error) {
+    Network *network = &((FusedPack *)self)->network;
+    int panels = 1;
+    for (int i = 0; i < network->depth; i++)
+        panels = MAX(panels, divide_up(network->layers[i].deltas.columns, network->layers[i].deltas.stride));
+    count = MIN(count, panels);
+    threads_stop(network->threads);
+    network->threads = NULL;
+    return count > 1 ? threads_start(count, &network->threads, error) : STATUS_OK;
 }
 
 void fused_pack_destroy(void *self) {
@@ -132,8 +142,10 @@ static void add_squared_errors(const FusedMember *member, const float *targets, 
     int outputs = member->spec->outputs;
     float predicted[MAX_TARGETS];
     for (int row = 0; row < rows; row++, targets += outputs) {
-        for (int i = 0; i < outputs; i++)
-            predicted[i] = *matrix_at(predictions, row, i);
+        const float *from = matrix_at(predictions, row, 0);
+        for (int first = 0; first < outputs; first += predictions->stride, from += predictions->panel_size)
+            for (int i = 0; i < MIN(outputs - first, predictions->stride); i++)
+                predicted[first + i] = from[i];
         for (int i = add_mapped_errors(member->spec, predicted, targets, sums); i < outputs; i++) {
             double error = reported_error(member->spec, predicted, targets, i);
             sums[i] += error * error;

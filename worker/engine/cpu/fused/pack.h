@@ -7,6 +7,7 @@
 
 bool fused_pack_accepts(const void *backend, const PackSpec *spec);
 Status fused_pack_create(const Kernels *kernels, const PackSpec *spec, void **self, Error *error);
+Status fused_pack_set_threads(void *self, int count, Error *error);
 void fused_pack_destroy(void *self);
 Status fused_pack_set_state(void *self, int member, const float *weights, const float *slots, Error *error);
 Status fused_pack_get_state(void *self, int member, float *weights, float *slots, Error *error);
@@ -17,11 +18,12 @@ Status fused_pack_forward(void *self, int member, Split split, int first_row, in
                           float *features, Error *error);
 
 // A Path, given a function that calls fused_pack_create.
-#define FUSED_PATH(path_name, create_function)                                                               \
+#define FUSED_PATH(path_name, create_function, describe_function)                                            \
     {                                                                                                        \
         .name = (path_name), .accepts = fused_pack_accepts, .create = (create_function),                     \
         .destroy = fused_pack_destroy, .set_state = fused_pack_set_state, .get_state = fused_pack_get_state, \
         .train = fused_pack_train, .evaluate = fused_pack_evaluate, .forward = fused_pack_forward,           \
+        .describe = (describe_function), .set_threads = fused_pack_set_threads,                              \
     }
 
 #endif

@@ -1,37 +1,59 @@
-// A batch goes forward and backward one chunk of rows at a time, adding to the gradient; then the weights
-// are updated. Nothing but the weights and the optimiser's slots pass from one step to the next.
+// A batch goes forward and backward one chunk of rows at a time, adding to the gradient. A wide network
+// updates each panel of weights as soon as its gradient is whole, unless clipping needs all of them first.
+// Nothing but the weights and the optimiser's slots pass from one step to the next.
 //
 // With H a layer's inputs and D its deltas, its three products are H × W, D × Wᵀ and Hᵀ × D. A ReLU has
 // zeroed about half of the left operand of each; the other activations leave nothing to skip.
 #include "worker/engine/cpu/fused/step.h"
 
 #include "worker/engine/arithmetic.h"
-#include "worker/engine/cpu/fused/bf16.h"
+#include "worker/engine/cpu/fused/panels.h"
 
 #include <math.h>
+#include <stdatomic.h>
+
+enum { CACHED_PARAMETERS = 1 << 15 }; // so few stay in L2 for a whole step
+
+typedef struct {
+    UpdateRule rule;
+    atomic_bool finite; // all the new weights are
+} Update;
 
 typedef struct {
     const uint32_t *indices;
     int rows;
     int batch_rows;
     Start gradient_start; // the first chunk of a batch overwrites the gradient
+    Update *update;       // NULL unless this chunk is to make it
 } Chunk;
 
-static void multiply(const Network *network, const Product *product) {
-    if (network->rounded[0])
-        multiply_in_bf16(network->kernels, product, network->rounded);
-    else
-        network->kernels->multiply(product);
-}
+// What follows a forward product.
+typedef struct {
+    const Network *network;
+    const Activations *outputs;
+    int rows;
+    atomic_size_t *nonzeros; // NULL if zeros are not looked for
+} Activating;
 
-static void look_for_zeros(const FusedMember *member, int rows, Activations *activations) {
-    const Kernels *kernels = member->network->kernels;
-    activations->sparse = false;
-    if (!activations->by_row.words || !member->finite)
-        return;
-    size_t nonzeros = kernels->find_pattern(&activations->values, rows, &activations->by_row);
-    size_t entries = (size_t)rows * activations->values.columns;
-    activations->sparse = 100 * nonzeros < kernels->skip_below_percent * entries;
+// What follows a gradient's product.
+typedef struct {
+    const FusedMember *member;
+    int layer;
+    const Chunk *chunk;
+} Learning;
+
+static void activate_panel(const void *opaque, int panel) {
+    const Activating *work = opaque;
+    const Kernels *kernels = work->network->kernels;
+    Matrix values = matrix_panel(&work->outputs->values, panel);
+    if (work->outputs->slopes.data) {
+        Matrix slopes = matrix_panel(&work->outputs->slopes, panel);
+        kernels->activate_rows(work->network->activation, &values, work->rows, &slopes);
+    } else if (work->nonzeros) {
+        Pattern pattern = work->outputs->by_row;
+        pattern.words += pattern_size(&pattern, panel * values.stride);
+        *work->nonzeros += kernels->find_pattern(&values, work->rows, &pattern);
+    }
 }
 
 static void forward_layer(const FusedMember *member, int index, int rows) {
@@ -40,20 +62,21 @@ static void forward_layer(const FusedMember *member, int index, int rows) {
     Activations *inputs = &network->activations[index], *outputs = inputs + 1;
     FusedParameters parameters = layer_parameters(layer, member->parameters.values);
     bool rectifies = index < network->depth && network->activation == ACTIVATION_RELU;
-    multiply(network, &(Product){
-                          .left = &inputs->values,
-                          .right = &parameters.weight,
-                          .result = &outputs->values,
-                          .pattern = inputs->sparse ? &inputs->by_row : NULL,
-                          .rows = rows,
-                          .depth = layer->inputs,
-                          .start = START_BIAS,
-                          .finish = rectifies ? FINISH_RELU : FINISH_STORE,
-                          .bias = parameters.bias,
-                      });
-    if (outputs->slopes.data)
-        network->kernels->activate_rows(network->activation, &outputs->values, rows, &outputs->slopes);
-    look_for_zeros(member, rows, outputs);
+    bool seeks_zeros = outputs->by_row.words && member->finite;
+    atomic_size_t nonzeros = 0;
+    Product product = {.left = &inputs->values,
+                       .right = &parameters.weight,
+                       .result = &outputs->values,
+                       .pattern = inputs->sparse ? &inputs->by_row : NULL,
+                       .rows = rows,
+                       .depth = layer->inputs,
+                       .start = START_BIAS,
+                       .finish = rectifies ? FINISH_RELU : FINISH_STORE,
+                       .bias = parameters.bias};
+    multiply_by_panels(network, &product, activate_panel,
+                       &(Activating){network, outputs, rows, seeks_zeros ? &nonzeros : NULL});
+    size_t entries = (size_t)rows * outputs->values.columns;
+    outputs->sparse = seeks_zeros && 100 * nonzeros < network->kernels->skip_below_percent * entries;
 }
 
 void member_forward(const FusedMember *member, Split split, const uint32_t *indices, int rows) {
@@ -74,24 +97,53 @@ static float differentiate_loss(const FusedMember *member, const Chunk *chunk) {
                                      &network->layers[network->depth].deltas);
 }
 
-static void add_to_gradient(const Network *network, int index, const Chunk *chunk) {
-    const Kernels *kernels = network->kernels;
+static void update_runs(const FusedMember *member, Update *update, const ParameterRun *runs, int count) {
+    for (int i = 0; i < count; i++)
+        if (!member->network->kernels->update(&update->rule, &member->parameters, runs[i]))
+            update->finite = false;
+}
+
+static void update_panel(const void *opaque, int panel) {
+    const Learning *work = opaque;
+    const Network *network = work->member->network;
+    const NetworkLayer *layer = &network->layers[work->layer];
+    const UpdateRule *rule = &work->chunk->update->rule;
+    Matrix shape = matrix_panel(&layer->gradient.weight, panel);
+    size_t weights = layer->weight_at + panel * shape.panel_size;
+    size_t bias = layer->bias_at + (size_t)panel * shape.stride;
+    float decay = work->layer == network->depth ? rule->head_decay : rule->other_decay;
+    const ParameterRun runs[] = {{weights, weights + shape.panel_size, decay},
+                                 {bias, bias + shape.columns, rule->other_decay}};
+    update_runs(work->member, work->chunk->update, runs, COUNT_OF(runs));
+}
+
+static void complete_gradient(const void *opaque, int panel) {
+    const Learning *work = opaque;
+    const Network *network = work->member->network;
+    const NetworkLayer *layer = &network->layers[work->layer];
+    Matrix deltas = matrix_panel(&layer->deltas, panel);
+    network->kernels->sum_rows(&deltas, work->chunk->rows, work->chunk->gradient_start,
+                               layer->gradient.bias + panel * deltas.stride);
+    if (work->chunk->update)
+        update_panel(work, panel);
+}
+
+static void add_to_gradient(const FusedMember *member, int index, const Chunk *chunk) {
+    const Network *network = member->network;
     const NetworkLayer *layer = &network->layers[index];
     const Activations *inputs = &network->activations[index];
-    bool sparse = inputs->sparse && fills_a_panel(network, MIN(layer->inputs, layer->outputs));
+    bool sparse = inputs->sparse && fills_a_panel(network->kernels, MIN(layer->inputs, layer->outputs));
     if (sparse)
-        kernels->transpose_pattern(&inputs->by_row, chunk->rows, layer->inputs, &inputs->by_column);
-    kernels->sum_rows(&layer->deltas, chunk->rows, chunk->gradient_start, layer->gradient.bias);
-    multiply(network, &(Product){
-                          .left = &inputs->values,
-                          .right = &layer->deltas,
-                          .result = &layer->gradient.weight,
-                          .left_transposed = true,
-                          .pattern = sparse ? &inputs->by_column : NULL,
-                          .rows = layer->inputs,
-                          .depth = chunk->rows,
-                          .start = chunk->gradient_start,
-                      });
+        network->kernels->transpose_pattern(&inputs->by_row, chunk->rows, layer->inputs, &inputs->by_column);
+    Product product = {.left = &inputs->values,
+                       .right = &layer->deltas,
+                       .result = &layer->gradient.weight,
+                       .left_transposed = true,
+                       .pattern = sparse ? &inputs->by_column : NULL,
+                       .rows = layer->inputs,
+                       .depth = chunk->rows,
+                       .start = chunk->gradient_start};
+    multiply_by_panels(network, &product, complete_gradient, &(Learning){member, index, chunk});
 }
 
 // Sets the deltas of the layer before `index`.
@@ -104,19 +156,18 @@ static void propagate_deltas(const FusedMember *member, int index, const Chunk *
     if (penalised)
         network->kernels->scale(&inputs->values, chunk->rows, feature_pull(member->spec, chunk->batch_rows),
                                 &previous->deltas);
-    multiply(network, &(Product){
-                          .left = &layer->deltas,
-                          .right = &parameters.weight,
-                          .result = &previous->deltas,
-                          .right_transposed = true,
-                          // The deltas are zero wherever the outputs are.
-                          .pattern = outputs->sparse ? &outputs->by_row : NULL,
-                          .rows = chunk->rows,
-                          .depth = last ? member->spec->outputs : layer->outputs,
-                          .start = penalised ? START_RESULT : START_ZERO,
-                          .finish = inputs->slopes.data ? FINISH_SCALE : FINISH_GATE,
-                          .gate = inputs->slopes.data ? &inputs->slopes : &inputs->values,
-                      });
+    Product product = {.left = &layer->deltas,
+                       .right = &parameters.weight,
+                       .result = &previous->deltas,
+                       .right_transposed = true,
+                       // The deltas are zero wherever the outputs are.
+                       .pattern = outputs->sparse ? &outputs->by_row : NULL,
+                       .rows = chunk->rows,
+                       .depth = last ? member->spec->outputs : layer->outputs,
+                       .start = penalised ? START_RESULT : START_ZERO,
+                       .finish = inputs->slopes.data ? FINISH_SCALE : FINISH_GATE,
+                       .gate = inputs->slopes.data ? &inputs->slopes : &inputs->values};
+    multiply_by_panels(network, &product, NULL, NULL);
 }
 
 // Returns the sum of the squared errors.
@@ -124,9 +175,9 @@ static float train_chunk(const FusedMember *member, const Chunk *chunk) {
     member_forward(member, SPLIT_TRAIN, chunk->indices, chunk->rows);
     float squared_error = differentiate_loss(member, chunk);
     for (int i = member->network->depth; i >= 0; i--) {
-        add_to_gradient(member->network, i, chunk);
         if (i > 0)
-            propagate_deltas(member, i, chunk);
+            propagate_deltas(member, i, chunk); // while the layer's weights are still the old ones
+        add_to_gradient(member, i, chunk);
     }
     return squared_error;
 }
@@ -139,14 +190,15 @@ static void choose_rows(const Kernels *kernels, const StepRows *batch, int offse
         consecutive_rows(batch->first + offset, count, indices);
 }
 
-// Leaves the batch's gradient in the layers, and returns the sum of its squared errors.
-static float train_batch(const FusedMember *member, int64_t step) {
+// Leaves the batch's gradient in the layers, and returns the sum of its squared errors. `update` may be NULL.
+static float train_batch(const FusedMember *member, int64_t step, Update *update) {
     StepRows batch = step_rows(member->pack, member->spec, step);
     int rows = rows_of_step(member->pack, step);
     uint32_t indices[CHUNK_ROWS];
     float squared_error = 0;
     for (int done = 0; done < rows; done += CHUNK_ROWS) {
-        Chunk chunk = {indices, MIN(rows - done, CHUNK_ROWS), rows, done == 0 ? START_ZERO : START_RESULT};
+        Chunk chunk = {indices, MIN(rows - done, CHUNK_ROWS), rows, done == 0 ? START_ZERO : START_RESULT,
+                       done + CHUNK_ROWS >= rows ? update : NULL};
         choose_rows(member->network->kernels, &batch, done, chunk.rows, indices);
         squared_error += train_chunk(member, &chunk);
     }
@@ -163,18 +215,33 @@ static float gradient_squares(const Network *network) {
     return (float)squares;
 }
 
-static void update_weights(FusedMember *member, int64_t step) {
+static void update_all(const FusedMember *member, Update *update) {
     const Network *network = member->network;
-    UpdateRule rule = update_rule(member->pack, member->spec, step);
-    if (member->spec->clip_norm > 0)
-        rule.gradient_scale = clipping_scale(member->spec->clip_norm, gradient_squares(network));
-    member->finite = network->kernels->update(&rule, &member->parameters);
+    if (network->threads) {
+        for (int i = 0; i <= network->depth; i++)
+            for_each_panel(network, &network->layers[i].gradient.weight, update_panel,
+                           &(Learning){member, i, &(Chunk){.update = update}});
+        return;
+    }
+    const NetworkLayer *head = &network->layers[network->depth];
+    const ParameterRun runs[] = {{0, head->weight_at, update->rule.other_decay},
+                                 {head->weight_at, head->bias_at, update->rule.head_decay},
+                                 {head->bias_at, network->parameter_count, update->rule.other_decay}};
+    update_runs(member, update, runs, COUNT_OF(runs));
 }
 
 bool member_step(FusedMember *member, int64_t step) {
     if (!member->finite)
         return false;
-    float squared_error = train_batch(member, step);
-    update_weights(member, step);
+    Update update = {update_rule(member->pack, member->spec, step), .finite = true};
+    bool clips = member->spec->clip_norm > 0;
+    bool by_panels = !clips && member->network->parameter_count > CACHED_PARAMETERS;
+    float squared_error = train_batch(member, step, by_panels ? &update : NULL);
+    if (clips)
+        update.rule.gradient_scale =
+            clipping_scale(member->spec->clip_norm, gradient_squares(member->network));
+    if (!by_panels)
+        update_all(member, &update);
+    member->finite = update.finite;
     return isfinite(squared_error);
 }

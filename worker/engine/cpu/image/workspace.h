@@ -4,7 +4,7 @@
 #ifndef UFM_ENGINE_CPU_IMAGE_WORKSPACE_H
 #define UFM_ENGINE_CPU_IMAGE_WORKSPACE_H
 
-#include "worker/engine/cpu/image/threads.h"
+#include "worker/engine/cpu/threads.h"
 #include "worker/engine/resnet/arithmetic.h"
 
 typedef struct {

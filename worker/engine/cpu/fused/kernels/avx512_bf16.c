@@ -3,4 +3,4 @@
 
 #include "worker/engine/cpu/fused/kernels/pairs.h"
 
-MultiplyPairs *const avx512_multiply_pairs = multiply_pairs;
+const Pairs avx512_pairs = PAIRS_TABLE;

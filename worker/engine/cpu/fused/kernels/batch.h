@@ -12,14 +12,25 @@ static inline void scramble_all(const RowOrder *shared, int count, uint32_t *val
         values[i] = row_order_scramble(&order, values[i]);
 }
 
+static inline int find_outside(const uint32_t *values, int count, uint32_t rows, uint32_t *places) {
+    int found = 0;
+    for (int i = 0; i < count; i++) {
+        places[found] = (uint32_t)i;
+        found += values[i] >= rows;
+    }
+    return found;
+}
+
 // row_order_at for many positions. Its loop would be an unpredictable branch a row; here each pass scrambles
 // all the values that still lie outside the rows.
 static void shuffle(const RowOrder *order, int first_position, int count, uint32_t *indices) {
     uint32_t values[CHUNK_ROWS], places[CHUNK_ROWS], rows = order->rows;
-    for (int i = 0; i < round_up(count, LANES); i++) {
-        values[i] = (uint32_t)(first_position + i);
-        places[i] = (uint32_t)i;
-    }
+    for (int i = 0; i < round_up(count, LANES); i++)
+        indices[i] = (uint32_t)(first_position + i);
+    scramble_all(order, count, indices);
+    count = find_outside(indices, count, rows, places);
+    for (int i = 0; i < round_up(count, LANES); i++)
+        values[i] = i < count ? indices[places[i]] : 0;
     while (count > 0) {
         scramble_all(order, count, values);
         size_t outside = 0;

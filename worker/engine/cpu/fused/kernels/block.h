@@ -11,6 +11,7 @@
 
 typedef struct {
     const float *left, *right, *start, *gate;
+    const float *next; // what the next block will want from beyond L2, or NULL
     float *result;
     size_t left_stride;
     size_t stride;       // of right, gate and result

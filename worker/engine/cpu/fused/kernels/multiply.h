@@ -18,6 +18,29 @@ static inline void choose_start(const Product *product, int term, int column, Bl
     }
 }
 
+// The terms of a block. A narrow layer has room in L1 for all of a chunk's.
+static inline int block_depth(const Product *product) {
+    if (product->pattern)
+        return product->half_blocks ? BLOCK_DEPTH / 2 : BLOCK_DEPTH;
+    bool narrow = product->left_transposed && product->left->stride + product->right->stride <= PANEL / 2;
+    return narrow ? CHUNK_ROWS : BLOCK_DEPTH;
+}
+
+// The processor does not foresee the jumps between the blocks of a wide layer's weights, or of its inputs
+// when they are transposed. A transposed operand is read in squares of a panel's width.
+static inline const float *next_operand(const Product *product, int row, int term, int column) {
+    enum { WIDE = 3 * BLOCK_DEPTH };
+    if (product->left_transposed)
+        return product->rows >= WIDE && row + PANEL < product->rows
+                   ? entry_at(product->left, term, row + PANEL)
+                   : NULL;
+    int next = term + (product->right_transposed ? PANEL : block_depth(product));
+    if (product->depth < WIDE || next >= product->depth)
+        return NULL;
+    return product->right_transposed ? entry_at(product->right, column + next % PANEL, next / PANEL * PANEL)
+                                     : entry_at(product->right, next, column);
+}
+
 static inline Block block_at(const Product *product, const float *right, int row, int rows, int term,
                              int column) {
     const Matrix *left = product->left;
@@ -29,9 +52,9 @@ static inline Block block_at(const Product *product, const float *right, int row
         .left_stride = left->stride,
         .stride = product->result->stride,
         .rows = rows,
-        .depth = MIN(product->depth - term, BLOCK_DEPTH),
+        .depth = MIN(product->depth - term, block_depth(product)),
         .columns = MIN(product->result->columns - column, PANEL),
-        .finish = term + BLOCK_DEPTH >= product->depth ? product->finish : FINISH_STORE,
+        .finish = term + block_depth(product) >= product->depth ? product->finish : FINISH_STORE,
     };
     choose_start(product, term, column, &block);
     return block;
@@ -66,8 +89,13 @@ static inline void multiply_block(const Product *product, const float *right, in
     Block block = block_at(product, right, row, rows, term, column);
     const Pattern *pattern = product->pattern;
     if (pattern && block.columns == PANEL && (!product->left_transposed || block.left_stride == PANEL)) {
+        block.next = next_operand(product, row, term, column);
         const uint64_t *words = pattern->words + (size_t)(term / BLOCK_DEPTH) * pattern->step + row;
-        (product->left_transposed ? run_sparse_transposed : run_sparse)(&block, words);
+        uint64_t halves[CHUNK_ROWS];
+        for (int i = 0; product->half_blocks && i < rows; i++)
+            halves[i] = (uint32_t)(words[i] >> term % BLOCK_DEPTH);
+        (product->left_transposed ? run_sparse_transposed : run_sparse)(&block, product->half_blocks ? halves
+                                                                                                     : words);
     } else {
         (product->left_transposed ? run_dense_transposed : run_dense)(&block);
     }
@@ -77,7 +105,7 @@ static inline void multiply_block(const Product *product, const float *right, in
 static inline const float *right_block(const Product *product, int term, int column, float *copy) {
     if (!product->right_transposed)
         return entry_at(product->right, term, column);
-    transpose_block(product->right, term, MIN(product->depth - term, BLOCK_DEPTH), column,
+    transpose_block(product->right, term, MIN(product->depth - term, block_depth(product)), column,
                     MIN(product->result->columns - column, PANEL), copy, product->result->stride);
     return copy;
 }
@@ -88,7 +116,7 @@ static void multiply(const Product *product) {
     // The rows of a transposed operand are evenly spaced only within one of its panels.
     int block_rows = product->left_transposed ? PANEL : rows;
     for (int column = 0; column < product->result->columns; column += PANEL)
-        for (int term = 0; term < product->depth; term += BLOCK_DEPTH) {
+        for (int term = 0; term < product->depth; term += block_depth(product)) {
             const float *right = right_block(product, term, column, copy);
             for (int row = 0; row < rows; row += block_rows)
                 multiply_block(product, right, row, MIN(rows - row, block_rows), term, column);

@@ -31,21 +31,7 @@ static void pair_columns(const Matrix *matrix, int rows, int depth, const Matrix
         }
 }
 
-static void multiply_pairs(const Product *product, const Matrix *left, const Matrix *right) {
-    if (product->left_transposed)
-        pair_rows(product->left, product->depth, left);
-    else
-        pair_columns(product->left, product->rows, product->depth, left);
-    if (product->right_transposed)
-        pair_columns(product->right, product->result->columns, product->depth, right);
-    else
-        pair_rows(product->right, product->depth, right);
-    Product paired = *product;
-    paired.left = left;
-    paired.right = right;
-    paired.pattern = NULL;
-    paired.depth = divide_up(product->depth, 2);
-    multiply(&paired);
-}
+#define PAIRS_TABLE                                                                                          \
+    { pair_rows, pair_columns, multiply }
 
 #endif

@@ -14,6 +14,13 @@ static inline size_t lowest_bit(uint64_t word) {
     return position;
 }
 
+// Each row brings its share of the next block into L2.
+SPECIALISED void fetch_ahead(const float *next, int row, int share) {
+    UNROLLED
+    for (int i = 0; i < share; i += CACHE_LINE / sizeof(float))
+        __builtin_prefetch(next + row * share + i, 0, 2);
+}
+
 // The block is a whole panel wide, and so is a transposed left operand. `words` has a word for each row.
 SPECIALISED void sparse_block(const Block *block, bool transposed, const uint64_t *words) {
     size_t row_step = transposed ? 1 : block->left_stride, term_step = transposed ? PANEL : 1;
@@ -24,6 +31,8 @@ SPECIALISED void sparse_block(const Block *block, bool transposed, const uint64_
         PIN(left);
         Vector sums[PANEL_VECTORS];
         start_tile(block, row, 0, 1, PANEL_VECTORS, sums);
+        if (block->next)
+            fetch_ahead(block->next, row, transposed ? BLOCK_DEPTH : BLOCK_DEPTH * PANEL / CHUNK_ROWS);
         UNROLLED_BY_FOUR
         for (uint64_t terms = words[row]; terms != 0; terms &= terms - 1) {
             size_t term = lowest_bit(terms);

@@ -12,7 +12,7 @@
         .lanes = LANES, .skip_below_percent = 80, .multiply = multiply, .find_pattern = find_pattern,        \
         .transpose_pattern = transpose_pattern, .sum_rows = sum_rows, .scale = scale,                        \
         .round_rows = round_rows, .shuffle = shuffle, .gather = gather, .compare = compare,                  \
-        .activate_rows = activate_rows, .sum_squares = sum_squares, .update = update_arrays,                 \
+        .activate_rows = activate_rows, .sum_squares = sum_squares, .update = update_run,                    \
         .all_finite = all_finite,                                                                            \
     }
 
