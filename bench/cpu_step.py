@@ -3,7 +3,7 @@
 
 The contenders take turns, so that a change in the machine's speed reaches all of them. Then checks of
 ufmsweep alone: a long run at a strong decay, whose weights would end as slow denormals; bf16; two
-trainers on two cores; and what early stopping adds to a short epoch.
+trainers on two cores; one network on two threads; and what early stopping adds to a short epoch.
 Needs a build with -DUFMSWEEP_TESTS=ON, and jax, torch and h5py.
 """
 
@@ -18,7 +18,7 @@ from peer_ufmsweep import UfmsweepPeer
 from workload import ROOT, TRAINING_ROWS, Contender, Timing, Workload, load_dataset, parse_architecture
 
 PAPER_ARCHITECTURES = "16x1 16x3 128x1 64x3 128x2 128x3 128x4 128x5 256x3 1024x3"
-PARTS = ["peers", "denormals", "bf16", "scaling", "stopping"]
+PARTS = ["peers", "denormals", "bf16", "scaling", "threads", "stopping"]
 STRONG_DECAY = 0.1
 RATES = {"sgd": 0.01, "adamw": 0.001}
 SHORT_EPOCH_ROWS, VALIDATION_ROWS = 512, 128
@@ -70,12 +70,21 @@ def parse_arguments() -> argparse.Namespace:
         metavar="WIDTHxDEPTH",
         help="of the bf16 and two-core checks (default: %(default)s)",
     )
+    add(
+        "--threaded",
+        nargs="+",
+        type=architecture,
+        default=["256x3", "1024x3"],
+        metavar="WIDTHxDEPTH",
+        help="of the check of threads (default: %(default)s)",
+    )
+    add("--threads", type=int, default=2, help="of that check, each with a core (default: %(default)s)")
     options = parser.parse_args()
     options.timer = options.build / "bench" / "step_timer"
     if not options.timer.exists():
         parser.error(f"{options.timer} is missing: build with -DUFMSWEEP_TESTS=ON, or give --build")
-    if min(options.repeats, options.long_steps, options.batch) < 1:
-        parser.error("--repeats, --long-steps and --batch must be at least 1")
+    if min(options.repeats, options.long_steps, options.batch, options.threads) < 1:
+        parser.error("--repeats, --long-steps, --batch and --threads must be at least 1")
     return options
 
 
@@ -188,6 +197,23 @@ def check_scaling(options: argparse.Namespace, cores: Sequence[int]) -> None:
     )
 
 
+def check_threads(options: argparse.Namespace, cores: Sequence[int]) -> None:
+    if len(cores) < options.threads:
+        print(f"{options.threads} threads: skipped, as there are fewer cores")
+        return
+    os.sched_setaffinity(0, cores[: options.threads])  # the timers inherit it
+    for name in options.threaded:
+        workload = workload_for(options, name)
+        with (
+            UfmsweepPeer(options.timer, workload) as one,
+            UfmsweepPeer(options.timer, workload, f"cpu:{options.threads}") as several,
+        ):
+            alone, together = map(statistics.median, take_turns(options, workload, [one, several]))
+        errors = "the same" if one.training_error() == several.training_error() else "ANOTHER"
+        print(f"{name} on {options.threads} threads: {alone / together:.2f} times as fast, to {errors} error")
+    os.sched_setaffinity(0, cores[:1])
+
+
 def check_stopping(options: argparse.Namespace) -> None:
     whole = workload_for(options, options.long_run)
     rows = max(SHORT_EPOCH_ROWS, whole.batch)
@@ -227,6 +253,8 @@ def main() -> None:
         compare_precisions(options)
     if "scaling" in options.parts:
         check_scaling(options, cores)
+    if "threads" in options.parts:
+        check_threads(options, cores)
     if "stopping" in options.parts:
         check_stopping(options)
 

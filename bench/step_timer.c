@@ -11,8 +11,8 @@
 #include <time.h>
 
 #define USAGE                                                                                                \
-    "usage: step_timer cpu|cuda fp32|tf32|bf16 sgd|adam|adamw relu|silu|gelu|tanh FILE ROWS INPUTS\n"        \
-    "                  OUTPUTS BATCH RATE DECAY VALIDATION MEMBERS WIDTH...\n"                               \
+    "usage: step_timer cpu[:THREADS]|cuda fp32|tf32|bf16 sgd|adam|adamw relu|silu|gelu|tanh FILE ROWS\n"     \
+    "                  INPUTS OUTPUTS BATCH RATE DECAY VALIDATION MEMBERS WIDTH...\n"                        \
     "FILE holds float32 inputs [ROWS][INPUTS] and then targets [ROWS][OUTPUTS]. Unless VALIDATION is 0,\n"   \
     "each epoch ends by evaluating that many rows and fetching the weights, as early stopping does."
 
@@ -195,10 +195,14 @@ static Status serve_requests(Timer *timer, Error *error) {
 static Status run(Timer *timer, int argc, char **argv, Error *error) {
     TRY(parse_arguments(timer, argc, argv, error));
     bool on_gpu = strcmp(argv[ARG_DEVICE], "cuda") == 0;
-    if (!on_gpu && strcmp(argv[ARG_DEVICE], "cpu") != 0)
+    int threads = 1;
+    if (strncmp(argv[ARG_DEVICE], "cpu:", strlen("cpu:")) == 0)
+        TRY(parse_count(argv[ARG_DEVICE] + strlen("cpu:"), MAX_THREADS, &threads, error));
+    else if (!on_gpu && strcmp(argv[ARG_DEVICE], "cpu") != 0)
         return BAD_INPUT(error, USAGE);
     TRY(read_data(timer, argv[ARG_FILE], error));
     TRY(device_open(on_gpu ? DEVICE_CUDA : DEVICE_CPU, 0, &timer->device, error));
+    device_set_threads(timer->device, threads);
     TRY(create_pack(timer, error));
     if (*device_info(timer->device)->warning)
         return FAIL(error, "%s", device_info(timer->device)->warning);

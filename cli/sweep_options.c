@@ -18,7 +18,7 @@ static const Option OPTIONS[] = {
     {"--set", "KEY=VALUE", "replace a key of grid, or a dotted one, with a YAML value", NULL},
     {"--device", "auto|cpu|cuda", "where to train; auto takes GPUs if there are any", NULL},
     {"--workers", "N", "trainers on each rank; by default one for each GPU or core", NULL},
-    {"--threads", "N", "cores for each CPU trainer of resnet18; by default 1. The bits depend on it", NULL},
+    {"--threads", "N", "cores for each CPU trainer; by default 1, and idle ones join wide MLPs", NULL},
     {"--time-limit", "T", "have ended by then, with the work saved: 90s, 15m, 2h or HH:MM:SS", NULL},
     {"--checkpoint-every", "T", "save the jobs in training this often; by default 5m", NULL},
     {"--silence-limit", "T", "take a trainer or rank for hung after this long; by default 2m", NULL},

@@ -3,6 +3,7 @@
 #include "common/base/macros.h"
 #include "common/base/signals.h"
 #include "common/job/cost.h"
+#include "coordinator/loans.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -84,6 +85,8 @@ static Status hand_out_pack(Dispatcher *dispatcher, int number, Taker taker, Err
     trainer->state = TRAINER_BUSY;
     trainer->heard_at = dispatcher->clock.now;
     trainer->allowance = (cost.step + cost.evaluation + cost.finish) / SLOWEST_WORK_A_SECOND;
+    trainer->threads = 1;
+    trainer->most_threads = job_most_threads(&jobs[0].job, context);
     trainer->active_first = 0;
     trainer->active_count = trainer->job_count;
     Buffer body = {0};
@@ -116,12 +119,16 @@ static Status hand_out_packs(Dispatcher *dispatcher, Error *error) {
         waiting = trainers - count_trainers(dispatcher, TRAINER_BUSY);
     if (trainers == 0)
         return FAIL(error, "no trainer could be started; `ufmsweep doctor` tests each device");
-    for (int i = 0; i < dispatcher->placement->count && dispatcher->queue.count > 0; i++) {
-        const TrainerView *trainer = &dispatcher->trainers[i];
-        if (trainer->state == TRAINER_IDLE)
-            TRY(hand_out_pack(dispatcher, i,
+    for (int i = 0; i < dispatcher->placement->count; i++) {
+        while (dispatcher->trainers[i].state == TRAINER_IDLE && dispatcher->queue.count > 0) {
+            int taker = loans_choose_taker(dispatcher, i);
+            if (taker < 0)
+                return STATUS_OK;
+            const TrainerView *trainer = &dispatcher->trainers[taker];
+            TRY(hand_out_pack(dispatcher, taker,
                               (Taker){trainer->multiprocessors, trainer->memory, trainers, waiting--},
                               error));
+        }
     }
     return STATUS_OK;
 }
@@ -246,6 +253,7 @@ static Status work_through_queue(Dispatcher *dispatcher, Lease *lease, Link link
         if (now - measured_at >= TICK_SECONDS) {
             measure_progress(dispatcher, total_work, now - measured_at);
             display_update(&dispatcher->display, &dispatcher->progress);
+            loans_review(dispatcher);
             measured_at = now;
         }
     }
@@ -263,7 +271,8 @@ static Status assemble(Dispatcher *dispatcher, Error *error) {
         dispatcher->progress.by_status[status] = tally.by_status[status];
     dispatcher->varying_keys = manifest_varying_keys(dispatcher->manifest);
     dispatcher->trainers = ARENA_NEW(&dispatcher->arena, TrainerView, dispatcher->placement->count);
-    if (!dispatcher->trainers)
+    dispatcher->loads = ARENA_NEW(&dispatcher->arena, TrainerLoad, dispatcher->placement->count);
+    if (!dispatcher->trainers || !dispatcher->loads)
         return NO_MEMORY(error);
     TRY(halving_open(dispatcher->manifest, &dispatcher->journal->ledger, &dispatcher->halving, error));
     dispatcher->work_ahead = halving_work_ahead(&dispatcher->halving);

@@ -7,6 +7,7 @@
 #include "common/message/message.h"
 #include "common/message/placement.h"
 #include "coordinator/plan/backlog.h"
+#include "coordinator/plan/lending.h"
 #include "coordinator/progress.h"
 
 typedef struct {
@@ -47,6 +48,7 @@ typedef struct {
     int64_t pass_step;
     Assignment *jobs; // room for MAX_PACK_SIZE
     int job_count, active_first, active_count;
+    int threads, most_threads; // that it has for its pack, and could use
     Hint device, last_words;
 } TrainerView;
 
@@ -57,6 +59,7 @@ typedef struct {
     const DispatchOptions *options;
     Arena arena;
     TrainerView *trainers;
+    TrainerLoad *loads; // room for one of each trainer
     Scheduler queue;
     Halving halving;
     double work_ahead; // that halving has yet to ask for

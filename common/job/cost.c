@@ -78,6 +78,21 @@ double job_work_between(const Job *job, JobContext context, int64_t first_step, 
            cost.finish;
 }
 
+// Threads take panels of a layer's outputs, and meet after each product.
+enum { COLUMNS_A_THREAD = 128, LEAST_MULTIPLY_ADDS_A_THREAD = 1 << 22 };
+
+int job_most_threads(const Job *job, JobContext context) {
+    const Architecture *architecture = context.architecture;
+    double rows = job_batch_size(job, context.dataset), inputs = context.dataset->input_names.count, most = 1;
+    for (int i = 0; architecture->kind == ARCHITECTURE_MLP && i < architecture->depth; i++) {
+        double width = architecture->widths[i];
+        most =
+            fmax(most, fmin(width / COLUMNS_A_THREAD, rows * inputs * width / LEAST_MULTIPLY_ADDS_A_THREAD));
+        inputs = width;
+    }
+    return (int)most;
+}
+
 Status gauge_rate(const Gauge *gauge, Job job, JobContext context, int together, double *rate, Error *error) {
     double seconds;
     job.settings.of[KEY_STOP] = STOP_NEVER; // the steps are timed without validation

@@ -20,6 +20,9 @@ JobCost job_cost(const Job *job, JobContext context);
 // Of training from one step to another, and measuring there.
 double job_work_between(const Job *job, JobContext context, int64_t first_step, int64_t last_step);
 
+// The threads that speed it up on a CPU and leave its bits as they are.
+int job_most_threads(const Job *job, JobContext context);
+
 // A device at hand, on which work can be turned into time.
 typedef struct Gauge {
     Hint label;

@@ -8,6 +8,7 @@
 typedef enum {
     ORDER_START,   // start this trainer; body: a TrainerSetup
     ORDER_PACK,    // body: a PackOrder
+    ORDER_THREADS, // train the rest of the pack on `amount` threads
     ORDER_STOP,    // save the pack's progress and send NEWS_IDLE
     ORDER_KILL,    // end this trainer, and send NEWS_DIED
     ORDER_WAIT,    // to a rank: training is over, and no heartbeat will come for a while

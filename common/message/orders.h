@@ -9,7 +9,7 @@ typedef struct {
     const char *folder; // absolute
     double checkpoint_every;
     bool save_models, keep_state;
-    int threads; // of a ResNet on a CPU
+    int threads; // on a CPU; 0 for one, and more whenever the coordinator orders
     bool on_cpu; // in place of the GPU that it was started for
 } TrainerSetup;
 

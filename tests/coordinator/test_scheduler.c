@@ -1,3 +1,5 @@
+#include "common/base/macros.h"
+#include "coordinator/plan/lending.h"
 #include "coordinator/plan/scheduler.h"
 #include "tests/unit.h"
 
@@ -79,6 +81,38 @@ TEST(suspects_of_a_crash_are_packed_apart) {
     scheduler_free(&queue);
 }
 
+TEST(idle_cores_go_to_the_longest_wide_jobs_of_their_own_rank) {
+    TrainerLoad loads[12] = {{0, 8, LOAD_BUSY, .work = 100, .most_threads = 1},
+                             {0, 8, LOAD_BUSY, .work = 30, .most_threads = 8},
+                             {0, 8, LOAD_BUSY, .work = 10, .most_threads = 8},
+                             [8] = {1, 4, LOAD_BUSY, .work = 1, .most_threads = 2}};
+    for (int i = 9; i < COUNT_OF(loads); i++)
+        loads[i] = (TrainerLoad){1, 4, .state = LOAD_READY};
+    lend_cores(loads, COUNT_OF(loads));
+    static const int expected[] = {1, 4, 2, 1, 1, 1, 1, 1, 2, 1, 1, 1};
+    for (int i = 0; i < COUNT_OF(loads); i++)
+        assert_int_equal(loads[i].threads, expected[i]);
+}
+
+TEST(more_trainers_than_cores_are_no_idle_cores) {
+    TrainerLoad loads[4] = {{0, 2, LOAD_BUSY, .work = 1, .most_threads = 8},
+                            {0, 2, LOAD_BUSY, .work = 1, .most_threads = 8}};
+    lend_cores(loads, COUNT_OF(loads));
+    assert_int_equal(loads[0].threads + loads[1].threads, 2);
+}
+
+TEST(a_wide_job_waits_for_the_rank_with_the_least_work) {
+    TrainerLoad loads[] = {{0, 2, LOAD_BUSY, .work = 1},
+                           {0, 2, .state = LOAD_READY},
+                           {1, 2, .state = LOAD_STARTING},
+                           {1, 2, .state = LOAD_UNUSED}};
+    assert_int_equal(least_loaded_trainer(loads, COUNT_OF(loads)), 2);
+    loads[3].state = LOAD_READY;
+    assert_int_equal(least_loaded_trainer(loads, COUNT_OF(loads)), 3);
+    loads[2] = (TrainerLoad){1, 2, LOAD_BUSY, .work = 2};
+    assert_int_equal(least_loaded_trainer(loads, COUNT_OF(loads)), 1);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(long_jobs_start_first_and_each_job_goes_out_once),
@@ -86,6 +120,9 @@ int main(void) {
         cmocka_unit_test(a_gpu_takes_what_fits_and_a_core_one_long_job),
         cmocka_unit_test(a_gpu_takes_whole_waves_while_more_jobs_wait),
         cmocka_unit_test(suspects_of_a_crash_are_packed_apart),
+        cmocka_unit_test(idle_cores_go_to_the_longest_wide_jobs_of_their_own_rank),
+        cmocka_unit_test(more_trainers_than_cores_are_no_idle_cores),
+        cmocka_unit_test(a_wide_job_waits_for_the_rank_with_the_least_work),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

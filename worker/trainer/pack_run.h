@@ -14,6 +14,7 @@ typedef struct {
     int count, unfinished;
     PackSpec spec;
     Pack *pack;
+    int threads; // as last ordered
     PackChoice choice;
     float *weights, *slots; // one member's, on their way in or out
     int64_t *diverged_at;

@@ -62,8 +62,11 @@ Status recorder_flush(Recorder *recorder, Error *error) {
 
 Status recorder_attend(Recorder *recorder, Error *error) {
     channel_transfer(recorder->channel);
-    for (Message order; channel_take(recorder->channel, &order);)
+    for (Message order; channel_take(recorder->channel, &order);) {
         recorder->stop_ordered |= order.kind == ORDER_STOP;
+        if (order.kind == ORDER_THREADS)
+            recorder->threads_ordered = (int)MIN(order.amount, MAX_THREADS);
+    }
     recorder->stop_ordered |= recorder->channel->closed;
     bool due = recorder->held.size > 0 && clock_now() - recorder->held_since >= LONGEST_HOLD;
     return due ? recorder_flush(recorder, error) : STATUS_OK;

@@ -13,6 +13,7 @@ typedef struct {
     StateWriter finals, checkpoint;
     Buffer held;
     double held_since;
+    int threads_ordered; // for the rest of the order; 0 if none were
     bool stop_ordered;   // or the rank is gone
     bool storage_failed; // then the fault is not the job's, and no other trainer would do better
 } Recorder;
@@ -35,7 +36,7 @@ Status recorder_checkpoint(Recorder *recorder, int index, const Job *job, const 
 
 Status recorder_flush(Recorder *recorder, Error *error);
 
-// Call often: flushes what has waited long enough, and looks for an order to stop.
+// Call often: flushes what has waited long enough, and looks for orders.
 Status recorder_attend(Recorder *recorder, Error *error);
 void recorder_end(Recorder *recorder);
 

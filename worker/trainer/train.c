@@ -44,11 +44,21 @@ static bool has_thinned_out(const PackRun *run) {
            run->last_epoch * steps_per_epoch(&run->spec) - run->step >= STEPS_WORTH_A_NEW_PACK;
 }
 
+// Lent cores are only an offer: where the system refuses the threads, the pack goes on with one.
+static void take_ordered_threads(PackRun *run) {
+    if (run->threads == run->recorder->threads_ordered)
+        return;
+    run->threads = run->recorder->threads_ordered;
+    Error ignored;
+    pack_set_threads(run->pack, run->threads, &ignored);
+}
+
 static Status train_to_the_end(PackRun *run, Error *error) {
     int64_t batches = steps_per_epoch(&run->spec),
             epoch = measure_next_epoch(run, (run->step + batches - 1) / batches);
     run->slice = 1 + (int64_t)(SLICE_SECONDS / run->step_seconds);
     while (run->unfinished > 0) {
+        take_ordered_threads(run);
         if (run->step < epoch * batches) {
             TRY(train_slice(run, epoch * batches, error));
         } else {

@@ -53,6 +53,7 @@ static Status train_order(Trainer *trainer, Reader order, Arena *arena, Error *e
     // A core takes one network at a time, which then stays in its cache.
     int together = device_info(trainer->device)->kind == DEVICE_CPU ? 1 : pack_order.job_count;
     recorder->stop_ordered = false;
+    recorder->threads_ordered = 0;
     for (int first = 0; first < pack_order.job_count && !recorder->stop_ordered; first += together) {
         TRY(train_pack(&workload, first, together, trainer->device, recorder, error));
         TRY(recorder_attend(recorder, error));

@@ -81,7 +81,7 @@ static void do_items(Threads *threads, int thread) {
     for (int i = 0; i < threads->count; i++)
         for (int item; claim_item(&threads->each[(thread + i) % threads->count], &item); done++)
             threads->work(threads->argument, item);
-    if (done > 0 && (threads->unfinished -= done) == 0)
+    if (done > 0 && atomic_fetch_sub(&threads->unfinished, done) == done)
         raise_signal(&threads->finished);
 }
 

@@ -18,8 +18,8 @@ typedef struct {
     const Matrix *left, *right, *result;
     bool left_transposed;   // `left` is stored as [depth][rows]
     bool right_transposed;  // `right` is stored as [columns][depth]
-    const Pattern *pattern; // of the left operand as it is multiplied; NULL to skip nothing
     bool half_blocks;       // with a pattern, blocks are half as deep
+    const Pattern *pattern; // of the left operand as it is multiplied; NULL to skip nothing
     int rows, depth;
     Start start;
     Finish finish;
@@ -65,7 +65,7 @@ typedef struct {
     void (*activate_rows)(Activation activation, const Matrix *values, int rows, const Matrix *slopes);
     void (*round_rows)(const Matrix *matrix, int rows, const Matrix *rounded); // to bfloat16
 
-    // The rows at up to CHUNK_ROWS positions of an order.
+    // The rows at up to CHUNK_ROWS positions of an order. `indices` has room for CHUNK_ROWS.
     void (*shuffle)(const RowOrder *order, int first_position, int count, uint32_t *indices);
     void (*gather)(const Selection *selection, const Matrix *matrix);
     // deltas = factor × (predictions − targets). Returns the sum of the squared differences.

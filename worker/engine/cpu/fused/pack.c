@@ -142,10 +142,8 @@ static void add_squared_errors(const FusedMember *member, const float *targets, 
     int outputs = member->spec->outputs;
     float predicted[MAX_TARGETS];
     for (int row = 0; row < rows; row++, targets += outputs) {
-        const float *from = matrix_at(predictions, row, 0);
-        for (int first = 0; first < outputs; first += predictions->stride, from += predictions->panel_size)
-            for (int i = 0; i < MIN(outputs - first, predictions->stride); i++)
-                predicted[first + i] = from[i];
+        for (int i = 0; i < outputs; i++)
+            predicted[i] = *matrix_at(predictions, row, i);
         for (int i = add_mapped_errors(member->spec, predicted, targets, sums); i < outputs; i++) {
             double error = reported_error(member->spec, predicted, targets, i);
             sums[i] += error * error;

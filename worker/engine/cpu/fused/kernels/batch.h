@@ -21,8 +21,8 @@ static inline int find_outside(const uint32_t *values, int count, uint32_t rows,
     return found;
 }
 
-// row_order_at for many positions. Its loop would be an unpredictable branch a row; here each pass scrambles
-// all the values that still lie outside the rows.
+// row_order_at for many positions. Its loop would be an unpredictable branch a row; here each further pass
+// scrambles all the values that still lie outside the rows.
 static void shuffle(const RowOrder *order, int first_position, int count, uint32_t *indices) {
     uint32_t values[CHUNK_ROWS], places[CHUNK_ROWS], rows = order->rows;
     for (int i = 0; i < round_up(count, LANES); i++)
