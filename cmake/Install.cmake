@@ -38,6 +38,7 @@ set(CPACK_STRIP_FILES ON)
 
 # The plug-in is a .deb of its own, so that the program does not depend on CUDA's packages.
 set(CPACK_DEB_COMPONENT_INSTALL ON)
+get_cmake_property(CPACK_COMPONENTS_ALL COMPONENTS) # left to CPack, a lone component loses its dependencies
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME ufmsweep)
