@@ -101,6 +101,9 @@ static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
     lay_out_activations(network, cursor);
     lay_out_deltas(network, cursor);
     lay_out_layers(network, cursor);
+    const NetworkLayer *head = &network->layers[network->depth];
+    if (head->outputs <= ROW_MULTIPLE && spec->batch_size >= BLOCK_DEPTH)
+        network->head_gradient = take_matrix(network, cursor, head->outputs, head->inputs);
     if (spec->precision == PRECISION_BF16)
         lay_out_rounded_operands(network, cursor);
     size_t count = network->parameter_count * spec->member_count;

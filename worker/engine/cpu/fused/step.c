@@ -128,9 +128,35 @@ static void complete_gradient(const void *opaque, int panel) {
         update_panel(work, panel);
 }
 
+// Hᵀ × D would fill each vector with the few outputs and much padding. Dᵀ × H has the same sums, and fills it with
+// inputs.
+static void multiply_head_transposed(const Network *network, const Chunk *chunk) {
+    const NetworkLayer *head = &network->layers[network->depth];
+    const Matrix *sums = &network->head_gradient, *gradient = &head->gradient.weight;
+    Product product = {.left = &head->deltas,
+                       .right = &network->activations[network->depth].values,
+                       .result = sums,
+                       .left_transposed = true,
+                       .rows = head->outputs,
+                       .depth = chunk->rows,
+                       .start = chunk->gradient_start};
+    multiply_by_panels(network, &product, NULL, NULL);
+    for (int panel = 0, input = 0; input < head->inputs; panel++) {
+        Matrix from = matrix_panel(sums, panel);
+        for (int i = 0; i < from.columns; i++, input++)
+            for (int output = 0; output < ROW_MULTIPLE; output++)
+                gradient->data[input * gradient->stride + output] = from.data[output * from.stride + i];
+    }
+}
+
 static void add_to_gradient(const FusedMember *member, int index, const Chunk *chunk) {
     const Network *network = member->network;
     const NetworkLayer *layer = &network->layers[index];
+    if (index == network->depth && network->head_gradient.data) {
+        multiply_head_transposed(network, chunk);
+        complete_gradient(&(Learning){member, index, chunk}, 0);
+        return;
+    }
     const Activations *inputs = &network->activations[index];
     bool sparse = inputs->sparse && fills_a_panel(network->kernels, MIN(layer->inputs, layer->outputs));
     if (sparse)
