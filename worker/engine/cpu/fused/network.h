@@ -42,7 +42,7 @@ typedef struct {
     NetworkLayer layers[MAX_DEPTH + 1];          // the last is as wide as the widest member's
     Activations activations[MAX_DEPTH + 2];      // layer i reads entry i and writes entry i + 1
     Matrix head_gradient; // [outputs][inputs] of the last layer; without data unless it has very few outputs
-    float *rounded[2]; // room for a product's two operands, under PRECISION_BF16; otherwise NULL
+    float *rounded[2];    // room for a product's two operands, under PRECISION_BF16; otherwise NULL
     void *memory;
 } Network;
 

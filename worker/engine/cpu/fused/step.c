@@ -128,8 +128,8 @@ static void complete_gradient(const void *opaque, int panel) {
         update_panel(work, panel);
 }
 
-// Hᵀ × D would fill each vector with the few outputs and much padding. Dᵀ × H has the same sums, and fills it with
-// inputs.
+// Hᵀ × D would fill each vector with the few outputs and much padding. Dᵀ × H has the same sums, and fills it
+// with inputs.
 static void multiply_head_transposed(const Network *network, const Chunk *chunk) {
     const NetworkLayer *head = &network->layers[network->depth];
     const Matrix *sums = &network->head_gradient, *gradient = &head->gradient.weight;

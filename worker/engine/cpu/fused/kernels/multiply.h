@@ -76,12 +76,18 @@ LOOP_NEST void run_dense_transposed(const Block *shared) {
 
 LOOP_NEST void run_sparse(const Block *shared, const uint64_t *words) {
     Block block = *shared;
-    sparse_block(&block, false, words);
+    if (block.next)
+        sparse_block(&block, false, true, words);
+    else
+        sparse_block(&block, false, false, words);
 }
 
 LOOP_NEST void run_sparse_transposed(const Block *shared, const uint64_t *words) {
     Block block = *shared;
-    sparse_block(&block, true, words);
+    if (block.next)
+        sparse_block(&block, true, true, words);
+    else
+        sparse_block(&block, true, false, words);
 }
 
 static inline void multiply_block(const Product *product, const float *right, int row, int rows, int term,

@@ -22,7 +22,7 @@ SPECIALISED void fetch_ahead(const float *next, int row, int share) {
 }
 
 // The block is a whole panel wide, and so is a transposed left operand. `words` has a word for each row.
-SPECIALISED void sparse_block(const Block *block, bool transposed, const uint64_t *words) {
+SPECIALISED void sparse_block(const Block *block, bool transposed, bool fetches, const uint64_t *words) {
     size_t row_step = transposed ? 1 : block->left_stride, term_step = transposed ? PANEL : 1;
     const float *middles = block->right + PANEL / 2; // AVX2's offsets then fit a byte
     PIN(middles);
@@ -31,7 +31,7 @@ SPECIALISED void sparse_block(const Block *block, bool transposed, const uint64_
         PIN(left);
         Vector sums[PANEL_VECTORS];
         start_tile(block, row, 0, 1, PANEL_VECTORS, sums);
-        if (block->next)
+        if (fetches)
             fetch_ahead(block->next, row, transposed ? BLOCK_DEPTH : BLOCK_DEPTH * PANEL / CHUNK_ROWS);
         UNROLLED_BY_FOUR
         for (uint64_t terms = words[row]; terms != 0; terms &= terms - 1) {
