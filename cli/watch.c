@@ -4,6 +4,7 @@
 #include "common/base/clock.h"
 #include "common/base/macros.h"
 #include "common/folder/folder.h"
+#include "common/folder/journal.h"
 #include "coordinator/progress.h"
 #include "coordinator/slurm/queue.h"
 #include "coordinator/slurm/script.h"
@@ -23,7 +24,7 @@ enum { LINES_IN_LOG = 24 };
 
 typedef struct {
     const char *folder;
-    double started_at, next_view_at, asked_slurm_at;
+    double started_at, next_view_at, asked_of_holder_at, asked_of_queue_at;
     int lines_drawn;
     bool has_seen_run, holder_has_ended, is_queued;
 } Watcher;
@@ -68,10 +69,10 @@ static Status show_run(Watcher *watcher, const Holder *holder, Error *error) {
     return status;
 }
 
-static bool may_ask_slurm(Watcher *watcher) {
-    if (clock_now() - watcher->asked_slurm_at < SLURM_SECONDS)
+static bool may_ask_slurm(double *asked_at) {
+    if (clock_now() - *asked_at < SLURM_SECONDS)
         return false;
-    watcher->asked_slurm_at = clock_now();
+    *asked_at = clock_now();
     return true;
 }
 
@@ -87,24 +88,37 @@ static bool find_run(Watcher *watcher, Holder *holder) {
         return false;
     if (clock_calendar() - holder->beat_at < SLURM_SECONDS)
         return true;
-    if (may_ask_slurm(watcher))
+    if (may_ask_slurm(&watcher->asked_of_holder_at))
         watcher->holder_has_ended = !lease_find_holder(watcher->folder, slurm_job_has_ended, &(Holder){0});
     return !watcher->holder_has_ended;
+}
+
+// A folder that cannot be read counts as complete, which ends the watch with the reason.
+static bool has_pending_jobs(const char *folder) {
+    Manifest manifest = {0};
+    Journal journal = {0};
+    Error ignored;
+    bool pending = folder_load_manifest(folder, &manifest, &ignored) == STATUS_OK &&
+                   journal_open(folder, false, &journal, &ignored) == STATUS_OK &&
+                   ledger_tally(&journal.ledger, &manifest).by_status[JOB_PENDING] > 0;
+    journal_close(&journal);
+    manifest_free(&manifest);
+    return pending;
 }
 
 static Status wait_for_slurm(Watcher *watcher, Error *error) {
     FilePath script = folder_path(watcher->folder, SCRIPT_NAME);
     bool was_queued = watcher->is_queued;
-    if (path_exists(script.text) && (!was_queued || clock_now() >= watcher->next_view_at)) {
-        watcher->is_queued = slurm_has_job_of(script.text);
-        watcher->next_view_at = clock_now() + SLURM_SECONDS;
-    }
+    if (!path_exists(script.text) || !may_ask_slurm(&watcher->asked_of_queue_at))
+        return STATUS_OK;
+    watcher->is_queued = (was_queued || has_pending_jobs(watcher->folder)) && slurm_has_job_of(script.text);
     return watcher->is_queued && !was_queued ? show(watcher, "Waiting for its Slurm job\n", error)
                                              : STATUS_OK;
 }
 
 Status watch_until_run_ends(const char *folder, Error *error) {
-    Watcher watcher = {folder, .started_at = clock_now(), .asked_slurm_at = -INFINITY};
+    Watcher watcher = {folder, .started_at = clock_now(), .asked_of_holder_at = -INFINITY,
+                       .asked_of_queue_at = -INFINITY};
     for (;; clock_sleep(LOOK_SECONDS)) {
         Holder holder;
         if (find_run(&watcher, &holder)) {
@@ -112,6 +126,7 @@ Status watch_until_run_ends(const char *folder, Error *error) {
                 TRY(show_run(&watcher, &holder, error));
             watcher.has_seen_run = true;
             watcher.is_queued = false;
+            watcher.asked_of_queue_at = -INFINITY;
             continue;
         }
         TRY(wait_for_slurm(&watcher, error));

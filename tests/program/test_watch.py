@@ -95,10 +95,12 @@ def test_a_run_that_dies_ends_the_watch(lab, mishaps):
 
 def test_it_waits_for_a_submitted_job(lab, mishaps):
     lab.sweep(**LONG_JOBS)
-    queue = f"[ -e released ] || echo '{lab.folder}/out/job.sbatch'; echo /another/job.sbatch"
+    queue = f"echo /another/job.sbatch; echo '{lab.folder}/out/job.sbatch'"
     slurm = stand_in(lab, sbatch="echo 70", squeue=queue)
     lab.call("submit", "sweep.yaml", "-o", "out", env=slurm)
-    watcher = lab.start("status", "out", "--watch", env=slurm)
+    watcher = lab.start(
+        "status", "out", "--watch", env=slurm
+    )  # the job stays listed after its sweep is complete
     read_until(watcher.stdout, "Waiting for its Slurm job")
     start_slow_run(lab, mishaps)
     read_until(watcher.stdout, "Running as")
