@@ -79,7 +79,7 @@ double job_work_between(const Job *job, JobContext context, int64_t first_step, 
 }
 
 // Threads take panels of a layer's outputs, and meet after each product.
-enum { COLUMNS_A_THREAD = 128, LEAST_MULTIPLY_ADDS_A_THREAD = 1 << 22 };
+enum { COLUMNS_A_THREAD = 128, LEAST_MULTIPLY_ADDS_A_THREAD = 1 << 20 };
 
 int job_most_threads(const Job *job, JobContext context) {
     const Architecture *architecture = context.architecture;
