@@ -117,10 +117,10 @@ def step_microseconds(turns: Sequence[Timing], steps: int) -> list[float]:
 
 
 def take_turns(
-    options: argparse.Namespace, workload: Workload, contenders: Sequence[Contender]
+    options: argparse.Namespace, workload: Workload, contenders: Sequence[Contender], length: int = 1
 ) -> list[list[float]]:
     """Each contender's microseconds a step, turn by turn. The first round warms up, and does not count."""
-    epochs = epochs_per_turn(options, workload)
+    epochs = length * epochs_per_turn(options, workload)
     rounds = [[contender.train(epochs) for contender in contenders] for _ in range(options.repeats + 1)]
     steps = epochs * workload.steps_per_epoch
     return [step_microseconds(turns, steps) for turns in zip(*rounds[1:], strict=True)]
@@ -208,7 +208,9 @@ def check_threads(options: argparse.Namespace, cores: Sequence[int]) -> None:
             UfmsweepPeer(options.timer, workload) as one,
             UfmsweepPeer(options.timer, workload, f"cpu:{options.threads}") as several,
         ):
-            alone, together = map(statistics.median, take_turns(options, workload, [one, several]))
+            # Long turns, as the system may take tens of milliseconds to spread threads that have slept.
+            turns = take_turns(options, workload, [one, several], length=8)
+        alone, together = map(statistics.median, turns)
         errors = "the same" if one.training_error() == several.training_error() else "ANOTHER"
         print(f"{name} on {options.threads} threads: {alone / together:.2f} times as fast, to {errors} error")
     os.sched_setaffinity(0, cores[:1])
