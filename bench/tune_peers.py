@@ -12,7 +12,9 @@ from tune_tables import Table
 RATES, DECAYS, BATCH, WIDTH = (0.01, 0.03), (0.01, 0.1), 128, 64
 
 
-def train(x: torch.Tensor, y: torch.Tensor, rate: float, decay: float, seconds: float) -> tuple[float, torch.nn.Module]:
+def train(
+    x: torch.Tensor, y: torch.Tensor, rate: float, decay: float, seconds: float
+) -> tuple[float, torch.nn.Module]:
     """The cosine runs over the processor time, so all of that is used. The last quarter picks the epoch."""
     sizes = [x.shape[1], WIDTH, WIDTH, WIDTH]
     hidden = [part for a, b in itertools.pairwise(sizes) for part in (torch.nn.Linear(a, b), torch.nn.SiLU())]

@@ -45,8 +45,10 @@ def from_csv(path: Path, targets: str, seed: int) -> Table:
     return split(path.name, cells[:, ~is_target], cells[:, is_target], seed)
 
 
-def made_up(rows: int, inputs: int, targets: int, noise: float, bend: float, seed: int) -> tuple[np.ndarray, np.ndarray]:
-    """Skewed, correlated inputs of which half matter, and targets of unequal scale that share three causes."""
+def made_up(
+    rows: int, inputs: int, targets: int, noise: float, bend: float, seed: int
+) -> tuple[np.ndarray, np.ndarray]:
+    """Skewed, correlated inputs of which half matter, and targets of unequal scale with three causes."""
     random = np.random.RandomState(1000 * seed + inputs)
     z = random.normal(size=(rows, inputs)) + 0.5 * random.normal(size=(rows, 1))
     units = z[:, : inputs // 2] @ random.normal(size=(inputs // 2, 8)) / (inputs // 2) ** 0.5
@@ -57,8 +59,12 @@ def made_up(rows: int, inputs: int, targets: int, noise: float, bend: float, see
     return z * 10 ** random.uniform(-1, 2, inputs), (y + 3) * 10 ** random.uniform(0, 1, targets)
 
 
-def made_up_table(name: str, rows: int, inputs: int, targets: int, noise: float, bend: float) -> Callable[[int], Table]:
-    return lambda seed: split(name, *made_up(rows + 2000, inputs, targets, noise, bend, seed), seed, held=2000)
+def made_up_table(
+    name: str, rows: int, inputs: int, targets: int, noise: float, bend: float
+) -> Callable[[int], Table]:
+    return lambda seed: split(
+        name, *made_up(rows + 2000, inputs, targets, noise, bend, seed), seed, held=2000
+    )
 
 
 BUNDLED = ("reacher", "swimmer", "hopper")
