@@ -9,9 +9,9 @@
 enum { LEAST_EPOCHS = 16, LEAST_STEPS = 500 }; // from 16 on, the curve has four points in each window
 
 static const double TOLERATED_FACTOR = 1.1;
-static const double FACTOR_TO_STOP = 1.02, FACTOR_OF_A_SPIKE = 1.03;
+static const double FACTOR_TO_STOP = 1.02, FACTOR_TO_STOP_LATE = 1.06, FACTOR_OF_A_SPIKE = 1.03;
 static const double UNTRAINED_SHARE = 0.9; // of the variance, which is the error of predicting the mean
-static const double LEAST_DECAY_TIME = 2;  // in e-foldings of the initial weights
+static const double LEAST_DECAY_TIME = 2, LATE_DECAY_TIME = 30; // in e-foldings of the initial weights
 
 // Logarithms of errors, or differences of them.
 typedef struct {
@@ -56,13 +56,17 @@ static double full_rate_share(const TrainingCurve *curve) {
     return curve->settings->of[KEY_SCHEDULE] == SCHEDULE_CONSTANT ? 1 : 0.5;
 }
 
-// A flat curve at the variance is the optimum under strong decay, and else only a slow start.
-static bool is_on_first_plateau(const TrainingCurve *curve) {
+static double decay_time(const TrainingCurve *curve) {
     const double *of = curve->settings->of;
     double steps = curve->steps * full_rate_share(curve);
     double momentum = of[KEY_OPTIMIZER] == OPTIMIZER_SGD ? of[KEY_MOMENTUM] : 0;
-    double decay_time = steps * of[KEY_LEARNING_RATE] * of[KEY_WEIGHT_DECAY] / (1 - momentum);
-    return curve->mse[curve->points - 1] > UNTRAINED_SHARE * curve->variance && decay_time < LEAST_DECAY_TIME;
+    return steps * of[KEY_LEARNING_RATE] * of[KEY_WEIGHT_DECAY] / (1 - momentum);
+}
+
+// A flat curve at the variance is the optimum under strong decay, and else only a slow start.
+static bool is_on_first_plateau(const TrainingCurve *curve) {
+    return curve->mse[curve->points - 1] > UNTRAINED_SHARE * curve->variance &&
+           decay_time(curve) < LEAST_DECAY_TIME;
 }
 
 // A slow start is flat too, so near the variance a change must be small beside what has been learnt.
@@ -96,13 +100,17 @@ const char *convergence_doubt(const TrainingCurve *curve) {
     return *doubt || share == 1 ? doubt : trend(curve, share, (share + 1) / 2, 1);
 }
 
+// Once the decay has had long to act, what is left is mostly the noise of the batches.
 bool convergence_allows_stop(const TrainingCurve *curve) {
     if (*convergence_doubt(curve))
         return false;
     Window latest = window_of(curve, 0.5, 1), earlier = window_of(curve, 0.25, 0.5);
-    double level = quantile(latest, 0.5), tolerance = tolerated_change(curve, FACTOR_TO_STOP);
-    return fabs(level - quantile(earlier, 0.5)) < tolerance &&
-           fabs(level - quantile(window_of(curve, 0.125, 0.25), 0.5)) < tolerance &&
-           fabs(quantile(latest, 0) - quantile(earlier, 0)) < tolerance &&
-           fabs(level - latest.values[latest.count - 1]) < log(FACTOR_OF_A_SPIKE);
+    double level = quantile(latest, 0.5);
+    double change =
+        fmax(fabs(level - quantile(earlier, 0.5)), fabs(quantile(latest, 0) - quantile(earlier, 0)));
+    double longer_change = fmax(change, fabs(level - quantile(window_of(curve, 0.125, 0.25), 0.5)));
+    if (fabs(level - latest.values[latest.count - 1]) >= log(FACTOR_OF_A_SPIKE))
+        return false;
+    return longer_change < tolerated_change(curve, FACTOR_TO_STOP) ||
+           (decay_time(curve) >= LATE_DECAY_TIME && change < tolerated_change(curve, FACTOR_TO_STOP_LATE));
 }

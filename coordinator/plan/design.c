@@ -17,10 +17,17 @@ static const Scope SCOPES[] = {
     {COMPARES_TASKS_TOO, 5, 0, 81, 3, 2, 0.11, 9},  {COMPARES_TASKS_TOO, 5, 0, 81, 4, 3, 0.11, 9},
 };
 
-enum { NARROWEST = 32, WIDEST_START = 512, SMALLEST_BATCH = 16, LARGEST_BATCH = 128, GPU_PACK = 32 };
+enum {
+    NARROWEST = 32,
+    WIDEST_START = 512,
+    SMALLEST_BATCH = 16,
+    LARGEST_BATCH = 128,
+    GPU_PACK = 32,
+    MOST_MEASUREMENTS = 6
+};
 
 static const double SINGLE_SPLIT_SHARE = 0.2, STEPS_WANTED = 8000;
-static const double SECONDS_TO_RECORD_A_JOB = 0.003;
+static const double SECONDS_TO_RECORD_A_JOB = 0.003, BUDGET_FOR_A_MEASUREMENT = 2;
 
 typedef struct {
     const DesignBrief *brief;
@@ -40,7 +47,7 @@ static int power_of_two_near(double value, int least, int most) {
 
 bool design_has_preprocessing(const Design *design, Preprocessing preprocessing) {
     bool is_normalizing = preprocessing == PREPROCESSING_WHITEN && design->targets == 1;
-    return preprocessing == design->base.settings.of[KEY_PREPROCESSING] ||
+    return (int)preprocessing == setting_int(&design->base.settings, KEY_PREPROCESSING) ||
            (design->scope.comparisons != COMPARES_NOTHING && !*design->obstacles[preprocessing].text &&
             !is_normalizing);
 }
@@ -62,15 +69,18 @@ static Architecture architecture_of(int width) {
     return (Architecture){DESIGN_DEPTH, {width, width, width}, ARCHITECTURE_MLP};
 }
 
-static Status measure_rates(Designer *designer, Error *error) {
+// A machine's speed wavers, so a larger budget affords more measurements.
+static Status measure_rate(Designer *designer, int width, Error *error) {
     const Gauge *gauge = designer->brief->gauge;
-    for (int i = 0; i < designer->design->scope.widths; i++) {
-        Architecture architecture = architecture_of(designer->design->widths[i]);
-        if (designer->rates[i] == 0)
-            TRY(gauge_rate(gauge, designer->design->base,
-                           (JobContext){&designer->dataset, &architecture, NULL},
-                           gauge->kind == DEVICE_CPU ? 1 : GPU_PACK, &designer->rates[i], error));
+    Architecture architecture = architecture_of(designer->design->widths[width]);
+    int times = (int)fmin(fmax(designer->brief->seconds / BUDGET_FOR_A_MEASUREMENT, 1), MOST_MEASUREMENTS);
+    double slowness = 0, rate;
+    for (int i = 0; i < times; i++) {
+        TRY(gauge_rate(gauge, designer->design->base, (JobContext){&designer->dataset, &architecture, NULL},
+                       gauge->kind == DEVICE_CPU ? 1 : GPU_PACK, &rate, error));
+        slowness += 1 / rate / times;
     }
+    designer->rates[width] = 1 / slowness;
     return STATUS_OK;
 }
 
@@ -111,9 +121,11 @@ static double least_seconds(const Designer *designer) {
 static Status choose_scope(Designer *designer, Error *error) {
     Design *design = designer->design;
     int chosen = 0;
-    for (int i = 0; i < COUNT_OF(SCOPES) && (i <= chosen + 1 || SCOPES[i].widths == 1); i++) {
+    for (int i = 0; i < COUNT_OF(SCOPES) && (SCOPES[i].widths == 1 || i == chosen + 1); i++) {
         adopt(design, SCOPES[i]);
-        TRY(measure_rates(designer, error));
+        int widest = design->scope.widths - 1;
+        if (designer->rates[widest] == 0)
+            TRY(measure_rate(designer, widest, error));
         double seconds = least_seconds(designer);
         if (i > 0 && SCOPES[i].comparisons != SCOPES[i - 1].comparisons)
             design->seconds_to_compare[SCOPES[i].comparisons] = seconds;

@@ -10,8 +10,19 @@ enum { MOST_WARMUP = 100 };
 
 // The share by which decay alone would shrink the weights in an epoch. It carries over from table to table,
 // which the decay itself does not.
-static const double SHRINKING[][3] = {{0.04}, {0.008, 0.1}, {0.004, 0.04, 0.2}};
-static const double LEAST_SHRINKING = 0.0005, MOST_SHRINKING = 0.4;
+static const double LOWEST_RUNG = 0.012, HIGHEST_RUNG = 0.3, LEAST_DRAWN = 0.006, MOST_DRAWN = 0.5;
+
+// With few rows, the weakest decays can win on the validation rows and yet fail on unusual ones.
+static double weakened_for_size(const Design *design, double shrinking) {
+    return shrinking * fmin(1, sqrt(1000.0 / design->rows));
+}
+
+// Fewer than three rungs keep away from the ends.
+static double shrinking_at(const Design *design, int rung) {
+    int rungs = design->scope.decays;
+    double lowest = weakened_for_size(design, LOWEST_RUNG);
+    return lowest * pow(HIGHEST_RUNG / lowest, (rung + (3 - rungs) / 2.0) / 2);
+}
 
 static double batches_of(const Design *design) {
     return (double)job_batches(&design->base, &(DatasetInfo){.rows = {design->rows}});
@@ -44,10 +55,10 @@ static void write_draws(const Design *design, Buffer *out) {
     double middle_rate = sqrt(LEAST_RATE * MOST_RATE);
     buffer_print(out, "  architecture: {choice: [");
     write_widths(design, out);
-    buffer_print(out,
-                 "]}\n  learning_rate: {loguniform: [%g, %g]}\n  weight_decay: {loguniform: [%.2g, %.2g]}\n",
-                 LEAST_RATE, MOST_RATE, decay_for(design, LEAST_SHRINKING, middle_rate),
-                 decay_for(design, MOST_SHRINKING, middle_rate));
+    buffer_print(
+        out, "]}\n  learning_rate: {loguniform: [%g, %g]}\n  weight_decay: {loguniform: [%.2g, %.2g]}\n",
+        LEAST_RATE, MOST_RATE, decay_for(design, weakened_for_size(design, LEAST_DRAWN), middle_rate),
+        decay_for(design, MOST_DRAWN, middle_rate));
 }
 
 static void write_ladder(const Design *design, Buffer *out) {
@@ -55,8 +66,7 @@ static void write_ladder(const Design *design, Buffer *out) {
     write_widths(design, out);
     buffer_print(out, "]\n  learning_rate: %g\n  weight_decay: [", RATE);
     for (int i = 0; i < design->scope.decays; i++)
-        buffer_print(out, "%s%.2g", i ? ", " : "",
-                     decay_for(design, SHRINKING[design->scope.decays - 1][i], RATE));
+        buffer_print(out, "%s%.2g", i ? ", " : "", decay_for(design, shrinking_at(design, i), RATE));
     buffer_print(out, "]\n");
 }
 

@@ -136,7 +136,7 @@ static Status follow_init(const Plan *plan, Settings *settings, Error *error) {
     int place = setting_int(settings, KEY_INIT);
     const Model *init = place == NO_INIT ? NULL : &plan->inits[place];
     double *activation = &settings->of[KEY_ACTIVATION];
-    if (!init || !init->names_activation || *activation == init->activation ||
+    if (!init || !init->names_activation || *activation == (int)init->activation ||
         init->shape.architecture.kind != ARCHITECTURE_MLP)
         return STATUS_OK;
     if (grid_sets(&plan->sweep, KEY_ACTIVATION))
