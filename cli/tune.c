@@ -5,9 +5,11 @@
 #include "cli/tune_table.h"
 #include "common/base/clock.h"
 #include "common/base/signals.h"
+#include "common/job/hash.h"
 #include "common/sweep/write.h"
 #include "coordinator/held_folder.h"
 #include "coordinator/plan/design.h"
+#include "coordinator/slurm/queue.h"
 #include "worker/gauge.h"
 
 #include <math.h>
@@ -18,7 +20,7 @@
 static const double DEFAULT_BUDGET = 60;
 // Of the budget: what training is designed to fill, and when it is stopped if it is slower.
 static const double PLANNED_SHARE = 0.85, STOPPING_SHARE = 1.17;
-static const double SECONDS_TO_START_AND_END = 0.2;
+static const double SECONDS_TO_START_AND_END = 0.2, SECONDS_TO_SCORE_A_CELL = 1e-7;
 
 typedef struct {
     const Arguments *arguments;
@@ -26,7 +28,7 @@ typedef struct {
     double budget;
     int trainers;
     Arena arena;
-    Buffer text, earlier_text;
+    Buffer keys, text, earlier_text;
     FilePath folder, path;
 } Tuner;
 
@@ -38,11 +40,18 @@ static int count_useful_trainers(const Placement *placement) {
     return count;
 }
 
+// What `best` takes after the run, for its baselines and the winner's test error.
+static double scoring_seconds(const Samples *samples) {
+    return SECONDS_TO_SCORE_A_CELL * samples->rows[SPLIT_TRAIN] *
+           (samples->input_count + samples->target_count);
+}
+
 // The run reads the table again, so the time that reading took is spent twice.
 static Status design_grid(Tuner *tuner, const Dataset *dataset, double reading_seconds, Error *error) {
     Gauge gauge;
     Design design;
-    double spent = clock_now() - tuner->options->run.started_at + reading_seconds + SECONDS_TO_START_AND_END;
+    double spent = clock_now() - tuner->options->run.started_at + reading_seconds + SECONDS_TO_START_AND_END +
+                   scoring_seconds(&dataset->samples);
     Status status = gauge_open(tuner->options->trainers, &gauge, error);
     gauge.crowd = MIN(gauge.trainers, gauge.cores);
     DesignBrief brief = {&dataset->samples,     dataset->input_names,
@@ -65,52 +74,66 @@ static Status keep_earlier_file(const Tuner *tuner, Error *error) {
     return file_publish(tuner->path.text, kept.text, error);
 }
 
+// Under the lease, so that a running sweep keeps the file that it came from.
+static Status replace_file(const Tuner *tuner, Error *error) {
+    Lease lease = {0};
+    Reader text = buffer_reader(&tuner->text);
+    Status status = lease_take(tuner->folder.text, slurm_job_has_ended, &lease, error);
+    if (status == STATUS_OK && path_exists(tuner->path.text))
+        status = keep_earlier_file(tuner, error);
+    if (status == STATUS_OK)
+        status = file_replace(tuner->path.text, &text, 1, error);
+    lease_release(&lease);
+    return status;
+}
+
+// The first line tells requests apart, by a digest of the dataset's keys and values.
+static Status begin_text(Tuner *tuner, const DatasetSpec *spec, const Samples *samples, Error *error) {
+    DatasetInfo info = {0};
+    TRY(dataset_info_digest(samples, &tuner->arena, &info, error));
+    TRY(sweep_write_dataset(spec, &tuner->keys, error));
+    buffer_print(&tuner->text, "# Written by `ufmsweep tune`, for %s on %s and the table %s.\n",
+                 format_duration(tuner->budget).text, format_count(tuner->trainers, "trainer").text,
+                 format_hash(hash_bytes(info.digest, tuner->keys.bytes, tuner->keys.size)).text);
+    return STATUS_OK;
+}
+
 // A design follows the speed of the moment, so one for the same request is kept, and the run resumes.
 static Status write_sweep(Tuner *tuner, Error *error) {
     DatasetSpec spec;
     Dataset dataset;
     double start = clock_now();
+    TRY(earlier_work_check(&tuner->options->run.earlier, error));
     TRY(tune_table_load(tuner->arguments, &tuner->arena, &spec, &dataset, error));
+    TRY(begin_text(tuner, &spec, &dataset.samples, error));
     double reading_seconds = clock_now() - start;
+    tuner->options->run.budget = STOPPING_SHARE * tuner->budget - scoring_seconds(&dataset.samples);
     tuner->folder = output_folder(tuner->options->output, spec.name);
     tuner->path = path_format("%s/" SWEEP_NAME ".yaml", tuner->folder.text);
     TRY(held_folder_check_folder(tuner->folder.text, error));
-    buffer_print(&tuner->text, "# Written by `ufmsweep tune`, for %s on %s.\n",
-                 format_duration(tuner->budget).text, format_count(tuner->trainers, "trainer").text);
-    TRY(sweep_write_dataset(&spec, &tuner->text, error));
-    buffer_print(&tuner->text, "grid:\n");
-    bool has_earlier = path_exists(tuner->path.text);
-    if (has_earlier)
+    if (path_exists(tuner->path.text))
         TRY(file_read(tuner->path.text, MAX_SWEEP_BYTES, &tuner->earlier_text, error));
-    if (has_earlier &&
-        strncmp(buffer_text(&tuner->earlier_text), buffer_text(&tuner->text), tuner->text.size) == 0) {
+    if (strncmp(buffer_text(&tuner->earlier_text), buffer_text(&tuner->text), tuner->text.size) == 0) {
         tell_user("%s is for this request already, and stays as it is", tuner->path.text);
         return STATUS_OK;
     }
+    buffer_print(&tuner->text, "%s", buffer_text(&tuner->keys));
     TRY(design_grid(tuner, &dataset, reading_seconds, error));
-    TRY(has_earlier ? keep_earlier_file(tuner, error) : folder_make(tuner->folder.text, error));
-    Reader text = buffer_reader(&tuner->text);
-    return file_replace(tuner->path.text, &text, 1, error);
-}
-
-static Status read_budget(const Arguments *arguments, double *budget, Error *error) {
-    *budget = DEFAULT_BUDGET;
-    return option_duration(arguments, "--budget", budget, error);
+    return replace_file(tuner, error);
 }
 
 // A dry run may be for another machine, so there every trainer counts.
 static Status make_plan(const Arguments *arguments, const Placement *placement, SweepOptions *options,
                         Plan *plan, Error *error) {
-    Tuner tuner = {arguments, options,
+    Tuner tuner = {arguments, options, DEFAULT_BUDGET,
                    .trainers = option_given(arguments, "--dry-run") ? placement->count
                                                                     : count_useful_trainers(placement)};
-    TRY(read_budget(arguments, &tuner.budget, error));
-    options->run.budget = STOPPING_SHARE * tuner.budget;
-    tuner.budget = fmin(tuner.budget, options->run.time_limit);
+    TRY(option_duration(arguments, "--budget", &tuner.budget, error));
     watchdog_guard_reading(fmax(options->run.time_limit, 1));
     Status status = write_sweep(&tuner, error);
     watchdog_set(0);
     arena_free(&tuner.arena);
+    buffer_free(&tuner.keys);
     buffer_free(&tuner.text);
     buffer_free(&tuner.earlier_text);
     TRY(status);

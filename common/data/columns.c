@@ -253,6 +253,14 @@ static Status refuse_word(const Chooser *chooser, const char *word) {
         return BAD_INPUT(chooser->error,
                          "no column is named '%s', since %s; choose by number, from 0 to %d%s", word,
                          source->no_header, source->names.count - 1, or_else.text);
+    size_t length = strlen(word);
+    for (const char *const *name = source->names.items; name < source->names.items + source->names.count;
+         name++)
+        if (strncmp(*name, word, length) == 0 && (*name)[length] == ',')
+            return BAD_INPUT(chooser->error,
+                             "nothing is named '%s'; a comma ends a name in a list, so for '%s' write it as "
+                             "[,] in an option, or quote the name in a sweep file",
+                             word, *name);
     if (!source->is_table && is_numbering(word))
         return BAD_INPUT(chooser->error, "this file holds named arrays; write a column as NAME[%s], and %s",
                          word, suggest(source->names, "").text);

@@ -92,6 +92,16 @@ static double job_seconds(const Designer *designer, Job job, int width) {
     return work / designer->rates[width] + SECONDS_TO_RECORD_A_JOB;
 }
 
+// In the time of one whole job. Halving's last rung has few jobs, which wait for the rungs before.
+static double count_waves(const Scope *scope, double jobs_a_trainer) {
+    if (scope->samples == 0)
+        return ceil(jobs_a_trainer);
+    double finalists = jobs_a_trainer * DESIGN_HALVING / scope->samples,
+           last_stretch = 1 - 1.0 / DESIGN_HALVING;
+    return fmax(scope->halved_share * jobs_a_trainer - finalists * last_stretch, 1 - last_stretch) +
+           ceil(finalists) * last_stretch;
+}
+
 // If every width took as long as this one does for these epochs.
 static double sweep_seconds(const Designer *designer, int width, double epochs) {
     const Design *design = designer->design;
@@ -108,8 +118,8 @@ static double sweep_seconds(const Designer *designer, int width, double epochs) 
         seconds += design_has_preprocessing(design, preprocessing) ? job_seconds(designer, job, width) : 0;
     }
     double copies = scope->folds * scope->seeds * (scope->samples + scope->decays * scope->widths);
-    double waves = ceil(jobs * copies * scope->halved_share / designer->brief->trainers);
-    return waves * seconds / jobs / scope->halved_share;
+    return count_waves(scope, jobs * copies / designer->brief->trainers) * seconds / jobs /
+           scope->halved_share;
 }
 
 static double least_seconds(const Designer *designer) {

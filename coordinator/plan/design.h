@@ -45,7 +45,7 @@ static inline bool design_has_single_task(const Design *design) {
     return design->scope.comparisons == COMPARES_TASKS_TOO && design->targets > 1;
 }
 
-// The keys of `grid`, and the sections after it.
+// The sections from `grid` on.
 void design_write(const Design *design, Buffer *out);
 
 // What it tries, and what it leaves out and why. `spent` is the part of the budget that is not for training.

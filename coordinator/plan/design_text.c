@@ -76,11 +76,10 @@ static void write_training(const Design *design, Buffer *out) {
         out,
         "  input_scaling: standardize\n  activation: %s\n  loss: mean\n  optimizer: %s\n  beta2: 0.95\n"
         "  batch_size: %.0f\n  schedule: cosine\n  warmup: %.0f\n  epochs: %d\n"
-        "  stop: validation\n  patience: %d  # keeps the best epoch, and lets the cosine end\n",
+        "  stop: validation\n  patience: 1e9  # keeps the best epoch, and lets the cosine end\n",
         key_format(KEY_ACTIVATION, of[KEY_ACTIVATION]).text,
         key_format(KEY_OPTIMIZER, of[KEY_OPTIMIZER]).text, of[KEY_BATCH_SIZE],
-        fmin(MOST_WARMUP, floor(design->epochs[0] * batches_of(design) / 10)), design->epochs[0],
-        design->epochs[0]);
+        fmin(MOST_WARMUP, floor(design->epochs[0] * batches_of(design) / 10)), design->epochs[0]);
     if (design->scope.folds > 1)
         buffer_print(out, "  folds: %d\n", design->scope.folds);
     else
@@ -108,7 +107,7 @@ static void write_rules(const Design *design, Buffer *out) {
 }
 
 void design_write(const Design *design, Buffer *out) {
-    buffer_print(out, "  preprocessing: [");
+    buffer_print(out, "grid:\n  preprocessing: [");
     write_preprocessings(design, out);
     buffer_print(out, "]\n");
     (design->scope.samples ? write_draws : write_ladder)(design, out);
@@ -132,10 +131,13 @@ static void tell_of_search(const Design *design) {
     buffer_free(&text);
 }
 
+// The budget that it names has room for the next measurement of the speed to come out lower.
 static void tell_of_omission(const Design *design, Comparisons comparisons, const char *what, double spent) {
+    double seconds = 1.5 * (design->seconds_to_compare[comparisons] + spent);
+    bool in_minutes = seconds > 120;
     if (design->scope.comparisons < comparisons)
-        tell_user("note: the budget is too small to compare %s; that takes about --budget %.0fs", what,
-                  ceil(1.2 * (design->seconds_to_compare[comparisons] + spent)));
+        tell_user("note: the budget is too small to compare %s; that takes about --budget %.0f%c", what,
+                  ceil(in_minutes ? seconds / 60 : seconds), in_minutes ? 'm' : 's');
 }
 
 void design_tell(const Design *design, double budget, double spent) {

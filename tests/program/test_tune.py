@@ -5,7 +5,7 @@ import os
 
 import numpy as np
 import pytest
-from harness import make_samples
+from harness import make_samples, wait_until
 
 SHORT = ("--budget", "1s", "--workers", "1")
 
@@ -76,9 +76,27 @@ def test_the_same_request_resumes_and_another_keeps_the_old_file(lab):
     assert sweep_text(lab, "sweep-1.yaml") == edited and "shuffle_rows" not in sweep_text(lab)
 
 
+def test_other_values_in_the_table_are_another_request(lab):
+    tune(lab, *SHORT, "--dry-run")
+    lab.write_table("table.csv", lab.x, lab.y + 1)
+    assert "is kept as" in tune(lab, *SHORT, "--dry-run").stderr
+
+
+def test_a_running_search_keeps_its_file_and_can_be_done_in_pieces(lab):
+    request = ("tune", "table.csv", "--targets", "y*", "-o", "out", "--budget", "1h", "--workers", "1")
+    running = lab.start(*request)
+    wait_until((lab.folder / "out/manifest").exists, "the run to start")
+    text = sweep_text(lab)
+    assert "held by another run" in tune(lab, *SHORT, expect=2).stderr
+    running.terminate()
+    lab.finish(running, expect=75)
+    assert "stays as it is" in lab.call(*request, "--time-limit", "2s", expect=75).stderr
+    assert sweep_text(lab) == text
+
+
 def test_a_run_that_outlasts_the_budget_answers_from_what_is_done(lab):
-    tune(lab, *SHORT, "--set", "epochs=2", "--set", "patience=1e8")
-    tuned = tune(lab, *SHORT, "--set", "epochs=[2, 1e8]", "--set", "patience=1e8")
+    tune(lab, *SHORT, "--set", "epochs=2")
+    tuned = tune(lab, *SHORT, "--set", "epochs=[2, 1e8]")
     assert "the answer is from the jobs that are done" in tuned.stderr and "Best" in tuned.stdout
     assert lab.status()["pending"] > 0
 
@@ -128,12 +146,19 @@ def test_one_target_has_nothing_to_whiten_or_to_split(lab):
         (["--test-rows", "0.2", "--train-rows", "50"], "not a share"),
         (["--shuffle-rows", "-1"], "--shuffle-rows: it must be"),
         (["--inputs", "z"], "--inputs"),
+        (["--reuse", "nowhere"], "nowhere"),
         (["--dry-run", "--set", "epochs=3"], "edit the file"),
     ],
 )
 def test_a_bad_request_is_refused_and_writes_nothing(lab, words, cause):
     assert cause in tune(lab, *words, expect=2).stderr
     assert not (lab.folder / "out").exists()
+
+
+def test_a_name_with_a_comma_is_refused_with_what_to_type(lab):
+    lab.write("table.csv", (lab.folder / "table.csv").read_text().replace("y0", '"load, kW"'))
+    assert "[,]" in lab.call("tune", "table.csv", "--targets", "load, kW", expect=2).stderr
+    assert "to 1 target" in lab.call("tune", "table.csv", "--targets", "load[,] kW", "--dry-run").stderr
 
 
 def test_pipes_and_images_are_refused(lab):
