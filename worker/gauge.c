@@ -146,6 +146,7 @@ Status gauge_open(TrainerRequest request, Gauge *gauge, Error *error) {
                          device,
                          placement.places[0].cores,
                          1,
+                         info->kind == DEVICE_CPU && request.threads == 0,
                          time_step};
     }
     arena_free(&placement.arena);

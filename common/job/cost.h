@@ -33,6 +33,7 @@ typedef struct Gauge {
     void *device;
     int cores; // of this process
     int crowd; // CPU trainers that take each measurement at once, since they may share a core or a cache
+    bool lends_cores; // idle ones, to wide networks
     // Seconds a step for each network, with `together` of them in lockstep. It takes about a tenth of a
     // second.
     Status (*time_step)(const struct Gauge *gauge, const Job *job, JobContext context, int together,

@@ -10,6 +10,7 @@
 
 static const double LARGEST_PROBED_STEP = 1e11, LARGEST_PROBED_MEMORY = 2e9;
 static const double RESNET_PROBE_WORK[] = {[DEVICE_CPU] = 2e10, [DEVICE_CUDA] = 1e12};
+static const double GAIN_OF_TWICE_THE_THREADS = 1.7;
 static const double BYTES_A_ROW = 450, BYTES_A_CURVE_POINT = 60;
 
 enum { MAX_KINDS = 64, PROBED_KINDS = 10, GPU_PACK = 64 };
@@ -89,6 +90,13 @@ static Kind *largest_unprobed(Kinds *kinds) {
     return largest;
 }
 
+static double speed_with_lent_cores(const Manifest *manifest, const Gauge *gauge, const Kind *kind) {
+    const Job *job = &manifest->jobs[kind->example.row];
+    int threads =
+        MIN(job_most_threads(job, manifest_context(manifest, job)), MIN(gauge->trainers, gauge->cores));
+    return gauge->lends_cores ? pow(GAIN_OF_TWICE_THE_THREADS, floor(log2(threads))) : 1;
+}
+
 static Status probe_kinds(const Manifest *manifest, const Gauge *gauge, Kinds *kinds, Estimate *estimate,
                           Error *error) {
     double best_rate = NAN;
@@ -100,7 +108,8 @@ static Status probe_kinds(const Manifest *manifest, const Gauge *gauge, Kinds *k
     for (kind = kinds->kinds; kind < kinds->kinds + kinds->count; kind++) {
         double rate = kind->rate > 0 ? kind->rate : best_rate;
         estimate->trainer_seconds += kind->work / rate;
-        estimate->seconds = fmax(estimate->seconds, kind->longest / rate);
+        estimate->seconds =
+            fmax(estimate->seconds, kind->longest / rate / speed_with_lent_cores(manifest, gauge, kind));
     }
     estimate->seconds =
         isnan(best_rate) ? NAN : fmax(estimate->seconds, estimate->trainer_seconds / gauge->trainers);

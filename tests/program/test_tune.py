@@ -2,6 +2,7 @@
 
 import io
 import os
+import re
 
 import numpy as np
 import pytest
@@ -59,11 +60,12 @@ def test_a_budget_that_is_too_small_says_what_it_leaves_out(lab):
 
 
 def test_more_trainers_are_given_more_to_do(lab):
-    def jobs(workers):
-        tune(lab, "--dry-run", "--budget", "2s", "--workers", workers)
-        return lab.json("plan", "out/sweep.yaml", "--json")["jobs"]
+    def epochs_in_all(workers):
+        tune(lab, "--dry-run", "--budget", "10m", "--workers", workers)
+        epochs = int(re.search(r"^  epochs: (\d+)", sweep_text(lab), re.MULTILINE)[1])
+        return epochs * lab.json("plan", "out/sweep.yaml", "--json")["jobs"]
 
-    assert jobs(4000) > jobs(1)
+    assert epochs_in_all(4000) > 10 * epochs_in_all(1)
 
 
 def test_the_same_request_resumes_and_another_keeps_the_old_file(lab):
