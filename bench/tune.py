@@ -89,11 +89,11 @@ def main() -> None:
     for name, make in list_tables(options.files).items():
         if options.only and name not in options.only:
             continue
-        rows = [measure(make(seed), seed, options) for seed in range(options.seeds)]
-        if not everything:
-            print(f"{'':16}", *(f"{key:>18}" for key in rows[0]))
-        print_means(name, rows)
-        everything += rows
+        for seed in range(options.seeds):
+            everything.append(measure(make(seed), seed, options))
+            if len(everything) == 1:
+                print(f"{'':16}", *(f"{key:>18}" for key in everything[0]))
+            print_means(name, everything[-1:])
     print_means("geometric mean", everything)
 
 

@@ -56,7 +56,8 @@ Status device_list_gpus(DeviceInfo *gpus, int capacity, int *count, Error *error
 static Status add_paths(Device *device, Error *error) {
     static const Path *const paths[] = {&persistent_path, &graph_path};
     const char *forced = getenv("UFMSWEEP_GPU_PATH");
-    device->times_paths = !forced || !*forced;
+    forced = forced ? forced : "";
+    device->times_paths = !*forced;
     for (int i = 0; i < COUNT_OF(paths); i++)
         if (device->times_paths || strcmp(forced, paths[i]->name) == 0)
             TRY(device_add_path(device, paths[i], error));
