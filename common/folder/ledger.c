@@ -78,14 +78,16 @@ const Record *ledger_best_start(const Ledger *ledger, const Job *job, int64_t la
     const Record *own = ledger_find(ledger, job->id), *best = NULL;
     if (own->status == JOB_DONE && own->state.final) // the weights that its figures were measured on
         return own;
-    for (int place = map_get(&ledger->newest_by_lineage, job->lineage); place != MAP_ABSENT;) {
-        const Record *record = &ledger->records[place];
-        bool usable = record->state.file && record->state_revision == NUMERICS_REVISION &&
-                      record->state.step <= last_step && (record == own || !own->own_state_only);
-        if (usable && (!best || record->state.step + (record == own) > best->state.step))
-            best = record;
-        place = record->older_relative;
-    }
+    const uint64_t lineages[] = {job->lineage, job->twin_lineage};
+    for (int i = 0; i < 1 + (job->twin_lineage != job->lineage); i++)
+        for (int place = map_get(&ledger->newest_by_lineage, lineages[i]); place != MAP_ABSENT;) {
+            const Record *record = &ledger->records[place];
+            bool usable = record->state.file && record->state_revision == NUMERICS_REVISION &&
+                          record->state.step <= last_step && (record == own || !own->own_state_only);
+            if (usable && (!best || record->state.step + (record == own) > best->state.step))
+                best = record;
+            place = record->older_relative;
+        }
     return best;
 }
 

@@ -58,7 +58,8 @@ void state_encode(const TrainingState *state, Buffer *out) {
 
 Status state_decode(Reader payload, TrainingState *state, Error *error) {
     uint32_t version = frame_version_of(payload);
-    bool same = read_u64(&payload) == state->lineage;
+    uint64_t lineage = read_u64(&payload);
+    bool same = lineage == state->lineage || lineage == state->twin_lineage;
     same &= read_count(&payload, INT64_MAX) == (uint64_t)state->step;
     state->seconds = read_double(&payload);
     curve_decode(&payload, &state->curve);

@@ -44,6 +44,7 @@ typedef struct {
     float *weights, *slots; // [parameter_count], and the optimiser's [slot_count][parameter_count]
     BestEpoch best;
     PackChoice choice;
+    uint64_t twin_lineage; // not stored: a state of this lineage serves as well
 } TrainingState;
 
 // Those that a finished job's figures and model are of.
@@ -53,7 +54,7 @@ static inline const float *state_kept_weights(const TrainingState *state) {
 
 void state_encode(const TrainingState *state, Buffer *out);
 
-// The caller sets `lineage`, `step`, the counts and the arrays; a stored state that differs is an
+// The caller sets the lineages, `step`, the counts and the arrays; a stored state that differs is an
 // error.
 Status state_decode(Reader payload, TrainingState *state, Error *error);
 

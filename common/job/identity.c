@@ -56,24 +56,35 @@ static uint64_t hash_content(const Job *job, JobContext context) {
     return context.init ? hash_bytes(hash, &context.init->digest, sizeof(uint64_t)) : hash;
 }
 
-uint64_t job_recipe(const Job *job, JobContext context) {
-    Settings settings = job_effective_settings(job, context), defaults = settings_defaults();
-    defaults.of[KEY_FEATURE_DECAY] = settings.of[KEY_WEIGHT_DECAY];
+static uint64_t hash_settings(uint64_t content, const Settings *settings) {
+    Settings defaults = settings_defaults();
+    defaults.of[KEY_FEATURE_DECAY] = settings->of[KEY_WEIGHT_DECAY];
     double changed[KEY_COUNT][2];
     size_t count = 0;
     for (Key key = 0; key < KEY_COUNT; key++) {
-        if (key_info(key)->kind == VALUE_REFERENCE || key == KEY_EPOCHS ||
-            settings.of[key] == defaults.of[key])
+        if (settings->of[key] == defaults.of[key] || key == KEY_EPOCHS ||
+            key_info(key)->kind == VALUE_REFERENCE)
             continue;
         changed[count][0] = key;
-        changed[count++][1] = settings.of[key];
+        changed[count++][1] = settings->of[key];
     }
-    return hash_bytes(hash_content(job, context), changed, count * sizeof changed[0]);
+    return hash_bytes(content, changed, count * sizeof changed[0]);
+}
+
+uint64_t job_recipe(const Job *job, JobContext context) {
+    Settings settings = job_effective_settings(job, context);
+    return hash_settings(hash_content(job, context), &settings);
 }
 
 void job_identify(Job *job, JobContext context) {
-    job->lineage = job_recipe(job, context);
+    Settings settings = job_effective_settings(job, context);
+    uint64_t content = hash_content(job, context);
+    job->lineage = job->twin_lineage = hash_settings(content, &settings);
     job->id = hash_bytes(job->lineage, &job->settings.of[KEY_EPOCHS], sizeof(double));
-    if (job->settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT) // every step then depends on the length
-        job->lineage = job->id;
+    if (settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT) { // every step then depends on the length
+        job->lineage = job->twin_lineage = job->id;
+    } else if (settings.of[KEY_STOP] == STOP_NEVER) {
+        settings.of[KEY_STOP] = STOP_CONVERGED;
+        job->twin_lineage = hash_settings(content, &settings);
+    }
 }

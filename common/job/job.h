@@ -10,6 +10,8 @@ typedef struct {
     int target;       // its position among the dataset's targets, or ALL_TARGETS
     uint64_t id;      // rows that share it train once
     uint64_t lineage; // shared by jobs that differ only in how far they go along the same training
+    // That of its twin with `stop: converged`, whose steps are its own first ones; without one, `lineage`.
+    uint64_t twin_lineage;
 } Job;
 
 // What a job's references point to.
@@ -77,7 +79,7 @@ Settings job_effective_settings(const Job *job, JobContext context);
 // A hash of all that decides a job's result but `epochs`.
 uint64_t job_recipe(const Job *job, JobContext context);
 
-// Sets `id` and `lineage` from the job's content.
+// Sets `id` and the lineages from the job's content.
 void job_identify(Job *job, JobContext context);
 
 #endif

@@ -2,13 +2,13 @@
 #include "common/folder/ledger.h"
 #include "tests/unit.h"
 
-enum { NOBODY, JOB, RELATIVE, OTHER_RELATIVE, STRANGER };
-enum { LINEAGE = 70, LAST_STEP = 100 };
+enum { NOBODY, JOB, RELATIVE, OTHER_RELATIVE, TWIN, STRANGER };
+enum { LINEAGE = 70, TWIN_LINEAGE, STRANGE_LINEAGE, LAST_STEP = 100 };
 
 static Event event_of(EventKind kind, uint64_t id, JobStatus status) {
     return (Event){.kind = kind,
                    .id = id,
-                   .lineage = id == STRANGER ? LINEAGE + 1 : LINEAGE,
+                   .lineage = id == STRANGER ? STRANGE_LINEAGE : id == TWIN ? TWIN_LINEAGE : LINEAGE,
                    .revision = NUMERICS_REVISION,
                    .status = status};
 }
@@ -36,7 +36,8 @@ static uint64_t start_after(const Event *events, size_t count) {
     Error error;
     for (size_t i = 0; i < count; i++)
         assert_int_equal(ledger_apply(&ledger, &events[i], &error), STATUS_OK);
-    const Record *best = ledger_best_start(&ledger, &(Job){.id = JOB, .lineage = LINEAGE}, LAST_STEP);
+    Job job = {.id = JOB, .lineage = LINEAGE, .twin_lineage = TWIN_LINEAGE};
+    const Record *best = ledger_best_start(&ledger, &job, LAST_STEP);
     uint64_t id = best ? best->id : NOBODY;
     ledger_free(&ledger);
     return id;
@@ -55,6 +56,11 @@ TEST(the_furthest_state_wins_in_any_order) {
     assert_starts_from(RELATIVE, checkpoint(JOB, 10), done(RELATIVE, 50), done(OTHER_RELATIVE, 30));
     assert_starts_from(RELATIVE, done(OTHER_RELATIVE, 30), checkpoint(JOB, 10), checkpoint(RELATIVE, 50));
     assert_starts_from(JOB, checkpoint(JOB, 10), done(RELATIVE, 50), checkpoint(JOB, 60));
+}
+
+TEST(a_twin_that_stopped_early_counts_as_a_relative) {
+    assert_starts_from(TWIN, done(TWIN, 50), checkpoint(JOB, 10));
+    assert_starts_from(RELATIVE, done(TWIN, 50), done(RELATIVE, 60));
 }
 
 TEST(a_state_past_the_last_step_is_passed_over) {
@@ -101,6 +107,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(without_a_state_of_its_lineage_a_job_starts_afresh),
         cmocka_unit_test(the_furthest_state_wins_in_any_order),
+        cmocka_unit_test(a_twin_that_stopped_early_counts_as_a_relative),
         cmocka_unit_test(a_state_past_the_last_step_is_passed_over),
         cmocka_unit_test(its_own_state_wins_a_tie),
         cmocka_unit_test(older_numerics_are_not_trained_on),

@@ -98,6 +98,16 @@ def test_a_settled_job_stops_unless_its_rate_is_scheduled(lab):
     assert (cosine["stop_reason"], cosine["id"]) == ("epochs", full_cosine["id"])
 
 
+@pytest.mark.parametrize("reuse", [False, True])
+def test_the_full_length_goes_on_from_where_a_settled_job_stopped(lab, reuse):
+    lab.sweep(weight_decay="[0.1, 1e-5]", learning_rate=0.05, epochs=8000)
+    lab.run(out="unbroken")
+    lab.run("--set", "stop=converged", out="first" if reuse else "out")
+    assert [row["stop_reason"] for row in lab.rows("first" if reuse else "out")] == ["converged", "epochs"]
+    assert "(going on from a saved state)" in lab.run(*(["--reuse", "first"] if reuse else [])).stderr
+    assert_same_bits(lab.results(), lab.results("unbroken"))
+
+
 @pytest.mark.parametrize(
     ("grid", "message"),
     [

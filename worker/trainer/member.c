@@ -144,7 +144,8 @@ TrainingState member_state(const Member *member, int64_t step, float *weights, f
                            job_optimizer_slots(job),
                            weights,
                            slots,
-                           .best = member->best};
+                           .best = member->best,
+                           .twin_lineage = job->twin_lineage};
 }
 
 Status member_initial_weights(const Workload *workload, const Member *member, float *weights, Error *error) {
