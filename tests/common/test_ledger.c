@@ -8,7 +8,9 @@ enum { LINEAGE = 70, TWIN_LINEAGE, STRANGE_LINEAGE, LAST_STEP = 100 };
 static Event event_of(EventKind kind, uint64_t id, JobStatus status) {
     return (Event){.kind = kind,
                    .id = id,
-                   .lineage = id == STRANGER ? STRANGE_LINEAGE : id == TWIN ? TWIN_LINEAGE : LINEAGE,
+                   .lineage = id == STRANGER ? STRANGE_LINEAGE
+                              : id == TWIN   ? TWIN_LINEAGE
+                                             : LINEAGE,
                    .revision = NUMERICS_REVISION,
                    .status = status};
 }

@@ -7,6 +7,9 @@
 
 #include <math.h>
 
+// A near tie goes to the earlier path. AVX-512 ties with AVX2 on an idle Zen 4, and leads on a shared core.
+static const double CLEAR_WIN = 0.95;
+
 // All ints, so that there is no padding to compare.
 typedef struct {
     int widths[MAX_DEPTH];
@@ -70,8 +73,10 @@ static Status time_paths(Device *device, const PackSpec *spec, KnownShape **know
         if (path->accepts(&device->backend, spec) &&
             trial_time(spec, path, &device->backend, &seconds, error) == STATUS_NO_MEMORY)
             return STATUS_NO_MEMORY;
-        fastest = seconds < least ? path : fastest;
-        least = fmin(seconds, least);
+        if (seconds < CLEAR_WIN * least) {
+            fastest = path;
+            least = seconds;
+        }
     }
     (*known)->fastest = fastest;
     (*known)->seconds = least;

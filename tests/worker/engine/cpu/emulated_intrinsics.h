@@ -51,17 +51,42 @@ static inline Emulated emulated_multiply_add(Emulated a, Emulated b, Emulated c)
     return (Emulated){_mm256_fmadd_ps(a.low, b.low, c.low), _mm256_fmadd_ps(a.high, b.high, c.high)};
 }
 
+static inline Emulated emulated_broadcast_quad(__m128 quad) {
+    return (Emulated){_mm256_set_m128(quad, quad), _mm256_set_m128(quad, quad)};
+}
+
+static inline Emulated emulated_insert_quad(Emulated value, __m128 quad, int index) {
+    _Alignas(Emulated) float lanes[16];
+    emulated_store(lanes, value);
+    _mm_store_ps(lanes + 4 * index, quad);
+    return emulated_load(lanes);
+}
+
+static inline __m128 emulated_extract_quad(Emulated value, int index) {
+    _Alignas(Emulated) float lanes[16];
+    emulated_store(lanes, value);
+    return _mm_load_ps(lanes + 4 * index);
+}
+
 #define ON_HALVES(intrinsic, a, b) ((Emulated){intrinsic((a).low, (b).low), intrinsic((a).high, (b).high)})
 #define COMPARE_HALF(a, b, predicate) ((unsigned)_mm256_movemask_ps(_mm256_cmp_ps(a, b, predicate)))
 
 // NOLINTBEGIN(bugprone-reserved-identifier): these replace the compiler's own names
 #undef _mm512_cmp_ps_mask
+#undef _mm512_extractf32x4_ps
+#undef _mm512_insertf32x4
+#undef _mm512_permute_ps
 #define __m512 Emulated
 #define _mm512_load_ps emulated_load
 #define _mm512_store_ps emulated_store
 #define _mm512_maskz_loadu_ps emulated_masked_load
 #define _mm512_maskz_mov_ps emulated_masked_move
 #define _mm512_set1_ps emulated_broadcast
+#define _mm512_broadcast_f32x4 emulated_broadcast_quad
+#define _mm512_insertf32x4 emulated_insert_quad
+#define _mm512_extractf32x4_ps emulated_extract_quad
+#define _mm512_permute_ps(a, picks)                                                                          \
+    ((Emulated){_mm256_permute_ps((a).low, picks), _mm256_permute_ps((a).high, picks)})
 #define _mm512_fmadd_ps emulated_multiply_add
 #define _mm512_add_ps(a, b) ON_HALVES(_mm256_add_ps, a, b)
 #define _mm512_sub_ps(a, b) ON_HALVES(_mm256_sub_ps, a, b)

@@ -15,6 +15,7 @@ static const struct {
     Status (*run)(const Kernels *kernels, Error *error);
 } tests[] = {
     {"products are single chains of multiply-adds", test_products_are_single_chains},
+    {"a head is a single chain too", test_heads_are_single_chains},
     {"the shuffle is the row order", test_shuffle_is_the_row_order},
     {"skipping zeros changes no bit", test_skipping_changes_no_bit},
     {"threads change no bit", test_threads_change_no_bit},

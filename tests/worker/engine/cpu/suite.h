@@ -13,6 +13,7 @@ extern const Path path_over_kernels;
 
 // test_kernels.c
 Status test_products_are_single_chains(const Kernels *kernels, Error *error);
+Status test_heads_are_single_chains(const Kernels *kernels, Error *error);
 Status test_shuffle_is_the_row_order(const Kernels *kernels, Error *error);
 
 // test_bf16.c

@@ -136,6 +136,36 @@ Status test_products_are_single_chains(const Kernels *kernels, Error *error) {
     return STATUS_OK;
 }
 
+static Status check_head(Workbench *bench, Size size, Error *error) {
+    Matrix left = random_matrix(bench, CHUNK_ROWS, size.depth);
+    Matrix right = random_matrix(bench, size.depth, size.columns);
+    Matrix result = random_matrix(bench, CHUNK_ROWS, size.columns);
+    Product product = {&left,
+                       &right,
+                       &result,
+                       .rows = size.rows,
+                       .depth = size.depth,
+                       .start = START_BIAS,
+                       .bias = random_matrix(bench, 1, size.columns).data};
+    bench->kernels->multiply_head(&product);
+    for (int row = 0; row < size.rows; row++)
+        for (int column = 0; column < result.columns; column++)
+            REQUIRE(*matrix_at(&result, row, column) == expected_entry(bench, &product, row, column), error,
+                    "entry (%d, %d) differs", row, column);
+    return STATUS_OK;
+}
+
+Status test_heads_are_single_chains(const Kernels *kernels, Error *error) {
+    static const Size sizes[] = {{1, 1, 1}, {17, 16, 2}, {232, 131, 3}, {CHUNK_ROWS, 300, QUAD}};
+    for (int s = 0; s < COUNT_OF(sizes); s++) {
+        Workbench bench = {.kernels = kernels};
+        Status status = check_head(&bench, sizes[s], error);
+        arena_free(&bench.arena);
+        TRY_IN(status, error, "size %d", s);
+    }
+    return STATUS_OK;
+}
+
 Status test_shuffle_is_the_row_order(const Kernels *kernels, Error *error) {
     static const int row_counts[] = {1, 2, 63, 64, 65, 257, 1000, 10000, MAX_ROWS};
     for (int r = 0; r < COUNT_OF(row_counts); r++) {

@@ -57,6 +57,9 @@ typedef struct {
     const Pairs *pairs;     // or NULL
 
     void (*multiply)(const Product *product);
+    // The same for a result of up to QUAD columns, with START_BIAS, FINISH_STORE and nothing transposed. The
+    // left operand and the result have CHUNK_ROWS rows.
+    void (*multiply_head)(const Product *product);
     // Returns how many entries are non-zero. NaN is.
     size_t (*find_pattern)(const Matrix *matrix, int rows, const Pattern *pattern);
     void (*transpose_pattern)(const Pattern *pattern, int rows, int columns, const Pattern *transposed);

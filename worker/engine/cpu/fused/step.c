@@ -73,6 +73,10 @@ static void forward_layer(const FusedMember *member, int index, int rows) {
                        .start = START_BIAS,
                        .finish = rectifies ? FINISH_RELU : FINISH_STORE,
                        .bias = parameters.bias};
+    if (index == network->depth && layer->outputs <= QUAD && !network->rounded[0]) {
+        network->kernels->multiply_head(&product);
+        return;
+    }
     multiply_by_panels(network, &product, activate_panel,
                        &(Activating){network, outputs, rows, seeks_zeros ? &nonzeros : NULL});
     size_t entries = (size_t)rows * outputs->values.columns;

@@ -4,14 +4,15 @@
 
 #include "worker/engine/cpu/fused/kernels/batch.h"
 #include "worker/engine/cpu/fused/kernels/elementwise.h"
+#include "worker/engine/cpu/fused/kernels/head.h"
 #include "worker/engine/cpu/fused/kernels/multiply.h"
 #include "worker/engine/cpu/fused/kernels/pattern.h"
 
 #define KERNEL_TABLE                                                                                         \
     {                                                                                                        \
-        .lanes = LANES, .skip_below_percent = 80, .multiply = multiply, .find_pattern = find_pattern,        \
-        .transpose_pattern = transpose_pattern, .sum_rows = sum_rows, .scale = scale,                        \
-        .round_rows = round_rows, .shuffle = shuffle, .gather = gather, .compare = compare,                  \
+        .lanes = LANES, .skip_below_percent = 80, .multiply = multiply, .multiply_head = multiply_head,      \
+        .find_pattern = find_pattern, .transpose_pattern = transpose_pattern, .sum_rows = sum_rows,          \
+        .scale = scale, .round_rows = round_rows, .shuffle = shuffle, .gather = gather, .compare = compare,  \
         .activate_rows = activate_rows, .sum_squares = sum_squares, .update = update_run,                    \
         .all_finite = all_finite,                                                                            \
     }

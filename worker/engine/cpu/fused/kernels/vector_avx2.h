@@ -32,6 +32,23 @@ static inline Vector vector_of(float value) {
     return _mm256_set1_ps(value);
 }
 
+// The four floats at `from`, over and over.
+static inline Vector vector_of_quad(const float *from) {
+    return _mm256_broadcast_ps((const __m128 *)from);
+}
+
+// Four floats from each of as many rows as fill a vector.
+static inline Vector vector_load_quads(const float *from, size_t stride) {
+    return _mm256_loadu2_m128(from + stride, from);
+}
+
+static inline void vector_store_quads(float *to, size_t stride, Vector value) {
+    _mm256_storeu2_m128(to + stride, to, value);
+}
+
+// Fills each quad with its float at `index`, a literal.
+#define VECTOR_SPREAD(value, index) _mm256_permute_ps(value, (index)*0x55)
+
 static inline Vector vector_add(Vector a, Vector b) {
     return _mm256_add_ps(a, b);
 }

@@ -29,6 +29,25 @@ static inline Vector vector_of(float value) {
     return _mm512_set1_ps(value);
 }
 
+static inline Vector vector_of_quad(const float *from) {
+    return _mm512_broadcast_f32x4(_mm_load_ps(from));
+}
+
+static inline Vector vector_load_quads(const float *from, size_t stride) {
+    Vector quads = _mm512_insertf32x4(vector_of_quad(from), _mm_load_ps(from + stride), 1);
+    quads = _mm512_insertf32x4(quads, _mm_load_ps(from + 2 * stride), 2);
+    return _mm512_insertf32x4(quads, _mm_load_ps(from + 3 * stride), 3);
+}
+
+static inline void vector_store_quads(float *to, size_t stride, Vector value) {
+    _mm_store_ps(to, _mm512_extractf32x4_ps(value, 0));
+    _mm_store_ps(to + stride, _mm512_extractf32x4_ps(value, 1));
+    _mm_store_ps(to + 2 * stride, _mm512_extractf32x4_ps(value, 2));
+    _mm_store_ps(to + 3 * stride, _mm512_extractf32x4_ps(value, 3));
+}
+
+#define VECTOR_SPREAD(value, index) _mm512_permute_ps(value, (index)*0x55)
+
 static inline Vector vector_add(Vector a, Vector b) {
     return _mm512_add_ps(a, b);
 }
