@@ -10,6 +10,7 @@ import subprocess
 import numpy as np
 import pytest
 from harness import ENVIRONMENT, PATIENCE, PROGRAM, ROOT
+from report_harness import read_csv
 
 
 @pytest.mark.parametrize(
@@ -125,11 +126,13 @@ def test_the_bundled_sweeps_are_sound(lab, sweep):
     assert "to do" in result.stdout and "warning" not in result.stderr
 
 
-def test_the_quickstart_has_both_tasks_on_both_sides_of_mean_variance_1(lab):
-    lab.run("--set", "epochs=1", "--set", "weight_decay=9", source=ROOT / "sweeps/quickstart.yaml")
-    # At this decay the UFM fits nothing, so its error is the whole variance.
-    sides = {(row["task"], row["ufm_mse"] / (2 if row["task"] == "multi" else 1) > 1) for row in lab.rows()}
-    assert sides == {(task, above) for task in ("multi", "single") for above in (False, True)}
+def test_the_quickstart_recommends_and_tests_both_sides_of_mean_variance_1(lab):
+    lab.run("--set", "epochs=1", source=ROOT / "sweeps/quickstart.yaml")
+    lab.call("report", "out")
+    cells = read_csv(lab.folder / "out/report/verdicts.csv")
+    sides = {(cell["hypothesis"], float(cell["mean_variance"]) > 1) for cell in cells}
+    assert sides == {(hypothesis, above) for hypothesis in "12" for above in (False, True)}
+    assert [answer["ranked_by"] for answer in lab.json("best", "out", "--json")] == ["validation_mse"] * 2
 
 
 def test_help_takes_a_command(lab):

@@ -1,0 +1,56 @@
+"""Prints the test errors of sweeps/best-against-best.yaml, each side at its own best rate and decay.
+
+Usage: python results/published/best_against_best.py RESULTS      needs the package in python/
+"""
+
+import sys
+
+import numpy as np
+import pandas as pd
+
+import ufmsweep
+
+SIDE = ["optimizer", "dataset", "preprocessing", "task", "target_scale"]
+CHOICE = ["learning_rate", "weight_decay"]
+
+
+def chosen_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
+    """Those with the lowest mean validation error, for each side and target. No seed may have diverged."""
+    setting = jobs.assign(error=jobs["validation_mse"].fillna(np.inf)).groupby([*SIDE, "target", *CHOICE])
+    jobs = jobs.assign(error=setting["error"].transform("sum"))
+    return jobs[jobs["error"] == jobs.groupby([*SIDE, "target"])["error"].transform("min")]
+
+
+def ratios(jobs: pd.DataFrame) -> pd.DataFrame:
+    """A row for each raw scale and seed. Errors are summed over targets, in the data's units."""
+    errors = jobs.assign(error=jobs["test_mse"] / jobs["target_scale"] ** 2)
+    raw = errors[errors["preprocessing"] == "none"].pivot_table(
+        "error", ["optimizer", "dataset", "seed", "target_scale"], "task", aggfunc="sum"
+    )
+    other = errors.pivot_table("error", ["optimizer", "dataset", "seed"], "preprocessing")
+    both = raw.join(other[["whiten", "normalize"]])
+    return pd.DataFrame(
+        {
+            "multi / single": both["multi"] / both["single"],
+            "whitened / raw": both["whiten"] / both["multi"],
+            "normalized / raw": both["normalize"] / both["multi"],
+        }
+    )
+
+
+def describe(by_seed: pd.Series) -> str:
+    """The geometric mean, marked if all seeds lie on one side of 1."""
+    mark = "↓" if by_seed.max() < 1 else "↑" if by_seed.min() > 1 else ""
+    return f"{np.exp(np.log(by_seed).mean()):.2f}{mark}"
+
+
+def main(path: str) -> None:
+    jobs = ufmsweep.load(path).jobs
+    chosen = chosen_jobs(jobs)
+    by_seed = ratios(chosen).reset_index().set_index(["optimizer", "dataset", "target_scale"])
+    print(by_seed.drop(columns="seed").groupby(level=[0, 1, 2]).agg(describe).to_string(), end="\n\n")
+    print(chosen.groupby([*SIDE, "target"])[CHOICE].first().to_string())
+
+
+if __name__ == "__main__":
+    main(sys.argv[1])
