@@ -1,6 +1,6 @@
 # Do the paper's two hypotheses hold on test rows when each side has its own best rate and decay?
 # The paper compares at equal settings. Here the validation rows choose, under SGD and under AdamW, and
-# results/published/best_against_best.py compares the chosen networks.
+# results/published/best-against-best/compare.py compares the chosen networks.
 datasets:
   reacher:
     path: ${UFMSWEEP_DATA:-../data}/reacher.h5

@@ -1,14 +1,12 @@
 """Prints the test errors of sweeps/best-against-best.yaml, each side at its own best rate and decay.
 
-Usage: python results/published/best_against_best.py RESULTS      needs the package in python/
+Usage: python compare.py JOBS.csv      the table of `ufmsweep export`, compressed or not; needs pandas
 """
 
 import sys
 
 import numpy as np
 import pandas as pd
-
-import ufmsweep
 
 SIDE = ["optimizer", "dataset", "preprocessing", "task", "target_scale"]
 CHOICE = ["learning_rate", "weight_decay"]
@@ -24,11 +22,11 @@ def chosen_jobs(jobs: pd.DataFrame) -> pd.DataFrame:
 def ratios(jobs: pd.DataFrame) -> pd.DataFrame:
     """A row for each raw scale and seed. Errors are summed over targets, in the data's units."""
     errors = jobs.assign(error=jobs["test_mse"] / jobs["target_scale"] ** 2)
-    raw = errors[errors["preprocessing"] == "none"].pivot_table(
+    is_raw = errors["preprocessing"] == "none"
+    raw = errors[is_raw].pivot_table(
         "error", ["optimizer", "dataset", "seed", "target_scale"], "task", aggfunc="sum"
     )
-    other = errors.pivot_table("error", ["optimizer", "dataset", "seed"], "preprocessing")
-    both = raw.join(other[["whiten", "normalize"]])
+    both = raw.join(errors[~is_raw].pivot_table("error", ["optimizer", "dataset", "seed"], "preprocessing"))
     return pd.DataFrame(
         {
             "multi / single": both["multi"] / both["single"],
@@ -45,8 +43,7 @@ def describe(by_seed: pd.Series) -> str:
 
 
 def main(path: str) -> None:
-    jobs = ufmsweep.load(path).jobs
-    chosen = chosen_jobs(jobs)
+    chosen = chosen_jobs(pd.read_csv(path))
     by_seed = ratios(chosen).reset_index().set_index(["optimizer", "dataset", "target_scale"])
     print(by_seed.drop(columns="seed").groupby(level=[0, 1, 2]).agg(describe).to_string(), end="\n\n")
     print(chosen.groupby([*SIDE, "target"])[CHOICE].first().to_string())
