@@ -120,10 +120,13 @@ def times_done(folder):
 
 def saved_steps(folder):
     """For each job, the steps of its checkpoints in the order of their recording."""
-    steps = {}
+    steps, latest = {}, {}
     for event in events(folder):
-        if event.kind == CHECKPOINT or (event.kind == FINISHED and event.status == PENDING):
+        pauses = event.kind == FINISHED and event.status == PENDING
+        # A checkpoint can fall due at a rung, just before the job pauses there.
+        if event.kind == CHECKPOINT or (pauses and latest.get(event.id) != (CHECKPOINT, event.step)):
             steps.setdefault(event.id, []).append(event.step)
+        latest[event.id] = (event.kind, event.step)
     return steps
 
 
@@ -145,7 +148,7 @@ def wait_for_training(lab, jobs, out="out"):
 def assert_nothing_was_repeated(folder):
     assert set(times_done(folder).values()) == {1}
     for steps in saved_steps(folder).values():
-        assert steps == sorted(set(steps)), "a job went back behind its last checkpoint"
+        assert steps == sorted(set(steps)), f"a job went back behind its last checkpoint: {steps}"
 
 
 def unbroken(lab, *words, **options):
