@@ -45,7 +45,7 @@ static Status read_data(const Arguments *arguments, int rows, Arena *arena, Anal
     Columns targets = {samples->targets[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], samples->target_count,
                        samples->target_count};
     TRY(spectrum_of_columns(targets, 1, arena, &analysis->spectrum, error));
-    analysis->names = dataset.target_names;
+    analysis->names = dataset.schema.target_names;
     analysis->has_mean = true;
     analysis->assumptions.rows = targets.rows;
     analysis->assumptions.largest_error = largest_deviation(samples, analysis->spectrum.mean);

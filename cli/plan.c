@@ -41,7 +41,7 @@ static Status print_json(const Forecast *forecast, Error *error) {
 
 static FilePath describe_inputs(const DatasetInfo *dataset) {
     if (!dataset_has_images(dataset))
-        return path_format("%s", format_count(dataset->input_names.count, "input").text);
+        return path_format("%s", format_count(dataset->schema.input_names.count, "input").text);
     ImageSize stored = dataset->images.stored, resized = dataset->images.resized;
     FilePath text = path_format("images of %d x %d (%s in the cache)", stored.height, stored.width,
                                 format_bytes((double)dataset_pixel_bytes(dataset)).text);
@@ -55,7 +55,7 @@ static void print_datasets(const Manifest *manifest) {
     for (int i = 0; i < manifest->dataset_count; i++) {
         const DatasetInfo *dataset = &manifest->datasets[i];
         printf("  %-14s %s, %s, %s training and %s test rows, mean variance %.4g\n", dataset->name,
-               describe_inputs(dataset).text, format_count(dataset->target_names.count, "target").text,
+               describe_inputs(dataset).text, format_count(dataset->schema.target_names.count, "target").text,
                format_count(dataset->rows[SPLIT_TRAIN], "").text,
                format_count(dataset->rows[SPLIT_TEST], "").text,
                spectrum_total_variance(&manifest->spectra[i]) / manifest->spectra[i].n);

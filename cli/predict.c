@@ -98,8 +98,9 @@ static Status predict_with_winner(const Arguments *arguments, const ModelSource 
     const DatasetInfo *info = source->is_open ? model_source_dataset(source, answer->name) : NULL;
     if (!info)
         return BAD_INPUT(error, "%s has only a results file, which holds no weights", arguments->operands[0]);
-    ModelColumns columns = {info->input_names, info->target_names, info->input_names.count,
-                            info->target_names.count, dataset_has_images(info)};
+    ModelColumns columns = {info->schema.input_names, info->schema.target_names,
+                            info->schema.input_names.count, info->schema.target_names.count,
+                            dataset_has_images(info)};
     PredictionInputs inputs;
     TRY(read_inputs(arguments, &columns, arena, &inputs, error));
     double *predicted;

@@ -54,9 +54,9 @@ static Status design_grid(Tuner *tuner, const Dataset *dataset, double reading_s
                    scoring_seconds(&dataset->samples);
     Status status = gauge_open(tuner->options->trainers, &gauge, error);
     gauge.crowd = MIN(gauge.trainers, gauge.cores);
-    DesignBrief brief = {&dataset->samples,     dataset->input_names,
-                         dataset->target_names, &gauge,
-                         tuner->trainers,       PLANNED_SHARE * tuner->budget - spent};
+    DesignBrief brief = {
+        &dataset->samples, dataset->schema.input_names,          dataset->schema.target_names, &gauge,
+        tuner->trainers,   PLANNED_SHARE * tuner->budget - spent};
     if (status == STATUS_OK)
         status = design_make(&brief, &design, error);
     gauge_close(&gauge);

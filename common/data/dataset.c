@@ -152,9 +152,9 @@ static Status fill_dataset(Gathering *gathering, Dataset *dataset, Error *error)
                    .file_count = gathering->image_file_count},
         .samples = {.input_count = gathering->input_names.count,
                     .target_count = gathering->target_names.count},
-        .input_names = gathering->input_names,
-        .target_names = gathering->target_names,
     };
+    TRY(schema_of_numbers(gathering->input_names, gathering->target_names, gathering->arena, &dataset->schema,
+                          error));
     for (Split split = 0; split < DATA_SPLITS; split++)
         TRY(copy_portion(gathering, portions[split], split, dataset, error));
     return copy_remarks(gathering, dataset, error);

@@ -3,6 +3,7 @@
 #define UFM_DATA_DATASET_H
 
 #include "common/base/arena.h"
+#include "common/data/schema.h"
 #include "common/data/spec.h"
 #include "common/network/training.h"
 
@@ -15,15 +16,16 @@ typedef struct {
     int rows[SPLIT_COUNT];
     const float *inputs[SPLIT_COUNT];   // [rows][input_count]
     const float *targets[SPLIT_COUNT];  // [rows][target_count]
+    const float *weights[SPLIT_COUNT];  // [rows], with a mean of 1 over the training rows; or NULL
     const uint8_t *pixels[DATA_SPLITS]; // [rows][height][width][3], in a trainer that has mapped them
 } Samples;
 
 typedef struct {
     Samples samples;
-    TextList input_names, target_names; // UTF-8; "actions[0]" for an array's column
-    const char *left_out;               // what drop_bad_rows or skip_unreadable left out, in words; or ""
-    const char *reading;                // how its tables were read, in a line; or ""
-    TextList warnings;                  // where it may not mean what was read
+    Schema schema;
+    const char *left_out; // what drop_bad_rows or skip_unreadable left out, in words; or ""
+    const char *reading;  // how its tables were read, in a line; or ""
+    TextList warnings;    // where it may not mean what was read
     ImageList images;
 } Dataset;
 

@@ -6,7 +6,8 @@
 #include "common/folder/images/pixels.h"
 
 static Status open_samples(const char *folder, const DatasetInfo *info, Snapshot *snapshot, Error *error) {
-    Samples samples = {.input_count = info->input_names.count, .target_count = info->target_names.count};
+    Samples samples = {.input_count = info->schema.input_names.count,
+                       .target_count = info->schema.target_names.count};
     FilePath path = folder_samples_path(folder, info->digest);
     *snapshot = (Snapshot){0};
     TRY(file_map(path.text, &snapshot->mapping, error));

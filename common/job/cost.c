@@ -49,7 +49,7 @@ static double error_map_work(const Job *job, const DatasetInfo *dataset) {
 
 JobCost job_cost(const Job *job, JobContext context) {
     const DatasetInfo *dataset = context.dataset;
-    Shape shape = {*context.architecture, dataset->input_names.count, dataset->target_names.count};
+    Shape shape = {*context.architecture, dataset->schema.feature_count, dataset->schema.target_names.count};
     RowCost row = shape.architecture.kind == ARCHITECTURE_RESNET18
                       ? resnet_row_cost(&shape, dataset->images.resized)
                       : mlp_row_cost(&shape);
@@ -83,7 +83,8 @@ enum { COLUMNS_A_THREAD = 128, LEAST_MULTIPLY_ADDS_A_THREAD = 1 << 20 };
 
 int job_most_threads(const Job *job, JobContext context) {
     const Architecture *architecture = context.architecture;
-    double rows = job_batch_size(job, context.dataset), inputs = context.dataset->input_names.count, most = 1;
+    double rows = job_batch_size(job, context.dataset), inputs = context.dataset->schema.feature_count,
+           most = 1;
     for (int i = 0; architecture->kind == ARCHITECTURE_MLP && i < architecture->depth; i++) {
         double width = architecture->widths[i];
         most =

@@ -101,13 +101,13 @@ void dataset_info_encode(const DatasetInfo *info, Buffer *out) {
     buffer_put_text(out, info->source);
     buffer_put_text(out, info->test_source);
     buffer_put_text(out, info->left_out);
-    encode_names(info->input_names, out);
-    encode_names(info->target_names, out);
+    encode_names(info->schema.input_names, out);
+    encode_names(info->schema.target_names, out);
     for (int split = 0; split < DATA_SPLITS; split++)
         buffer_put_count(out, (uint64_t)info->rows[split]);
     buffer_put_u64(out, info->digest);
     buffer_put_u64(out, info->input_digest);
-    buffer_put(out, info->target_digests, sizeof(uint64_t) * info->target_names.count);
+    buffer_put(out, info->target_digests, sizeof(uint64_t) * info->schema.target_names.count);
     if (!dataset_has_images(info))
         return;
     encode_image_size(info->images.stored, out);
@@ -120,17 +120,20 @@ void dataset_info_decode(Reader *in, Arena *arena, DatasetInfo *info) {
     info->source = read_text(in);
     info->test_source = read_text(in);
     info->left_out = read_text(in);
-    info->input_names = decode_names(in, arena, MAX_WIDTH);
-    info->target_names = decode_names(in, arena, MAX_TARGETS);
+    TextList input_names = decode_names(in, arena, MAX_WIDTH);
+    TextList target_names = decode_names(in, arena, MAX_TARGETS);
+    in->failed |=
+        schema_of_numbers(input_names, target_names, arena, &info->schema, &(Error){""}) != STATUS_OK;
+    info->remarks = (TextList){0};
     for (int split = 0; split < DATA_SPLITS; split++)
         info->rows[split] = read_int(in, MAX_ROWS);
-    in->failed |= info->rows[SPLIT_TRAIN] == 0 || info->target_names.count == 0;
+    in->failed |= info->rows[SPLIT_TRAIN] == 0 || info->schema.target_names.count == 0;
     info->digest = read_u64(in);
     info->input_digest = read_u64(in);
-    info->target_digests = read_array(in, arena, (size_t)info->target_names.count, sizeof(uint64_t));
+    info->target_digests = read_array(in, arena, (size_t)info->schema.target_names.count, sizeof(uint64_t));
     info->reading = NULL;
     info->images = (ImageInfo){0};
-    if (info->input_names.count > 0)
+    if (info->schema.input_names.count > 0)
         return;
     info->images.stored = decode_image_size(in);
     info->images.resized = decode_image_size(in);

@@ -14,12 +14,13 @@ typedef struct {
 
 typedef struct {
     const char *name, *source, *test_source, *left_out; // the last two may be ""
-    TextList input_names, target_names;                 // images have no input names
+    Schema schema;
     int rows[DATA_SPLITS];
     uint64_t digest;          // of all its samples
     uint64_t input_digest;    // of the inputs and the row counts
     uint64_t *target_digests; // of each target's column
     ImageInfo images;
+    TextList remarks;    // what was done to the data, and what is doubtful about it: a line each
     const char *reading; // how its tables were read; "" or NULL if there is nothing to say. It is not stored.
 } DatasetInfo;
 

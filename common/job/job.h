@@ -30,7 +30,7 @@ static inline const char *job_status_name(JobStatus status) {
 }
 
 static inline int job_outputs(const Job *job, const DatasetInfo *dataset) {
-    return job->target == ALL_TARGETS ? dataset->target_names.count : 1;
+    return job->target == ALL_TARGETS ? dataset->schema.target_names.count : 1;
 }
 
 static inline int job_first_target(const Job *job) {
@@ -38,7 +38,7 @@ static inline int job_first_target(const Job *job) {
 }
 
 static inline Shape job_shape(const Job *job, JobContext context) {
-    return (Shape){*context.architecture, context.dataset->input_names.count,
+    return (Shape){*context.architecture, context.dataset->schema.feature_count,
                    job_outputs(job, context.dataset)};
 }
 

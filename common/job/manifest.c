@@ -127,7 +127,7 @@ static void decode_jobs(Reader *in, Manifest *manifest) {
         Job *job = &manifest->jobs[row];
         job->settings = settings;
         JobContext context = manifest_context(manifest, job);
-        job->target = read_int(in, context.dataset->target_names.count) - 1;
+        job->target = read_int(in, context.dataset->schema.target_names.count) - 1;
         in->failed |= !job_can_hold_out(job, context.dataset);
         if (!in->failed)
             job_identify(job, context);
@@ -161,7 +161,7 @@ void manifest_decode(Reader *in, uint32_t version, Manifest *manifest) {
                   !manifest->inits || !manifest->jobs || manifest->job_count == 0;
     for (int i = 0; i < manifest->dataset_count && !in->failed; i++) {
         dataset_info_decode(in, arena, &manifest->datasets[i]);
-        decode_spectrum(in, arena, manifest->datasets[i].target_names.count, &manifest->spectra[i]);
+        decode_spectrum(in, arena, manifest->datasets[i].schema.target_names.count, &manifest->spectra[i]);
     }
     for (int i = 0; i < manifest->architecture_count && !in->failed; i++)
         architecture_decode(in, &manifest->architectures[i]);

@@ -54,7 +54,7 @@ Status pack_order_decode(Reader in, Arena *arena, PackOrder *pack_order, Error *
         PackJob *job = &pack_order->jobs[i];
         settings_decode(&in, &settings);
         job->job.settings = settings;
-        job->job.target = read_int(&in, pack_order->dataset.target_names.count) - 1;
+        job->job.target = read_int(&in, pack_order->dataset.schema.target_names.count) - 1;
         if (settings.of[KEY_INIT] != NO_INIT)
             init_info_decode(&in, &job->init);
         job->start = state_ref_decode(&in);

@@ -120,7 +120,7 @@ static void add_dataset(Builder *builder, const DatasetInfo *dataset, const Spec
     int target = add_dimension(builder, group, "target", (size_t)spectrum->n);
     int other = add_dimension(builder, group, "other_target", (size_t)spectrum->n);
     int direction = add_dimension(builder, group, "direction", (size_t)spectrum->n);
-    add_names(builder, group, "target_names", dataset->target_names, target);
+    add_names(builder, group, "target_names", dataset->schema.target_names, target);
     add_reals(builder, (Array){group, "mean", .rank = 1, .dimensions = {target}}, spectrum->mean);
     add_reals(builder, (Array){group, "covariance", .rank = 2, .dimensions = {target, other}},
               spectrum->covariance);
@@ -128,7 +128,7 @@ static void add_dataset(Builder *builder, const DatasetInfo *dataset, const Spec
               spectrum->eigenvalues);
     add_reals(builder, (Array){group, "correlation_eigenvalues", .rank = 1, .dimensions = {direction}},
               spectrum->correlation_eigenvalues);
-    add_integer(builder, group, "inputs", dataset->input_names.count);
+    add_integer(builder, group, "inputs", dataset->schema.input_names.count);
     if (dataset_has_images(dataset)) {
         add_integer(builder, group, "image_height", dataset->images.resized.height);
         add_integer(builder, group, "image_width", dataset->images.resized.width);
@@ -290,7 +290,7 @@ Status results_derive(const Manifest *manifest, const Ledger *ledger, Results *r
     }
     builder.points = (size_t)curve_point_count(epochs);
     for (int i = 0; i < manifest->dataset_count; i++)
-        builder.outputs = MAX(builder.outputs, (size_t)manifest->datasets[i].target_names.count);
+        builder.outputs = MAX(builder.outputs, (size_t)manifest->datasets[i].schema.target_names.count);
 
     add_dimension(&builder, "/", "job", (size_t)manifest->job_count);
     add_dimension(&builder, "/", "output", builder.outputs);

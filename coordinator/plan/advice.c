@@ -31,7 +31,7 @@ static Status advise_on_inputs(const DatasetInfo *dataset, const Samples *sample
         tell_user("warning: the inputs of '%s' are unscaled ('%s' is typically %.3g), so training may "
                   "diverge; consider "
                   "`input_scaling: standardize`",
-                  dataset->name, dataset->input_names.items[largest], size);
+                  dataset->name, dataset->schema.input_names.items[largest], size);
     arena_free(&arena);
     return status;
 }
@@ -43,7 +43,7 @@ static void advise_on_targets(const DatasetInfo *dataset, const Spectrum *spectr
             tell_user("warning: the target '%s' of '%s' is typically %.3g, so jobs without preprocessing may "
                       "diverge; "
                       "consider `target_scale` or a lower `learning_rate`",
-                      dataset->target_names.items[i], dataset->name, size);
+                      dataset->schema.target_names.items[i], dataset->name, size);
             return;
         }
     }
@@ -59,7 +59,7 @@ static void advise_on_split(const DatasetInfo *dataset, const Spectrum *spectrum
             tell_user("warning: '%s' of '%s' has mean %.3g in the training rows and %.3g in the test rows; "
                       "if the file "
                       "is sorted, consider `shuffle_rows: 0`",
-                      dataset->target_names.items[i], dataset->name, spectrum->mean[i], mean);
+                      dataset->schema.target_names.items[i], dataset->name, spectrum->mean[i], mean);
             return;
         }
     }

@@ -39,12 +39,13 @@ static Status check_preprocessing(const Spectrum *spectrum, const Job *job, JobC
                                   Error *error) {
     Preprocessing preprocessing = setting_int(&job->settings, KEY_PREPROCESSING);
     if (job->target == ALL_TARGETS)
-        return preprocessing_check(spectrum, preprocessing, context.dataset->target_names, error);
+        return preprocessing_check(spectrum, preprocessing, context.dataset->schema.target_names, error);
     double variance = spectrum_variance(spectrum, job->target), one = 1;
     Spectrum alone = {
         .n = 1, .covariance = &variance, .correlation_eigenvalues = &one, .correlation_eigenvectors = &one};
     return preprocessing_check(&alone, preprocessing,
-                               (TextList){context.dataset->target_names.items + job->target, 1}, error);
+                               (TextList){context.dataset->schema.target_names.items + job->target, 1},
+                               error);
 }
 
 static Status check_init(const Shape *shape, JobContext context, Error *error) {

@@ -219,8 +219,9 @@ Status design_make(const DesignBrief *brief, Design *design, Error *error) {
     for (int i = 0; i < MAX_DESIGN_WIDTHS; i++)
         design->widths[i] = power_of_two_near(2 * design->targets, NARROWEST, WIDEST_START) << i;
     Designer designer = {brief, design,
-                         .dataset = {.input_names = brief->input_names,
-                                     .target_names = brief->target_names,
+                         .dataset = {.schema = {.input_names = brief->input_names,
+                                                .target_names = brief->target_names,
+                                                .feature_count = brief->input_names.count},
                                      .rows = {rows, samples->rows[SPLIT_TEST]}}};
     for (bool has_new_obstacle = true; has_new_obstacle;) {
         TRY(choose_scope(&designer, error));

@@ -12,7 +12,7 @@ static const double PROGRAM_MEMORY = 30e6;
 double fit_trainer_memory(const Job *job, JobContext context) {
     const DatasetInfo *dataset = context.dataset;
     double samples = sizeof(float) * ((double)dataset->rows[SPLIT_TRAIN] + dataset->rows[SPLIT_TEST]) *
-                     (dataset->input_names.count + dataset->target_names.count);
+                     (dataset->schema.input_names.count + dataset->schema.target_names.count);
     return PROGRAM_MEMORY + 2 * samples + 2 * job_cost(job, context).memory;
 }
 

@@ -68,13 +68,13 @@ static Status load_dataset(Plan *plan, const DatasetSpec *spec, Error *error) {
                           .source = arena_format(arena, "%s", spec->path),
                           .test_source = spec->test_path ? spec->test_path : "",
                           .left_out = arena_format(arena, "%s", dataset.left_out),
-                          .input_names = copy_names(dataset.input_names, arena),
-                          .target_names = copy_names(dataset.target_names, arena),
                           .images = image_info(&dataset, spec->image_size),
                           .reading = arena_format(arena, "%s", dataset.reading)};
-    if (!info->source || !info->left_out || !info->reading || !info->input_names.items ||
-        !info->target_names.items)
+    TextList input_names = copy_names(dataset.schema.input_names, arena);
+    TextList target_names = copy_names(dataset.schema.target_names, arena);
+    if (!info->source || !info->left_out || !info->reading || !input_names.items || !target_names.items)
         return NO_MEMORY(error);
+    TRY(schema_of_numbers(input_names, target_names, arena, &info->schema, error));
     TRY(dataset_info_digest(samples, arena, info, error));
     Columns targets = {samples->targets[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], samples->target_count,
                        samples->target_count};
@@ -189,7 +189,7 @@ static Status add_targets(Planner *planner, const Settings *point, Job job, JobC
     const Spectrum *spectrum;
     TRY(find_spectrum(planner, &job, &spectrum, error));
     bool single = point->of[KEY_TASK] == TASK_SINGLE;
-    for (int i = 0; i < (single ? context.dataset->target_names.count : 1); i++) {
+    for (int i = 0; i < (single ? context.dataset->schema.target_names.count : 1); i++) {
         job.target = single ? i : ALL_TARGETS;
         TRY(check_job(&planner->plan->sweep, point, &job, context, spectrum, error));
         job_identify(&job, context);

@@ -78,8 +78,8 @@ static void print_matrix(const char *split, const char *kind, const float *value
 static void print_dataset(const Dataset *dataset, bool with_values) {
     const Samples *samples = &dataset->samples;
     printf("{");
-    print_texts("input_names", dataset->input_names);
-    print_texts("target_names", dataset->target_names);
+    print_texts("input_names", dataset->schema.input_names);
+    print_texts("target_names", dataset->schema.target_names);
     print_texts("warnings", dataset->warnings);
     print_texts("reading", (TextList){&dataset->reading, 1});
     print_texts("left_out", (TextList){&dataset->left_out, 1});
