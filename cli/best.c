@@ -14,11 +14,11 @@ enum { ROWS_IN_TERMINAL = 10, MOST_JOBS_IN_SUMMARY = 100000 };
 static const double MOST_PRODUCTS_FOR_AVERAGE = 2e11; // several seconds of a core
 
 static double count_products(const Answers *answers, const Answer *answer, const Samples *samples) {
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     double parameters = 0;
-    for (int target = 0; target < entrant_networks(winner); target++) {
+    for (int target = 0; target < rated_networks(winner); target++) {
         Shape shape = {.inputs = samples->input_count, .outputs = 1};
-        int architecture = setting_int(&entrant_part(winner, target)->settings, KEY_ARCHITECTURE);
+        int architecture = setting_int(&rated_part(winner, target)->values, KEY_ARCHITECTURE);
         Error ignored;
         if (architecture_parse(answers->study.names[KEY_ARCHITECTURE].items[architecture],
                                &shape.architecture, &ignored) == STATUS_OK)

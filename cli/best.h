@@ -3,8 +3,8 @@
 #ifndef UFM_CLI_BEST_H
 #define UFM_CLI_BEST_H
 
+#include "answer/answer.h"
 #include "common/folder/ledger.h"
-#include "report/best/answer.h"
 
 // With the advice and, where the folder is at hand, the scores on its test rows. Free them in any case.
 Status best_find(const char *folder_or_file, Answers *answers, Error *error);

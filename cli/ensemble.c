@@ -181,16 +181,15 @@ static Status add_job(const ModelSource *source, const StudyJob *job, const Pred
     return status;
 }
 
-Status ensemble_predict(const ModelSource *source, const Entrant *entrant, const PredictionInputs *inputs,
+Status ensemble_predict(const ModelSource *source, const RatedSetting *rated, const PredictionInputs *inputs,
                         Arena *arena, double **predicted, Error *error) {
-    if (!(*predicted = ARENA_NEW(arena, double, (size_t)inputs->rows * entrant->targets)))
+    if (!(*predicted = ARENA_NEW(arena, double, (size_t)inputs->rows * rated->targets)))
         return NO_MEMORY(error);
-    for (int target = 0; target < entrant_networks(entrant); target++) {
+    for (int target = 0; target < rated_networks(rated); target++) {
         JobList jobs;
-        TRY(entrant_jobs(entrant, target, arena, &jobs, error));
+        TRY(rated_jobs(rated, target, arena, &jobs, error));
         for (int i = 0; i < jobs.count; i++)
-            TRY(add_job(source, jobs.items[i], inputs, 1.0 / jobs.count, *predicted, entrant->targets,
-                        error));
+            TRY(add_job(source, jobs.items[i], inputs, 1.0 / jobs.count, *predicted, rated->targets, error));
     }
     return STATUS_OK;
 }

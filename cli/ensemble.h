@@ -3,9 +3,9 @@
 #ifndef UFM_CLI_ENSEMBLE_H
 #define UFM_CLI_ENSEMBLE_H
 
+#include "answer/answer.h"
 #include "common/folder/journal.h"
 #include "common/model/model.h"
-#include "report/best/answer.h"
 
 // A folder, opened to read its models. A zeroed one is closed.
 typedef struct {
@@ -37,7 +37,7 @@ Status model_add_predictions(const Model *model, const PredictionInputs *inputs,
                              int width, Error *error);
 
 // predicted [rows][targets]: single-task networks side by side, and the repeats averaged.
-Status ensemble_predict(const ModelSource *source, const Entrant *entrant, const PredictionInputs *inputs,
+Status ensemble_predict(const ModelSource *source, const RatedSetting *rated, const PredictionInputs *inputs,
                         Arena *arena, double **predicted, Error *error);
 
 #endif

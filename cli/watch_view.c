@@ -34,7 +34,7 @@ static void put_progress(const Manifest *manifest, const Ledger *ledger, const H
 }
 
 static void put_winner(const Study *study, const Answer *answer, Buffer *text) {
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     Measure basis = answer->ranking.basis;
     if (!winner)
         return;
@@ -43,7 +43,7 @@ static void put_winner(const Study *study, const Answer *answer, Buffer *text) {
                                  measure_words(basis), phrase_average(winner->errors[basis]).text,
                                  winner->done, format_count(winner->repeats, "repeat").text)
                        .text);
-    put_line(text, phrase_format("  %s", phrase_settings(study, &winner->variant->settings, keys).text).text);
+    put_line(text, phrase_format("  %s", phrase_settings(study, &winner->setting->values, keys).text).text);
 }
 
 static Status put_winners(const Manifest *manifest, const Ledger *ledger, Buffer *text, Error *error) {

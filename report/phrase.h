@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_PHRASE_H
 #define UFM_REPORT_PHRASE_H
 
-#include "report/study.h"
+#include "answer/study.h"
 
 // Returned by value, like ShortText. What does not fit is cut off.
 typedef struct {

@@ -62,7 +62,7 @@ static Status write_files(const PageContent *content, const char *folder, Error 
 Status report_write(Answers *answers, const char *folder, FILE *out, Error *error) {
     PageContent content = {.answers = answers};
     for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT; hypothesis++)
-        TRY(findings_gather(&answers->study, answers->variants, hypothesis, &answers->study.arena,
+        TRY(findings_gather(&answers->study, answers->setting_list, hypothesis, &answers->study.arena,
                             &content.findings[hypothesis], error));
     TRY(print_verdicts(&content, out, error));
     return write_files(&content, folder, error);

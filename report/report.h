@@ -1,13 +1,13 @@
 // From results to answers. The parts, in the order that the data flows:
 //
-//   study (checks the table; convergence) → variants (sums targets, collects seeds) → verdict, and best/
+//   study (checks the table; convergence) → settings (sums targets, collects seeds) → verdict, and best/
 //   findings, tables and best/sheets → sheet → the page, the terminal and CSV files
 //   plots → layout → figure → gallery (gnuplot, ticks) → output
 //   winners → scatter → chart (ticks) → the page
 #ifndef UFM_REPORT_REPORT_H
 #define UFM_REPORT_REPORT_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
 #include <stdio.h>
 

@@ -49,7 +49,7 @@ static int compare_repeats(const Repeat *a, const Repeat *b) {
 
 // Pairs the two lists of repeats by seed and fold, and returns the set of orders that were seen.
 static unsigned pair_seeds(const Comparison *cell, Split split, Spread *ratio, int counts[STATE_COUNT]) {
-    const Repeat *a = cell->variant->repeats, *a_end = a + cell->variant->repeat_count;
+    const Repeat *a = cell->setting->repeats, *a_end = a + cell->setting->repeat_count;
     const Repeat *b = cell->baseline->repeats, *b_end = b + cell->baseline->repeat_count;
     unsigned seen = 0;
     while (a < a_end || b < b_end) {
@@ -102,23 +102,24 @@ static Order claim(Hypothesis hypothesis, double mean_variance) {
     return order == ORDER_EQUAL ? ORDER_UNKNOWN : order;
 }
 
-static const Variant *find_baseline(const Study *study, Variants variants, Hypothesis hypothesis,
-                                    const Variant *variant) {
+static const Setting *find_baseline(const Study *study, SettingList setting_list, Hypothesis hypothesis,
+                                    const Setting *setting) {
     if (hypothesis == HYPOTHESIS_PREPROCESSING)
-        return variants_find_with(variants, variant, KEY_PREPROCESSING, PREPROCESSING_NONE);
-    bool same_network = study_dataset(study, &variant->settings)->n == 1;
-    return same_network ? NULL : variants_find_with(variants, variant, KEY_TASK, TASK_SINGLE);
+        return setting_list_find_with(setting_list, setting, KEY_PREPROCESSING, PREPROCESSING_NONE);
+    bool same_network = study_dataset(study, &setting->values)->n == 1;
+    return same_network ? NULL : setting_list_find_with(setting_list, setting, KEY_TASK, TASK_SINGLE);
 }
 
-bool cell_judge(const Study *study, Variants variants, Hypothesis hypothesis, const Variant *variant,
+bool cell_judge(const Study *study, SettingList setting_list, Hypothesis hypothesis, const Setting *setting,
                 Comparison *cell) {
-    *cell = (Comparison){.variant = variant, .baseline = find_baseline(study, variants, hypothesis, variant)};
+    *cell =
+        (Comparison){.setting = setting, .baseline = find_baseline(study, setting_list, hypothesis, setting)};
     if (!cell->baseline)
         return false;
-    double ufm = spread_mean(variant_spread(variant, MEASURE_UFM));
-    double baseline_ufm = spread_mean(variant_spread(cell->baseline, MEASURE_UFM));
+    double ufm = spread_mean(setting_spread(setting, MEASURE_UFM));
+    double baseline_ufm = spread_mean(setting_spread(cell->baseline, MEASURE_UFM));
     int test_counts[STATE_COUNT] = {0};
-    cell->mean_variance = study_mean_variance(study, &variant->settings);
+    cell->mean_variance = study_mean_variance(study, &setting->values);
     cell->claimed = claim(hypothesis, cell->mean_variance);
     cell->predicted = order_of(ufm, baseline_ufm, EXACT_TIE);
     cell->ufm_ratio = ufm / baseline_ufm;

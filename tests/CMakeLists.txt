@@ -6,7 +6,7 @@ add_subdirectory(fuzz)
 add_subdirectory(program)
 
 # Each LAYER/test_NAME.c is the CTest test units.NAME.
-file(GLOB units CONFIGURE_DEPENDS common/test_*.c coordinator/test_*.c report/test_*.c worker/test_*.c)
+file(GLOB units CONFIGURE_DEPENDS answer/test_*.c common/test_*.c coordinator/test_*.c worker/test_*.c)
 foreach(source ${units})
     get_filename_component(program ${source} NAME_WE)
     string(REPLACE test_ units. name ${program})

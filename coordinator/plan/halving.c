@@ -11,12 +11,12 @@ enum { NONE = -1 };
 
 struct Heat {
     int size, rungs;
-    int first; // contender
+    int first; // setting
     bool has_news;
 };
 
 // A setting, with all its seeds, folds and single-task jobs.
-struct Contender {
+struct HalvedSetting {
     int heat, next; // in the heat
     int first_row;
     int rung; // the furthest that it is sure to reach; the heat's `rungs` stands for the end
@@ -26,13 +26,13 @@ struct Contender {
 };
 
 struct HalvingRow {
-    int contender, next;       // of the contender
+    int setting, next;         // of the setting
     int first_twin, next_twin; // among the rows with its id
     bool is_claimed;           // on the first twin
 };
 
-static int survivors(const Halving *halving, int entrants) {
-    return (entrants + halving->manifest->halving - 1) / halving->manifest->halving;
+static int survivors(const Halving *halving, int remaining) {
+    return (remaining + halving->manifest->halving - 1) / halving->manifest->halving;
 }
 
 // The last rung leaves two or more, if it can: early errors say too little to pick the one winner by.
@@ -43,13 +43,13 @@ static int count_rungs(const Halving *halving, int size) {
     return rungs;
 }
 
-static int epochs_of(const Halving *halving, const Contender *contender) {
-    return setting_int(&halving->manifest->jobs[contender->first_row].settings, KEY_EPOCHS);
+static int epochs_of(const Halving *halving, const HalvedSetting *setting) {
+    return setting_int(&halving->manifest->jobs[setting->first_row].settings, KEY_EPOCHS);
 }
 
-static int rung_epoch(const Halving *halving, const Contender *contender, int rung) {
-    int64_t epochs = epochs_of(halving, contender), share = epochs;
-    for (int i = rung; i < halving->heats[contender->heat].rungs; i++)
+static int rung_epoch(const Halving *halving, const HalvedSetting *setting, int rung) {
+    int64_t epochs = epochs_of(halving, setting), share = epochs;
+    for (int i = rung; i < halving->heats[setting->heat].rungs; i++)
         share = (share + halving->manifest->halving - 1) / halving->manifest->halving;
     return (int)MIN(curve_epoch_from(share), epochs);
 }
@@ -69,12 +69,12 @@ static double error_at(const Job *job, const Record *record, int epoch) {
     return error / (scale * scale);
 }
 
-// All contenders of a heat have the same targets, so a mean over the rows ranks them as one over repeats
+// All settings of a heat have the same targets, so a mean over the rows ranks them as one over repeats
 // would.
-static double score_at_rung(const Halving *halving, const Contender *contender) {
-    int epoch = rung_epoch(halving, contender, contender->rung), count = 0;
+static double score_at_rung(const Halving *halving, const HalvedSetting *setting) {
+    int epoch = rung_epoch(halving, setting, setting->rung), count = 0;
     double sum = 0;
-    for (int row = contender->first_row; row != NONE && !isnan(sum); row = halving->rows[row].next, count++) {
+    for (int row = setting->first_row; row != NONE && !isnan(sum); row = halving->rows[row].next, count++) {
         const Job *job = &halving->manifest->jobs[row];
         sum += error_at(job, ledger_find(halving->ledger, job->id), epoch);
     }
@@ -83,50 +83,50 @@ static double score_at_rung(const Halving *halving, const Contender *contender) 
 
 typedef struct {
     double score;
-    Contender *contender;
+    HalvedSetting *setting;
 } Standing;
 
 static int compare_standings(const void *left, const void *right) {
     const Standing *a = left, *b = right;
     if (a->score != b->score)
         return a->score < b->score ? -1 : 1;
-    return a->contender->first_row - b->contender->first_row;
+    return a->setting->first_row - b->setting->first_row;
 }
 
 // Those whose score at the rung is known, best first. One that has diverged keeps its place in the count.
 static int list_standings(Halving *halving, const Heat *heat, int rung, Standing *standings) {
     int count = 0;
-    for (int i = heat->first; i != NONE; i = halving->contenders[i].next) {
-        Contender *contender = &halving->contenders[i];
-        if (contender->rung == rung && contender->has_news && isnan(contender->scores[rung]))
-            contender->scores[rung] = score_at_rung(halving, contender);
-        contender->has_news &= contender->rung != rung;
-        if (!isnan(contender->scores[rung]))
-            standings[count++] = (Standing){contender->scores[rung], contender};
+    for (int i = heat->first; i != NONE; i = halving->settings[i].next) {
+        HalvedSetting *setting = &halving->settings[i];
+        if (setting->rung == rung && setting->has_news && isnan(setting->scores[rung]))
+            setting->scores[rung] = score_at_rung(halving, setting);
+        setting->has_news &= setting->rung != rung;
+        if (!isnan(setting->scores[rung]))
+            standings[count++] = (Standing){setting->scores[rung], setting};
     }
     qsort(standings, (size_t)count, sizeof *standings, compare_standings);
     return count;
 }
 
-static void move(Halving *halving, Contender *contender, bool goes_on) {
-    contender->rung += goes_on;
-    contender->is_out = !goes_on;
-    contender->has_news = goes_on;
-    for (int row = contender->first_row; row != NONE; row = halving->rows[row].next)
+static void move(Halving *halving, HalvedSetting *setting, bool goes_on) {
+    setting->rung += goes_on;
+    setting->is_out = !goes_on;
+    setting->has_news = goes_on;
+    for (int row = setting->first_row; row != NONE; row = halving->rows[row].next)
         buffer_put(&halving->changed, &row, sizeof row);
 }
 
 static void decide_heat(Halving *halving, const Heat *heat, Standing *standings) {
-    for (int rung = 0, entrants = heat->size; rung < heat->rungs;
-         rung++, entrants = survivors(halving, entrants)) {
-        int known = list_standings(halving, heat, rung, standings), places = survivors(halving, entrants);
+    for (int rung = 0, remaining = heat->size; rung < heat->rungs;
+         rung++, remaining = survivors(halving, remaining)) {
+        int known = list_standings(halving, heat, rung, standings), places = survivors(halving, remaining);
         for (int i = 0; i < known; i++) {
-            Contender *contender = standings[i].contender;
-            bool is_hopeless = isinf(standings[i].score), has_place = i + entrants - known < places;
+            HalvedSetting *setting = standings[i].setting;
+            bool is_hopeless = isinf(standings[i].score), has_place = i + remaining - known < places;
             if (is_hopeless && has_place && rung + 1 < heat->rungs)
-                contender->scores[rung + 1] = INFINITY;
-            if (contender->rung == rung && !contender->is_out && (has_place || is_hopeless || i >= places))
-                move(halving, contender, has_place && !is_hopeless);
+                setting->scores[rung + 1] = INFINITY;
+            if (setting->rung == rung && !setting->is_out && (has_place || is_hopeless || i >= places))
+                move(halving, setting, has_place && !is_hopeless);
         }
     }
 }
@@ -151,8 +151,8 @@ void halving_note(Halving *halving, int row) {
     halving->rows[halving->rows[row].first_twin].is_claimed = false;
     buffer_put(&halving->changed, &row, sizeof row);
     for (int twin = halving->rows[row].first_twin; twin != NONE; twin = halving->rows[twin].next_twin) {
-        Contender *contender = &halving->contenders[halving->rows[twin].contender];
-        contender->has_news = halving->heats[contender->heat].has_news = true;
+        HalvedSetting *setting = &halving->settings[halving->rows[twin].setting];
+        setting->has_news = halving->heats[setting->heat].has_news = true;
     }
 }
 
@@ -170,10 +170,10 @@ Ruling halving_ruling(const Halving *halving, int row) {
     const Job *job = &halving->manifest->jobs[row];
     Ruling ruling = {halving->rows[row].first_twin, .is_out = true};
     for (int twin = ruling.first_row; twin != NONE; twin = halving->rows[twin].next_twin) {
-        const Contender *contender = &halving->contenders[halving->rows[twin].contender];
+        const HalvedSetting *setting = &halving->settings[halving->rows[twin].setting];
         ruling.row_count++;
-        ruling.pause_epoch = MAX(ruling.pause_epoch, rung_epoch(halving, contender, contender->rung));
-        ruling.is_out &= contender->is_out;
+        ruling.pause_epoch = MAX(ruling.pause_epoch, rung_epoch(halving, setting, setting->rung));
+        ruling.is_out &= setting->is_out;
     }
     if (ruling.pause_epoch == setting_int(&job->settings, KEY_EPOCHS))
         ruling.pause_epoch = 0;
@@ -183,19 +183,19 @@ Ruling halving_ruling(const Halving *halving, int row) {
     return ruling;
 }
 
-static double share_at(const Halving *halving, const Contender *contender, int rung) {
-    return (double)rung_epoch(halving, contender, rung) / MAX(epochs_of(halving, contender), 1);
+static double share_at(const Halving *halving, const HalvedSetting *setting, int rung) {
+    return (double)rung_epoch(halving, setting, rung) / MAX(epochs_of(halving, setting), 1);
 }
 
-static double share_ahead(const Halving *halving, const Contender *contender) {
-    const Heat *heat = &halving->heats[contender->heat];
-    double chance = !contender->is_out, share = 0;
-    for (int rung = 0, entrants = heat->size; rung < heat->rungs && chance > 0;
-         rung++, entrants = survivors(halving, entrants)) {
-        if (rung < contender->rung)
+static double share_ahead(const Halving *halving, const HalvedSetting *setting) {
+    const Heat *heat = &halving->heats[setting->heat];
+    double chance = !setting->is_out, share = 0;
+    for (int rung = 0, remaining = heat->size; rung < heat->rungs && chance > 0;
+         rung++, remaining = survivors(halving, remaining)) {
+        if (rung < setting->rung)
             continue;
-        chance *= (double)survivors(halving, entrants) / entrants;
-        share += chance * (share_at(halving, contender, rung + 1) - share_at(halving, contender, rung));
+        chance *= (double)survivors(halving, remaining) / remaining;
+        share += chance * (share_at(halving, setting, rung + 1) - share_at(halving, setting, rung));
     }
     return share;
 }
@@ -203,14 +203,14 @@ static double share_ahead(const Halving *halving, const Contender *contender) {
 double halving_expected_share(const Halving *halving, int row) {
     if (!halving->rows)
         return 1;
-    const Contender *contender = &halving->contenders[halving->rows[row].contender];
-    return share_at(halving, contender, contender->rung) + share_ahead(halving, contender);
+    const HalvedSetting *setting = &halving->settings[halving->rows[row].setting];
+    return share_at(halving, setting, setting->rung) + share_ahead(halving, setting);
 }
 
 double halving_work_ahead(const Halving *halving) {
     double work = 0;
-    for (int i = 0; i < halving->contender_count; i++)
-        work += halving->contenders[i].work * share_ahead(halving, &halving->contenders[i]);
+    for (int i = 0; i < halving->setting_count; i++)
+        work += halving->settings[i].work * share_ahead(halving, &halving->settings[i]);
     return work;
 }
 
@@ -221,7 +221,7 @@ static uint64_t hash_keys(const Settings *settings, KeySet keys) {
     return hash_bytes(0, &kept, sizeof kept);
 }
 
-static Status add_contender(Halving *halving, const Job *job, Map *heats, Error *error) {
+static Status add_setting(Halving *halving, const Job *job, Map *heats, Error *error) {
     uint64_t key =
         hash_keys(&job->settings, KEY_BIT(KEY_DATASET) | KEY_BIT(KEY_PREPROCESSING) | KEY_BIT(KEY_TASK));
     if (map_get(heats, key) == MAP_ABSENT) {
@@ -232,35 +232,35 @@ static Status add_contender(Halving *halving, const Job *job, Map *heats, Error 
         halving->heats[halving->heat_count] = (Heat){.first = NONE, .has_news = true};
         TRY(map_put(heats, key, halving->heat_count++, error));
     }
-    halving->contenders =
-        arena_grow(&halving->arena, halving->contenders, (size_t)halving->contender_count, sizeof(Contender));
-    if (!halving->contenders)
+    halving->settings =
+        arena_grow(&halving->arena, halving->settings, (size_t)halving->setting_count, sizeof(HalvedSetting));
+    if (!halving->settings)
         return NO_MEMORY(error);
     Heat *heat = &halving->heats[map_get(heats, key)];
-    halving->contenders[halving->contender_count] =
-        (Contender){map_get(heats, key), heat->first, NONE, .has_news = true};
-    heat->first = halving->contender_count++;
+    halving->settings[halving->setting_count] =
+        (HalvedSetting){map_get(heats, key), heat->first, NONE, .has_news = true};
+    heat->first = halving->setting_count++;
     heat->size++;
     return STATUS_OK;
 }
 
 // From the last row, so that each list comes out in the order of the rows.
-static Status link_rows(Halving *halving, Map *heats, Map *contenders, Map *twins, Error *error) {
+static Status link_rows(Halving *halving, Map *heats, Map *settings, Map *twins, Error *error) {
     const Manifest *manifest = halving->manifest;
     for (int row = manifest->job_count - 1; row >= 0; row--) {
         const Job *job = &manifest->jobs[row];
         uint64_t key = hash_keys(&job->settings, ALL_KEYS & ~REPEAT_KEYS);
-        if (map_get(contenders, key) == MAP_ABSENT) {
-            TRY(map_put(contenders, key, halving->contender_count, error));
-            TRY(add_contender(halving, job, heats, error));
+        if (map_get(settings, key) == MAP_ABSENT) {
+            TRY(map_put(settings, key, halving->setting_count, error));
+            TRY(add_setting(halving, job, heats, error));
         }
-        Contender *contender = &halving->contenders[map_get(contenders, key)];
+        HalvedSetting *setting = &halving->settings[map_get(settings, key)];
         int twin = map_get(twins, job->id);
-        halving->rows[row] = (HalvingRow){map_get(contenders, key), contender->first_row,
+        halving->rows[row] = (HalvingRow){map_get(settings, key), setting->first_row,
                                           .next_twin = twin == MAP_ABSENT ? NONE : twin};
-        contender->first_row = row;
+        setting->first_row = row;
         JobContext context = manifest_context(manifest, job);
-        contender->work += job_cost(job, context).step * (double)job_steps(job, context.dataset);
+        setting->work += job_cost(job, context).step * (double)job_steps(job, context.dataset);
         TRY(map_put(twins, job->id, row, error));
     }
     for (int row = 0; row < manifest->job_count; row++)
@@ -271,14 +271,14 @@ static Status link_rows(Halving *halving, Map *heats, Map *contenders, Map *twin
 static Status make_room_for_scores(Halving *halving, Error *error) {
     for (Heat *heat = halving->heats; heat < halving->heats + halving->heat_count; heat++)
         heat->rungs = count_rungs(halving, heat->size);
-    for (Contender *contender = halving->contenders;
-         contender < halving->contenders + halving->contender_count; contender++) {
-        int rungs = halving->heats[contender->heat].rungs;
-        contender->scores = ARENA_NEW(&halving->arena, double, rungs);
-        if (!contender->scores)
+    for (HalvedSetting *setting = halving->settings; setting < halving->settings + halving->setting_count;
+         setting++) {
+        int rungs = halving->heats[setting->heat].rungs;
+        setting->scores = ARENA_NEW(&halving->arena, double, rungs);
+        if (!setting->scores)
             return NO_MEMORY(error);
         for (int rung = 0; rung < rungs; rung++)
-            contender->scores[rung] = NAN;
+            setting->scores[rung] = NAN;
     }
     return STATUS_OK;
 }
@@ -288,10 +288,10 @@ Status halving_open(const Manifest *manifest, const Ledger *ledger, Halving *hal
     if (!manifest->halving)
         return STATUS_OK;
     halving->rows = ARENA_NEW(&halving->arena, HalvingRow, manifest->job_count);
-    Map heats = {0}, contenders = {0}, twins = {0};
-    Status status = halving->rows ? link_rows(halving, &heats, &contenders, &twins, error) : NO_MEMORY(error);
+    Map heats = {0}, settings = {0}, twins = {0};
+    Status status = halving->rows ? link_rows(halving, &heats, &settings, &twins, error) : NO_MEMORY(error);
     map_free(&heats);
-    map_free(&contenders);
+    map_free(&settings);
     map_free(&twins);
     TRY(status);
     TRY(make_room_for_scores(halving, error));

@@ -10,7 +10,7 @@
 #include "common/folder/journal.h"
 
 typedef struct Heat Heat;
-typedef struct Contender Contender;
+typedef struct HalvedSetting HalvedSetting;
 typedef struct HalvingRow HalvingRow;
 
 // For a manifest without halving it holds nothing, and has every job run to its end.
@@ -19,9 +19,9 @@ typedef struct {
     const Ledger *ledger;
     Arena arena;
     Heat *heats;
-    Contender *contenders;
+    HalvedSetting *settings;
     HalvingRow *rows;
-    int heat_count, contender_count;
+    int heat_count, setting_count;
     Buffer changed; // rows, as ints
 } Halving;
 

@@ -9,7 +9,7 @@
 #include <string.h>
 
 typedef struct {
-    Entrant entrant;
+    RatedSetting rated;
     int rank;
 } SettingRow;
 
@@ -30,22 +30,22 @@ static void *add_column(ColumnMaker *maker, const char *name, ArrayType type, si
 }
 
 // KEY_COUNT stands for the status.
-static const char *text_of(const Study *study, const Entrant *entrant, Key key) {
+static const char *text_of(const Study *study, const RatedSetting *rated, Key key) {
     if (key == KEY_COUNT)
-        return entrant_status(entrant);
-    if (entrant->mixed_keys & KEY_BIT(key))
+        return rated_status(rated);
+    if (rated->mixed_keys & KEY_BIT(key))
         return "";
     TextList names = key_info(key)->kind == VALUE_CHOICE ? key_info(key)->choices : study->names[key];
-    return names.items[setting_int(&entrant->variant->settings, key)];
+    return names.items[setting_int(&rated->setting->values, key)];
 }
 
 static void add_texts(ColumnMaker *maker, const char *name, Key key) {
     size_t size = 1;
     for (int i = 0; i < maker->count; i++)
-        size = MAX(size, strlen(text_of(maker->study, &maker->rows[i].entrant, key)) + 1);
+        size = MAX(size, strlen(text_of(maker->study, &maker->rows[i].rated, key)) + 1);
     char *cells = add_column(maker, name, ARRAY_TEXT, size);
     for (int i = 0; cells && i < maker->count; i++)
-        snprintf(cells + i * size, size, "%s", text_of(maker->study, &maker->rows[i].entrant, key));
+        snprintf(cells + i * size, size, "%s", text_of(maker->study, &maker->rows[i].rated, key));
 }
 
 static void add_setting(ColumnMaker *maker, Key key) {
@@ -55,8 +55,8 @@ static void add_setting(ColumnMaker *maker, Key key) {
     }
     double *cells = add_column(maker, key_info(key)->name, ARRAY_REAL, 0);
     for (int i = 0; cells && i < maker->count; i++) {
-        const Entrant *entrant = &maker->rows[i].entrant;
-        cells[i] = entrant_mixes(entrant, key) ? NAN : setting_number(&entrant->variant->settings, key);
+        const RatedSetting *rated = &maker->rows[i].rated;
+        cells[i] = rated_mixes(rated, key) ? NAN : setting_number(&rated->setting->values, key);
     }
 }
 
@@ -64,8 +64,8 @@ static void add_counts(ColumnMaker *maker) {
     int64_t *repeats = add_column(maker, "repeats", ARRAY_INTEGER, 0),
             *done = add_column(maker, "done", ARRAY_INTEGER, 0);
     for (int i = 0; repeats && done && i < maker->count; i++) {
-        repeats[i] = maker->rows[i].entrant.repeats;
-        done[i] = maker->rows[i].entrant.done;
+        repeats[i] = maker->rows[i].rated.repeats;
+        done[i] = maker->rows[i].rated.done;
     }
 }
 
@@ -73,8 +73,8 @@ static void add_errors(ColumnMaker *maker, Measure measure) {
     double *means = add_column(maker, path_format("%s_mean", measure_name(measure)).text, ARRAY_REAL, 0);
     double *deviations = add_column(maker, path_format("%s_std", measure_name(measure)).text, ARRAY_REAL, 0);
     for (int i = 0; means && deviations && i < maker->count; i++) {
-        means[i] = maker->rows[i].entrant.errors[measure].mean;
-        deviations[i] = maker->rows[i].entrant.errors[measure].deviation;
+        means[i] = maker->rows[i].rated.errors[measure].mean;
+        deviations[i] = maker->rows[i].rated.errors[measure].deviation;
     }
 }
 
@@ -83,16 +83,16 @@ static void list_rows(const Answers *answers, bool ranked, ColumnMaker *maker) {
         const Ranking *ranking = &answer->ranking;
         for (int i = 0; i < (ranked ? ranking->count : ranking->field.count); i++)
             maker->rows[maker->count++] =
-                (SettingRow){ranked ? ranking->entrants[i]
-                                    : variant_entrant(maker->study, ranking->field.items[i], ALL_TARGETS),
+                (SettingRow){ranked ? ranking->rated_list[i]
+                                    : setting_rate(maker->study, ranking->field.items[i], ALL_TARGETS),
                              i + 1};
     }
 }
 
 Status columns_of_settings(const Answers *answers, bool ranked, Results *table, Error *error) {
-    ColumnMaker maker = {&answers->study, table,
-                         .rows =
-                             ARENA_NEW(&table->arena, SettingRow, answers->variants.count + answers->count)};
+    ColumnMaker maker = {
+        &answers->study, table,
+        .rows = ARENA_NEW(&table->arena, SettingRow, answers->setting_list.count + answers->count)};
     if (!maker.rows)
         return NO_MEMORY(error);
     list_rows(answers, ranked, &maker);
@@ -100,7 +100,7 @@ Status columns_of_settings(const Answers *answers, bool ranked, Results *table, 
     for (int i = 0; ranks && i < maker.count; i++)
         ranks[i] = maker.rows[i].rank;
     for (Key key = 0; key < KEY_COUNT; key++)
-        if (VARIANT_KEYS & KEY_BIT(key))
+        if (SETTING_KEYS & KEY_BIT(key))
             add_setting(&maker, key);
     add_texts(&maker, "status", KEY_COUNT);
     add_counts(&maker);

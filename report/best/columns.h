@@ -2,9 +2,9 @@
 #ifndef UFM_REPORT_BEST_COLUMNS_H
 #define UFM_REPORT_BEST_COLUMNS_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
-// A row for each setting, in their order; or, if `ranked`, a row for each entrant with its rank.
+// A row for each setting, in their order; or, if `ranked`, a row for each setting with its rank.
 Status columns_of_settings(const Answers *answers, bool ranked, Results *table, Error *error);
 
 // A row for each point of each job's learning curve.

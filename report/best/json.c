@@ -16,25 +16,24 @@ static json_t *json_setting(const Study *study, const Settings *settings, Key ke
 }
 
 // A key that differs between a join's targets is null.
-static json_t *json_settings(const Study *study, const Entrant *entrant) {
-    if (!entrant)
+static json_t *json_settings(const Study *study, const RatedSetting *rated) {
+    if (!rated)
         return json_null();
     json_t *object = json_object();
     for (Key key = KEY_DATASET + 1; key < KEY_COUNT; key++)
-        if (VARIANT_KEYS & KEY_BIT(key))
+        if (SETTING_KEYS & KEY_BIT(key))
             json_object_set_new(object, key_info(key)->name,
-                                entrant_mixes(entrant, key)
-                                    ? json_null()
-                                    : json_setting(study, &entrant->variant->settings, key));
+                                rated_mixes(rated, key) ? json_null()
+                                                        : json_setting(study, &rated->setting->values, key));
     return object;
 }
 
-static json_t *json_jobs(const Entrant *entrant, int target) {
+static json_t *json_jobs(const RatedSetting *rated, int target) {
     Arena arena = {0};
     JobList jobs = {.count = 0};
     Error ignored;
     json_t *ids =
-        !entrant || entrant_jobs(entrant, target, &arena, &jobs, &ignored) == STATUS_OK ? json_array() : NULL;
+        !rated || rated_jobs(rated, target, &arena, &jobs, &ignored) == STATUS_OK ? json_array() : NULL;
     for (int i = 0; i < jobs.count; i++)
         json_array_append_new(ids, json_text(jobs.items[i]->id));
     arena_free(&arena);
@@ -45,11 +44,11 @@ static void add_figure(json_t *object, const char *name, double value) {
     json_object_set_new(object, name, json_figure(value));
 }
 
-static void add_errors(json_t *object, const Entrant *entrant, TestScore score) {
+static void add_errors(json_t *object, const RatedSetting *rated, TestScore score) {
     for (Measure measure = 0; measure < MEASURE_UFM; measure++) {
-        add_figure(object, measure_name(measure), entrant ? entrant->errors[measure].mean : NAN);
+        add_figure(object, measure_name(measure), rated ? rated->errors[measure].mean : NAN);
         add_figure(object, phrase_format("%s_std", measure_name(measure)).text,
-                   entrant ? entrant->errors[measure].deviation : NAN);
+                   rated ? rated->errors[measure].deviation : NAN);
     }
     add_figure(object, "ensemble_test_mse", score.average);
     add_figure(object, "r2", score_r2(score));
@@ -58,10 +57,10 @@ static void add_errors(json_t *object, const Entrant *entrant, TestScore score) 
 }
 
 static json_t *json_targets(const Study *study, const Answer *answer) {
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     json_t *list = json_array();
     for (int target = 0; winner && target < winner->targets; target++) {
-        Entrant part = variant_entrant(study, entrant_part(winner, target), target);
+        RatedSetting part = setting_rate(study, rated_part(winner, target), target);
         json_t *object =
             json_pack("{so so so}", "name", json_text(answer->dataset->target_names.items[target]),
                       "settings", json_settings(study, &part), "jobs", json_jobs(winner, target));
@@ -72,7 +71,7 @@ static json_t *json_targets(const Study *study, const Answer *answer) {
 }
 
 static json_t *json_side(const Study *study, const Answer *answer, Approach approach) {
-    const Entrant *best = answer->advice.best[approach];
+    const RatedSetting *best = answer->advice.best[approach];
     return json_pack("{ss so so}", "value",
                      key_info(approach_key(approach))->choices.items[approach_value(approach)], "mse",
                      json_figure(best ? best->errors[answer->ranking.basis].mean : NAN), "settings",
@@ -96,7 +95,7 @@ static json_t *json_duel(const Study *study, const Answer *answer, const Duel *d
 }
 
 static json_t *json_answer(const Study *study, const Answer *answer) {
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     json_t *comparisons = json_array(), *warnings = json_array();
     for (int i = 0; i < DUEL_COUNT; i++)
         if (answer->advice.duels[i].result != DUEL_NOT_COMPARED)

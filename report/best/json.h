@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_BEST_JSON_H
 #define UFM_REPORT_BEST_JSON_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
 Status answers_print_json(const Answers *answers, Error *error);
 

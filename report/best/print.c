@@ -152,19 +152,19 @@ Status answers_print(const Answers *answers, AnswerFormat format, int most_rows,
 }
 
 Status answers_print_summary(const Answers *answers, Error *error) {
-    BoardColumns columns = {.keys = KEY_BIT(KEY_DATASET) | (answers->study.axes & VARIANT_KEYS)};
-    int datasets = MIN(answers->count, SUMMARY_ROWS), entrants = 0;
+    BoardColumns columns = {.keys = KEY_BIT(KEY_DATASET) | (answers->study.axes & SETTING_KEYS)};
+    int datasets = MIN(answers->count, SUMMARY_ROWS), rated_list = 0;
     bool all_validate = true;
     for (int i = 0; i < answers->count; i++) {
         board_widen(&columns, &answers->items[i].ranking);
-        entrants += answers->items[i].ranking.count;
+        rated_list += answers->items[i].ranking.count;
         all_validate &= answers->items[i].ranking.basis == MEASURE_VALIDATION;
     }
     Sheet sheet = board_start(&columns);
     for (int i = 0; i < datasets; i++)
         board_add(&sheet, &columns, &answers->study, &answers->items[i].ranking,
-                  entrants <= SUMMARY_ROWS ? entrants : SUMMARY_ROWS / datasets);
-    int hidden = entrants - (sheet.rows - 1);
+                  rated_list <= SUMMARY_ROWS ? rated_list : SUMMARY_ROWS / datasets);
+    int hidden = rated_list - (sheet.rows - 1);
     Printer printer = {.format = FORMAT_TEXT};
     put_sheet(&printer, sheet);
     if (hidden > 0)

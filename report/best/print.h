@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_BEST_PRINT_H
 #define UFM_REPORT_BEST_PRINT_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
 typedef enum { FORMAT_TEXT, FORMAT_CSV, FORMAT_MARKDOWN, FORMAT_LATEX, FORMAT_JSON } AnswerFormat;
 

@@ -12,7 +12,7 @@ void board_widen(BoardColumns *columns, const Ranking *ranking) {
     columns->keys |= ranking_keys(ranking);
     for (int i = 0; i < ranking->count; i++)
         for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
-            columns->has_error[measure] |= !isnan(ranking->entrants[i].errors[measure].mean);
+            columns->has_error[measure] |= !isnan(ranking->rated_list[i].errors[measure].mean);
 }
 
 Sheet board_start(const BoardColumns *columns) {
@@ -27,27 +27,27 @@ Sheet board_start(const BoardColumns *columns) {
     return sheet;
 }
 
-static Phrase phrase_repeats(const Entrant *entrant) {
-    if (entrant->completeness == ENTRANT_PRUNED)
-        return phrase_format("pruned at epoch %.0f", entrant->pruned_at);
-    Phrase text = phrase_format("%d of %d", entrant->done, entrant->repeats);
-    phrase_append(&text, entrant->completeness == ENTRANT_BROKEN ? entrant_status(entrant) : "");
+static Phrase phrase_repeats(const RatedSetting *rated) {
+    if (rated->completeness == SETTING_PRUNED)
+        return phrase_format("pruned at epoch %.0f", rated->pruned_at);
+    Phrase text = phrase_format("%d of %d", rated->done, rated->repeats);
+    phrase_append(&text, rated->completeness == SETTING_BROKEN ? rated_status(rated) : "");
     return text;
 }
 
 void board_add(Sheet *sheet, const BoardColumns *columns, const Study *study, const Ranking *ranking,
                int most_rows) {
     for (int row = 0; row < MIN(ranking->count, most_rows); row++) {
-        const Entrant *entrant = &ranking->entrants[row];
+        const RatedSetting *rated = &ranking->rated_list[row];
         sheet_add(sheet, phrase_format("%d", row + 1).text);
         for (Key key = 0; key < KEY_COUNT; key++)
             if (columns->keys & KEY_BIT(key))
-                sheet_add(sheet, entrant->mixed_keys & KEY_BIT(key)
+                sheet_add(sheet, rated->mixed_keys & KEY_BIT(key)
                                      ? "by target"
-                                     : phrase_value(study, &entrant->variant->settings, key).text);
-        sheet_add(sheet, phrase_repeats(entrant).text);
+                                     : phrase_value(study, &rated->setting->values, key).text);
+        sheet_add(sheet, phrase_repeats(rated).text);
         for (int i = 0; i < ERROR_MEASURES; i++) {
-            Average error = entrant->errors[BOARD_ORDER[i]];
+            Average error = rated->errors[BOARD_ORDER[i]];
             if (BOARD_ORDER[i] == MEASURE_UFM) // a prediction, which no seed changes
                 error.deviation = NAN;
             if (columns->has_error[BOARD_ORDER[i]])
@@ -59,16 +59,16 @@ void board_add(Sheet *sheet, const BoardColumns *columns, const Study *study, co
 
 Sheet sheet_of_parts(const Study *study, const Answer *answer) {
     Sheet sheet = {0};
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     if (!winner || !winner->parts)
         return sheet;
     sheet_add(&sheet, "target");
     sheet_add_key_names(&sheet, winner->mixed_keys);
     sheet_end_heading(&sheet, (const char *[]){measure_name(answer->ranking.basis), NULL});
     for (int target = 0; target < winner->targets; target++) {
-        Entrant part = variant_entrant(study, winner->parts[target], target);
+        RatedSetting part = setting_rate(study, winner->parts[target], target);
         sheet_add(&sheet, answer->dataset->target_names.items[target]);
-        sheet_add_settings(&sheet, study, &part.variant->settings, winner->mixed_keys);
+        sheet_add_settings(&sheet, study, &part.setting->values, winner->mixed_keys);
         sheet_add(&sheet, phrase_average(part.errors[answer->ranking.basis]).text);
         sheet_end_row(&sheet);
     }
@@ -113,7 +113,7 @@ Sheet sheet_of_scores(const Answer *answer, int most_targets) {
 }
 
 static void add_duel(Sheet *sheet, const Answer *answer, const Duel *duel, bool with_ufm) {
-    const Entrant *const *best = answer->advice.best;
+    const RatedSetting *const *best = answer->advice.best;
     Measure basis = answer->ranking.basis;
     sheet_add(sheet, phrase_format("%s / %s", approach_name(duel->first), approach_name(duel->second)).text);
     sheet_add(sheet, phrase_format("%.4g / %.4g", best[duel->first]->errors[basis].mean,

@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_BEST_SHEETS_H
 #define UFM_REPORT_BEST_SHEETS_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 #include "report/sheet.h"
 
 // Which columns a leaderboard has.

@@ -16,10 +16,9 @@ const char *approach_name(Approach approach) {
     return names[approach];
 }
 
-const char *entrant_status(const Entrant *entrant) {
+const char *rated_status(const RatedSetting *rated) {
     static const char *const names[] = {"done", "unfinished", "pruned", NULL, "pending"};
-    return entrant->completeness == ENTRANT_BROKEN ? state_name(entrant->worst)
-                                                   : names[entrant->completeness];
+    return rated->completeness == SETTING_BROKEN ? state_name(rated->worst) : names[rated->completeness];
 }
 
 const char *duel_result_name(const Duel *duel) {
@@ -31,8 +30,8 @@ const char *duel_result_name(const Duel *duel) {
 KeySet ranking_keys(const Ranking *ranking) {
     KeySet keys = 0;
     for (int i = 1; i < ranking->field.count; i++)
-        keys |= settings_differences(&ranking->field.items[0]->settings, &ranking->field.items[i]->settings);
-    return keys & VARIANT_KEYS;
+        keys |= settings_differences(&ranking->field.items[0]->values, &ranking->field.items[i]->values);
+    return keys & SETTING_KEYS;
 }
 
 Phrase phrase_average(Average average) {
@@ -43,7 +42,7 @@ Phrase phrase_average(Average average) {
 }
 
 Phrase phrase_ranking(const Answer *answer) {
-    if (ranking_count(&answer->ranking, ENTRANT_UNSTARTED) == answer->ranking.count)
+    if (ranking_count(&answer->ranking, SETTING_UNSTARTED) == answer->ranking.count)
         return phrase_format("%s, none with a result.", format_count(answer->ranking.count, "setting").text);
     return phrase_format(
         "%s by %s: the MSE in the data's units, summed over targets, ± its deviation over repeats.",
@@ -51,16 +50,16 @@ Phrase phrase_ranking(const Answer *answer) {
 }
 
 Phrase phrase_winner(const Study *study, const Answer *answer) {
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     if (!winner && ranking_unfinished(&answer->ranking) > 0)
         return phrase_format("There is no winner yet.");
     if (!winner)
         return phrase_format(
             "There is no winner: no setting has finished without a job that diverged, failed or was pruned.");
     KeySet keys = (ranking_keys(&answer->ranking) | KEY_BIT(KEY_ARCHITECTURE)) & ~winner->mixed_keys;
-    Phrase settings = phrase_settings(study, &winner->variant->settings, keys);
+    Phrase settings = phrase_settings(study, &winner->setting->values, keys);
     phrase_append(&settings, winner->parts ? "with the other settings chosen for each target" : "");
-    return phrase_format("%s: %s.", winner->completeness == ENTRANT_COMPLETE ? "Best" : "Best so far",
+    return phrase_format("%s: %s.", winner->completeness == SETTING_COMPLETE ? "Best" : "Best so far",
                          settings.text);
 }
 
@@ -71,7 +70,7 @@ Phrase phrase_reason(const Answer *answer) {
         "Its %s, %s, is the lowest of %s.", measure_words(ranking->basis),
         phrase_average(ranking->winner->errors[ranking->basis]).text,
         format_count(ranking_count(ranking, ranking->winner->completeness),
-                     ranking->winner->completeness == ENTRANT_COMPLETE ? "complete setting" : "setting")
+                     ranking->winner->completeness == SETTING_COMPLETE ? "complete setting" : "setting")
             .text);
     if (!answer->predicted)
         return reason;
@@ -93,7 +92,7 @@ static const Duel *find_duel(const Advice *advice, Approach a, Approach b) {
 
 // The approaches to one question that have a complete setting, the best first.
 static int list_approaches(const Answer *answer, Key key, Approach *list) {
-    const Entrant *const *best = answer->advice.best;
+    const RatedSetting *const *best = answer->advice.best;
     Measure basis = answer->ranking.basis;
     int count = 0;
     for (Approach approach = 0; approach < APPROACH_COUNT; approach++) {
@@ -148,7 +147,7 @@ Phrase phrase_advice(const Answer *answer, Key key) {
     Phrase choice = phrase_choice(answer, key);
     int task = answer->advice.only_task;
     if (key == KEY_TASK || task < 0 || !advice_compares(&answer->advice, key) ||
-        task == answer->ranking.winner->variant->settings.of[KEY_TASK])
+        task == answer->ranking.winner->setting->values.of[KEY_TASK])
         return choice;
     return phrase_format("%s This holds for %s networks, and the winner is of the other kind.", choice.text,
                          approach_name(task == TASK_MULTI ? APPROACH_MULTI : APPROACH_SINGLE));
@@ -165,8 +164,7 @@ Phrase phrase_theory(const Answer *answer, Key key) {
             return phrase_format(
                 "The UFM, on training error at an equal, small weight decay: either preprocessing "
                 "multiplies it by the %stargets' mean variance, %.3g.",
-                answer->advice.best[APPROACH_RAW]->variant->settings.of[KEY_TARGET_SCALE] == 1 ? ""
-                                                                                               : "scaled ",
+                answer->advice.best[APPROACH_RAW]->setting->values.of[KEY_TARGET_SCALE] == 1 ? "" : "scaled ",
                 duel->ufm_small_decay_ratio);
     }
     return (Phrase){""};
@@ -210,12 +208,12 @@ Sentences answer_warnings(const Answer *answer) {
     const Ranking *ranking = &answer->ranking;
     Sentences warnings = {.count = 0};
     int unfinished = ranking_unfinished(ranking);
-    int broken = ranking_count(ranking, ENTRANT_BROKEN);
+    int broken = ranking_count(ranking, SETTING_BROKEN);
     if (unfinished > 0)
         say(&warnings,
             phrase_format("The sweep is partial, with %d of %s unfinished, so the answer may change.",
                           unfinished, format_count(ranking->field.count, "setting").text));
-    if (ranking->winner && ranking->winner->completeness != ENTRANT_COMPLETE)
+    if (ranking->winner && ranking->winner->completeness != SETTING_COMPLETE)
         say(&warnings, phrase_format("No setting is complete yet: the best so far has %d of its %d repeats.",
                                      ranking->winner->done, ranking->winner->repeats));
     if (broken > 0)

@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_BEST_WORDING_H
 #define UFM_REPORT_BEST_WORDING_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 #include "report/phrase.h"
 
 enum { MAX_SENTENCES = 8 };
@@ -14,7 +14,7 @@ typedef struct {
 
 const char *measure_words(Measure measure);   // "validation error"
 const char *approach_name(Approach approach); // "whitened"
-const char *entrant_status(const Entrant *entrant);
+const char *rated_status(const RatedSetting *rated);
 const char *duel_result_name(const Duel *duel);
 
 // The keys that tell a ranking's settings apart.

@@ -36,23 +36,23 @@ static void add_job(MeanCurve *curve, const StudyJob *job, double weight) {
 }
 
 // False if no repeat has a curve for that target.
-static bool add_part(MeanCurve *curve, const Variant *part, int target) {
+static bool add_part(MeanCurve *curve, const Setting *part, int target) {
     int count = 0;
     for (int i = 0; i < part->repeat_count; i++)
         count += job_with_curve(&part->repeats[i], target) != NULL;
     for (int i = 0; i < part->repeat_count; i++)
         if (job_with_curve(&part->repeats[i], target))
             add_job(curve, job_with_curve(&part->repeats[i], target),
-                    settings_unscaling(&part->settings) / count);
+                    settings_unscaling(&part->values) / count);
     return count > 0;
 }
 
 // As JSON: a list of [epoch, training, test, validation], with 0 for an error that there is not.
-static void put_curve(const Entrant *entrant, int most_points, Buffer *page) {
+static void put_curve(const RatedSetting *rated, int most_points, Buffer *page) {
     MeanCurve curve = {0};
     bool is_whole = true;
-    for (int target = 0; target < entrant_networks(entrant); target++)
-        is_whole &= add_part(&curve, entrant_part(entrant, target), target);
+    for (int target = 0; target < rated_networks(rated); target++)
+        is_whole &= add_part(&curve, rated_part(rated, target), target);
     int count = is_whole ? MIN(curve.points, most_points) : 0;
     buffer_print(page, "[");
     for (int i = 0; i < count; i++) {
@@ -68,7 +68,7 @@ static void put_curve(const Entrant *entrant, int most_points, Buffer *page) {
 
 typedef struct {
     BoardColumns columns;
-    int datasets, rows, entrants;
+    int datasets, rows, rated_list;
     int rows_of_dataset, shown_of_dataset; // at most
 } BoardPlan;
 
@@ -80,14 +80,14 @@ static int count_rows(const Answers *answers, int datasets, int most_of_each) {
 }
 
 static BoardPlan plan_board(const Answers *answers) {
-    BoardPlan plan = {{.keys = answers->study.axes & VARIANT_KEYS},
-                      .entrants = count_rows(answers, answers->count, MAX_JOBS)};
+    BoardPlan plan = {{.keys = answers->study.axes & SETTING_KEYS},
+                      .rated_list = count_rows(answers, answers->count, MAX_JOBS)};
     for (int i = 0; i < answers->count; i++)
         board_widen(&plan.columns, &answers->items[i].ranking);
     int room = MIN(MOST_ROWS, MOST_CELLS / (__builtin_popcountll(plan.columns.keys) + 2 + ERROR_MEASURES));
     plan.datasets = MIN(answers->count, room);
-    plan.rows_of_dataset = plan.entrants <= room ? room : room / plan.datasets;
-    plan.shown_of_dataset = plan.entrants <= SHOWN_ROWS ? SHOWN_ROWS : MAX(1, SHOWN_ROWS / plan.datasets);
+    plan.rows_of_dataset = plan.rated_list <= room ? room : room / plan.datasets;
+    plan.shown_of_dataset = plan.rated_list <= SHOWN_ROWS ? SHOWN_ROWS : MAX(1, SHOWN_ROWS / plan.datasets);
     plan.rows = count_rows(answers, plan.datasets, plan.rows_of_dataset);
     return plan;
 }
@@ -98,7 +98,7 @@ static void put_curves(const Answers *answers, const BoardPlan *plan, Buffer *pa
         for (int i = 0; i < MIN(ranking->count, plan->rows_of_dataset); i++, row++) {
             bool is_in_full = i < plan->shown_of_dataset && dataset < SHOWN_ROWS;
             buffer_print(page, "%s", row ? "," : "[");
-            put_curve(&ranking->entrants[i],
+            put_curve(&ranking->rated_list[i],
                       is_in_full ? MAX_CURVE_POINTS : POINTS_OF_HIDDEN_ROWS / plan->rows, page);
         }
     }
@@ -144,10 +144,10 @@ void board_put(const Answers *answers, Buffer *page) {
             page, "aside",
             "The curves go on to the last epoch. With `stop: validation`, the table has the errors of "
             "the best epoch, whose weights were kept.");
-    if (plan.rows < plan.entrants)
+    if (plan.rows < plan.rated_list)
         buffer_print(page,
                      "<p class=\"note\">Left out: the worst %s. <code>ufmsweep export --table "
                      "settings</code> has them all.</p>\n",
-                     format_count(plan.entrants - plan.rows, "setting").text);
+                     format_count(plan.rated_list - plan.rows, "setting").text);
     buffer_print(page, "<script>\n%s</script>\n", BOARD_JS);
 }

@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_PAGE_BOARD_H
 #define UFM_REPORT_PAGE_BOARD_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
 void board_put(const Answers *answers, Buffer *page);
 

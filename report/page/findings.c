@@ -8,14 +8,14 @@
 
 enum { MAX_CELLS_ON_PAGE = 1000, MAX_CELLS_UNFOLDED = 60, MAX_CELLS_IN_TERMINAL = 60 };
 
-Status findings_gather(const Study *study, Variants variants, Hypothesis hypothesis, Arena *arena,
+Status findings_gather(const Study *study, SettingList setting_list, Hypothesis hypothesis, Arena *arena,
                        Findings *findings, Error *error) {
-    *findings = (Findings){study, hypothesis, ARENA_NEW(arena, Comparison, variants.count), 0};
+    *findings = (Findings){study, hypothesis, ARENA_NEW(arena, Comparison, setting_list.count), 0};
     if (!findings->cells)
         return NO_MEMORY(error);
-    for (int i = 0; i < variants.count; i++)
-        findings->count +=
-            cell_judge(study, variants, hypothesis, &variants.items[i], &findings->cells[findings->count]);
+    for (int i = 0; i < setting_list.count; i++)
+        findings->count += cell_judge(study, setting_list, hypothesis, &setting_list.items[i],
+                                      &findings->cells[findings->count]);
     return STATUS_OK;
 }
 
@@ -62,9 +62,9 @@ void findings_put_summary(const Findings *findings, Buffer *page) {
 static KeySet cell_keys(const Findings *findings) {
     KeySet keys = 0;
     for (int i = 1; i < findings->count; i++)
-        keys |= settings_differences(&findings->cells[0].variant->settings,
-                                     &findings->cells[i].variant->settings);
-    keys &= VARIANT_KEYS & findings->study->axes;
+        keys |=
+            settings_differences(&findings->cells[0].setting->values, &findings->cells[i].setting->values);
+    keys &= SETTING_KEYS & findings->study->axes;
     return findings->hypothesis == HYPOTHESIS_PREPROCESSING ? keys | KEY_BIT(KEY_PREPROCESSING) : keys;
 }
 
@@ -110,7 +110,7 @@ static Sheet cell_sheet(const Findings *findings, bool in_full) {
                                        "converged seeds", "on test rows", NULL}
                     : (const char *[]){"paper", "UFM", "measured", "on paper", "on UFM", "converged", NULL});
     for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++) {
-        sheet_add_settings(&sheet, findings->study, &cell->variant->settings, keys);
+        sheet_add_settings(&sheet, findings->study, &cell->setting->values, keys);
         if (with_variance)
             sheet_add(&sheet, phrase_number(cell->mean_variance).text);
         sheet_add(&sheet, order_name(cell->claimed));
@@ -169,8 +169,8 @@ static void add_exact(Sheet *sheet, double value) {
 }
 
 // Scripts count on the places of the first release's columns, so later keys and states come last.
-#define FIRST_KEYS (VARIANT_KEYS & (KEY_BIT(LAST_KEY_OF_EVERY_FILE + 1) - 1))
-#define LATER_KEYS (VARIANT_KEYS & ~FIRST_KEYS)
+#define FIRST_KEYS (SETTING_KEYS & (KEY_BIT(LAST_KEY_OF_EVERY_FILE + 1) - 1))
+#define LATER_KEYS (SETTING_KEYS & ~FIRST_KEYS)
 
 static void add_exact_settings(Sheet *sheet, const Study *study, const Settings *settings, KeySet keys) {
     for (Key key = 0; key < KEY_COUNT; key++) {
@@ -183,7 +183,7 @@ static void add_exact_settings(Sheet *sheet, const Study *study, const Settings 
 
 static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison *cell) {
     add_exact(sheet, findings->hypothesis + 1);
-    add_exact_settings(sheet, findings->study, &cell->variant->settings, FIRST_KEYS);
+    add_exact_settings(sheet, findings->study, &cell->setting->values, FIRST_KEYS);
     add_exact(sheet, cell->mean_variance);
     sheet_add(sheet, cell->claimed ? order_name(cell->claimed) : "");
     sheet_add(sheet, cell->predicted ? order_name(cell->predicted) : "");
@@ -198,7 +198,7 @@ static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison
         if (state != STATE_PRUNED)
             add_exact(sheet, cell->seed_counts[state]);
     add_exact(sheet, cell->seed_counts[STATE_PRUNED]);
-    add_exact_settings(sheet, findings->study, &cell->variant->settings, LATER_KEYS);
+    add_exact_settings(sheet, findings->study, &cell->setting->values, LATER_KEYS);
     sheet_end_row(sheet);
 }
 

@@ -11,7 +11,7 @@ typedef struct {
     int count;
 } Findings;
 
-Status findings_gather(const Study *study, Variants variants, Hypothesis hypothesis, Arena *arena,
+Status findings_gather(const Study *study, SettingList setting_list, Hypothesis hypothesis, Arena *arena,
                        Findings *findings, Error *error);
 
 // The statement, and how many cells agree with it. Without cells, these two add nothing.

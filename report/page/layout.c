@@ -10,8 +10,8 @@ enum {
     GRID_COLUMNS = 3,
     MAX_IN_GRID = 12, // twice as many panels, with their strips
     MAX_FIGURES = 12, // of one plot
-    MAX_VARIANTS_IN_PANEL = 300,
-    MAX_VARIANTS_DRAWN = 1200, // in one plot, after which no figure is begun: gnuplot's time goes by points
+    MAX_SETTINGS_IN_PANEL = 300,
+    MAX_SETTINGS_DRAWN = 1200, // in one plot, after which no figure is begun: gnuplot's time goes by points
 };
 
 typedef struct {
@@ -20,7 +20,7 @@ typedef struct {
     KeySet facet_keys;
     Facet *facets;
     int facet_count, figure_count;
-    int facets_left_out, variants_left_out;
+    int facets_left_out, settings_left_out;
 } PageLayout;
 
 typedef struct {
@@ -35,21 +35,21 @@ typedef struct {
 
 static int compare_members(const void *left, const void *right, void *context) {
     const PageLayout *layout = context;
-    const Settings *a = &(*(const Variant *const *)left)->settings;
-    const Settings *b = &(*(const Variant *const *)right)->settings;
+    const Settings *a = &(*(const Setting *const *)left)->values;
+    const Settings *b = &(*(const Setting *const *)right)->values;
     int order = settings_compare(a, b, layout->facet_keys);
     if (order == 0)
         order = settings_compare(a, b, KEY_BIT(layout->subject->x));
-    return order ? order : settings_compare(a, b, VARIANT_KEYS);
+    return order ? order : settings_compare(a, b, SETTING_KEYS);
 }
 
 // Keeps every few values of x, with all their series.
-static int thin_out(const Variant **members, int count, Key x) {
-    int stride = (count + MAX_VARIANTS_IN_PANEL - 1) / MAX_VARIANTS_IN_PANEL, kept = 0, position = 0;
-    double previous = members[0]->settings.of[x];
+static int thin_out(const Setting **members, int count, Key x) {
+    int stride = (count + MAX_SETTINGS_IN_PANEL - 1) / MAX_SETTINGS_IN_PANEL, kept = 0, position = 0;
+    double previous = members[0]->values.of[x];
     for (int i = 0; i < count; i++) {
-        position += members[i]->settings.of[x] != previous;
-        previous = members[i]->settings.of[x];
+        position += members[i]->values.of[x] != previous;
+        previous = members[i]->values.of[x];
         if (position % stride == 0)
             members[kept++] = members[i];
     }
@@ -58,34 +58,34 @@ static int thin_out(const Variant **members, int count, Key x) {
 
 static Status find_facets(PageLayout *layout, Arena *arena, Error *error) {
     const Subject *subject = layout->subject;
-    const Variant **members = ARENA_NEW(arena, const Variant *, subject->variants.count);
-    layout->facets = ARENA_NEW(arena, Facet, subject->variants.count);
+    const Setting **members = ARENA_NEW(arena, const Setting *, subject->setting_list.count);
+    layout->facets = ARENA_NEW(arena, Facet, subject->setting_list.count);
     if (!members || !layout->facets)
         return NO_MEMORY(error);
     int count = 0;
-    for (int i = 0; i < subject->variants.count; i++)
-        if (subject->plot->shows(subject, &subject->variants.items[i]))
-            members[count++] = &subject->variants.items[i];
-    qsort_r(members, count, sizeof(const Variant *), compare_members, layout);
+    for (int i = 0; i < subject->setting_list.count; i++)
+        if (subject->plot->shows(subject, &subject->setting_list.items[i]))
+            members[count++] = &subject->setting_list.items[i];
+    qsort_r(members, count, sizeof(const Setting *), compare_members, layout);
     for (int first = 0, end = 0; first < count; first = end) {
         while (end < count &&
-               settings_compare(&members[first]->settings, &members[end]->settings, layout->facet_keys) == 0)
+               settings_compare(&members[first]->values, &members[end]->values, layout->facet_keys) == 0)
             end++;
         int kept = thin_out(members + first, end - first, subject->x);
-        layout->variants_left_out += end - first - kept;
+        layout->settings_left_out += end - first - kept;
         layout->facets[layout->facet_count++] = (Facet){members + first, kept};
     }
     return STATUS_OK;
 }
 
 static const Settings *facet_settings(const Facet *facet) {
-    return &facet->members[0]->settings;
+    return &facet->members[0]->values;
 }
 
 static bool has_values(Facets facets, Measure measure) {
     for (const Facet *facet = facets.facets; facet < facets.facets + facets.count; facet++)
         for (int i = 0; i < facet->count; i++)
-            if (variant_spread(facet->members[i], measure).count > 0)
+            if (setting_spread(facet->members[i], measure).count > 0)
                 return true;
     return false;
 }
@@ -181,16 +181,16 @@ static void note_omissions(const PageLayout *layout) {
         buffer_print(
             page, "<p class=\"note\">Left out: %d of %s. <code>ufmsweep export</code> has every job.</p>\n",
             layout->facets_left_out, format_count(layout->facet_count, "panel").text);
-    if (layout->variants_left_out > 0)
+    if (layout->settings_left_out > 0)
         buffer_print(page, "<p class=\"note\">Left out: %s of crowded panels, at even steps.</p>\n",
-                     format_count(layout->variants_left_out, "point").text);
+                     format_count(layout->settings_left_out, "point").text);
 }
 
 static Status add_all(PageLayout *layout, Error *error) {
     html_element(layout->gallery->page, "h3", layout->subject->plot->caption);
     html_element(layout->gallery->page, "p", layout->subject->plot->guide);
     int shown = 0, drawn = 0;
-    while (shown < layout->facet_count && layout->figure_count < MAX_FIGURES && drawn < MAX_VARIANTS_DRAWN) {
+    while (shown < layout->facet_count && layout->figure_count < MAX_FIGURES && drawn < MAX_SETTINGS_DRAWN) {
         Facets facets = next_facets(layout, shown);
         TRY(add_figures(layout, facets, error));
         shown += facets.count;
@@ -206,15 +206,16 @@ static Status add_all(PageLayout *layout, Error *error) {
 static bool is_scattered(const PageLayout *layout) {
     Key x = layout->subject->x;
     for (const Facet *facet = layout->facets; facet < layout->facets + layout->facet_count; facet++)
-        if (facet_settings(facet)->of[x] != facet->members[facet->count - 1]->settings.of[x])
+        if (facet_settings(facet)->of[x] != facet->members[facet->count - 1]->values.of[x])
             return false;
-    return layout->subject->variants.count > MAX_SIDE_BY_SIDE && layout->subject->study->axes & KEY_BIT(x);
+    return layout->subject->setting_list.count > MAX_SIDE_BY_SIDE &&
+           layout->subject->study->axes & KEY_BIT(x);
 }
 
 Status layout_plot(const Subject *subject, Gallery *gallery, Error *error) {
     Arena arena = {0};
     PageLayout layout = {subject, gallery,
-                         .facet_keys = VARIANT_KEYS & ~subject->plot->inner_keys & ~KEY_BIT(subject->x)};
+                         .facet_keys = SETTING_KEYS & ~subject->plot->inner_keys & ~KEY_BIT(subject->x)};
     Status status = find_facets(&layout, &arena, error);
     if (status == STATUS_OK &&
         has_values((Facets){layout.facets, layout.facet_count}, subject->plot->rows[0]) &&

@@ -93,7 +93,7 @@ static void put_verdicts(const PageContent *content, Buffer *page) {
 }
 
 static Status put_plot(const PageContent *content, PlotKind kind, Gallery *gallery, Error *error) {
-    Subject subject = plot_subject(&content->answers->study, content->answers->variants, kind);
+    Subject subject = plot_subject(&content->answers->study, content->answers->setting_list, kind);
     return layout_plot(&subject, gallery, error);
 }
 

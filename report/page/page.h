@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_PAGE_PAGE_H
 #define UFM_REPORT_PAGE_PAGE_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 #include "report/page/findings.h"
 #include "report/page/gallery.h"
 

@@ -14,44 +14,44 @@ enum { MAX_CURVES = 20, MAX_COUNTED_VALUES = 64 };
     "has a strip with a scale of its "                                                                       \
     "own. A setting of 0 stands apart at the left; an error of 0 has no place on these axes."
 
-static bool is_compared(const Subject *subject, const Variant *variant, Hypothesis hypothesis) {
+static bool is_compared(const Subject *subject, const Setting *setting, Hypothesis hypothesis) {
     Comparison cell;
     Key key = hypothesis_key(hypothesis);
     for (int value = 0; value < key_info(key)->choices.count; value++) {
-        const Variant *other = variants_find_with(subject->variants, variant, key, value);
-        if (other && cell_judge(subject->study, subject->variants, hypothesis, other, &cell))
+        const Setting *other = setting_list_find_with(subject->setting_list, setting, key, value);
+        if (other && cell_judge(subject->study, subject->setting_list, hypothesis, other, &cell))
             return true;
     }
-    return cell_judge(subject->study, subject->variants, hypothesis, variant, &cell);
+    return cell_judge(subject->study, subject->setting_list, hypothesis, setting, &cell);
 }
 
-static bool shows_tasks(const Subject *subject, const Variant *variant) {
-    return is_compared(subject, variant, HYPOTHESIS_MULTI_TASK);
+static bool shows_tasks(const Subject *subject, const Setting *setting) {
+    return is_compared(subject, setting, HYPOTHESIS_MULTI_TASK);
 }
 
-static bool shows_preprocessing(const Subject *subject, const Variant *variant) {
-    return is_compared(subject, variant, HYPOTHESIS_PREPROCESSING);
+static bool shows_preprocessing(const Subject *subject, const Setting *setting) {
+    return is_compared(subject, setting, HYPOTHESIS_PREPROCESSING);
 }
 
-static bool shows_crossover(const Subject *subject, const Variant *variant) {
-    return subject->study->axes & KEY_BIT(KEY_TARGET_SCALE) && shows_preprocessing(subject, variant);
+static bool shows_crossover(const Subject *subject, const Setting *setting) {
+    return subject->study->axes & KEY_BIT(KEY_TARGET_SCALE) && shows_preprocessing(subject, setting);
 }
 
-static bool shows_uncompared(const Subject *subject, const Variant *variant) {
-    return !shows_tasks(subject, variant) && !shows_preprocessing(subject, variant);
+static bool shows_uncompared(const Subject *subject, const Setting *setting) {
+    return !shows_tasks(subject, setting) && !shows_preprocessing(subject, setting);
 }
 
-static bool shows_curves(const Subject *subject, const Variant *variant) {
+static bool shows_curves(const Subject *subject, const Setting *setting) {
     (void)subject;
-    for (int i = 0; i < variant->job_count; i++)
-        if (variant->jobs[i]->curve_points > 0)
+    for (int i = 0; i < setting->job_count; i++)
+        if (setting->jobs[i]->curve_points > 0)
             return true;
     return false;
 }
 
-static bool shows_collapse(const Subject *subject, const Variant *variant) {
+static bool shows_collapse(const Subject *subject, const Setting *setting) {
     (void)subject;
-    return variant_spread(variant, MEASURE_NRC1).count > 0;
+    return setting_spread(setting, MEASURE_NRC1).count > 0;
 }
 
 static Point point_of(double x, Spread spread, bool doubtful) {
@@ -65,16 +65,16 @@ static void fill_measure(const Subject *subject, Facet facet, Measure measure, P
     Key series_key = subject->plot->inner_keys == KEY_BIT(KEY_TASK) ? KEY_TASK : KEY_PREPROCESSING;
     panel->y_label = phrase_format("%s", names[measure]);
     panel->is_strip = measure == MEASURE_UFM;
-    const Settings *first = &facet.members[0]->settings;
+    const Settings *first = &facet.members[0]->values;
     if (measure < ERROR_MEASURES)
         panel->units = (Units){setting_int(first, KEY_DATASET),
                                subject->x == KEY_TARGET_SCALE ? 0 : first->of[KEY_TARGET_SCALE]};
     Buffer *series = panel->is_strip ? panel->predicted : panel->measured;
     for (int i = 0; i < facet.count; i++) {
-        const Variant *variant = facet.members[i];
-        bool doubtful = variant->state_counts[STATE_CONVERGED] < variant->repeat_count;
-        series_add(&series[setting_int(&variant->settings, series_key)],
-                   point_of(variant->settings.of[subject->x], variant_spread(variant, measure), doubtful));
+        const Setting *setting = facet.members[i];
+        bool doubtful = setting->state_counts[STATE_CONVERGED] < setting->repeat_count;
+        series_add(&series[setting_int(&setting->values, series_key)],
+                   point_of(setting->values.of[subject->x], setting_spread(setting, measure), doubtful));
     }
 }
 
@@ -82,9 +82,10 @@ static void fill_crossover(const Subject *subject, Facet facet, Measure measure,
     panel->y_label = phrase_format("%s MSE / raw", measure == MEASURE_TRAIN ? "training" : "test");
     for (int i = 0; i < facet.count; i++) {
         Comparison cell;
-        if (!cell_judge(subject->study, subject->variants, HYPOTHESIS_PREPROCESSING, facet.members[i], &cell))
+        if (!cell_judge(subject->study, subject->setting_list, HYPOTHESIS_PREPROCESSING, facet.members[i],
+                        &cell))
             continue;
-        int series = setting_int(&cell.variant->settings, KEY_PREPROCESSING);
+        int series = setting_int(&cell.setting->values, KEY_PREPROCESSING);
         bool doubtful = false;
         for (State state = STATE_UNCONVERGED; state < STATE_COUNT; state++)
             doubtful |= cell.seed_counts[state] > 0;
@@ -156,11 +157,11 @@ static const Plot PLOTS[PLOT_COUNT] = {
          .shows = shows_collapse, .fill = fill_measure},
 };
 
-static int count_values(Variants variants, Key key) {
+static int count_values(SettingList setting_list, Key key) {
     double values[MAX_COUNTED_VALUES];
     int count = 0;
-    for (int i = 0; i < variants.count && count < MAX_COUNTED_VALUES; i++) {
-        double value = variants.items[i].settings.of[key];
+    for (int i = 0; i < setting_list.count && count < MAX_COUNTED_VALUES; i++) {
+        double value = setting_list.items[i].values.of[key];
         if (value == FOLLOWS_WEIGHT_DECAY) // feature_decay is a setting for some jobs only
             return 0;
         int at = 0;
@@ -173,13 +174,13 @@ static int count_values(Variants variants, Key key) {
 }
 
 // Weight decay, as in the paper, unless another number takes more than twice as many values.
-static Key choose_x(const Study *study, Variants variants) {
+static Key choose_x(const Study *study, SettingList setting_list) {
     static const Key numbers[] = {KEY_WEIGHT_DECAY, KEY_TARGET_SCALE, KEY_FEATURE_DECAY, KEY_LEARNING_RATE,
                                   KEY_BATCH_SIZE,   KEY_MOMENTUM,     KEY_EPOCHS};
     Key chosen = study->axes & KEY_BIT(KEY_ARCHITECTURE) ? KEY_ARCHITECTURE : KEY_WEIGHT_DECAY;
     int best = 0;
     for (int i = 0; i < COUNT_OF(numbers); i++) {
-        int score = study->axes & KEY_BIT(numbers[i]) ? count_values(variants, numbers[i]) : 0;
+        int score = study->axes & KEY_BIT(numbers[i]) ? count_values(setting_list, numbers[i]) : 0;
         score *= numbers[i] == KEY_WEIGHT_DECAY ? 2 : 1;
         if (score > best) {
             best = score;
@@ -189,9 +190,9 @@ static Key choose_x(const Study *study, Variants variants) {
     return chosen;
 }
 
-Subject plot_subject(const Study *study, Variants variants, PlotKind kind) {
-    Key x = kind == PLOT_CROSSOVER ? KEY_TARGET_SCALE : choose_x(study, variants);
-    return (Subject){study, variants, &PLOTS[kind], x};
+Subject plot_subject(const Study *study, SettingList setting_list, PlotKind kind) {
+    Key x = kind == PLOT_CROSSOVER ? KEY_TARGET_SCALE : choose_x(study, setting_list);
+    return (Subject){study, setting_list, &PLOTS[kind], x};
 }
 
 void plot_set_axes(const Subject *subject, Figure *figure) {

@@ -55,8 +55,8 @@ static bool is_named(Key key) {
     return key_info(key)->kind == VALUE_CHOICE || key_info(key)->kind == VALUE_REFERENCE;
 }
 
-static double value_of(const Entrant *entrant, Key key) {
-    return entrant_mixes(entrant, key) ? NAN : setting_number(&entrant->variant->settings, key);
+static double value_of(const RatedSetting *rated, Key key) {
+    return rated_mixes(rated, key) ? NAN : setting_number(&rated->setting->values, key);
 }
 
 static ChartAxis axis_of_names(const Study *study, Key key, Spread values) {
@@ -75,7 +75,7 @@ static ChartAxis axis_of_names(const Study *study, Key key, Spread values) {
 static ChartAxis axis_of_key(const Study *study, const Ranking *ranking, Key key) {
     Spread values = {0}, positive = {0};
     for (int i = 0; i < ranking->count; i++) {
-        double value = value_of(&ranking->entrants[i], key);
+        double value = value_of(&ranking->rated_list[i], key);
         spread_add(&values, value);
         spread_add(&positive, value > 0 ? value : NAN);
     }
@@ -91,19 +91,19 @@ static ChartAxis axis_of_errors(const Answer *answer) {
     const Ranking *ranking = &answer->ranking;
     Spread errors = {0};
     for (int i = 0; i < ranking->count; i++)
-        if (ranking->entrants[i].errors[ranking->basis].mean > 0)
-            spread_add(&errors, ranking->entrants[i].errors[ranking->basis].mean);
+        if (ranking->rated_list[i].errors[ranking->basis].mean > 0)
+            spread_add(&errors, ranking->rated_list[i].errors[ranking->basis].mean);
     errors.most = fmin(errors.most, 10 * fmax(errors.least, answer->total.variance));
     return (ChartAxis){SCALE_LOG, ticks_logarithmic(errors, false, 6), measure_words(ranking->basis)};
 }
 
 // Dots of one name are spread out by the golden ratio, so that they do not hide each other.
-static void add_entrant(Chart *chart, const Ranking *ranking, int position, Key key) {
-    const Entrant *entrant = &ranking->entrants[position];
+static void add_rated(Chart *chart, const Ranking *ranking, int position, Key key) {
+    const RatedSetting *rated = &ranking->rated_list[position];
     double offset = is_named(key) ? (fmod(0.5 + position * 0.618034, 1) - 0.5) / 2 : 0;
-    DotKind kind = entrant->completeness == ENTRANT_COMPLETE ? DOTS_PLAIN : DOTS_FAINT;
-    chart_add_dot(chart, entrant == ranking->winner ? DOTS_MARKED : kind, value_of(entrant, key) + offset,
-                  entrant->errors[ranking->basis].mean);
+    DotKind kind = rated->completeness == SETTING_COMPLETE ? DOTS_PLAIN : DOTS_FAINT;
+    chart_add_dot(chart, rated == ranking->winner ? DOTS_MARKED : kind, value_of(rated, key) + offset,
+                  rated->errors[ranking->basis].mean);
 }
 
 void scatter_put_settings(const Study *study, const Answer *answer, int sharers, Buffer *page) {
@@ -117,7 +117,7 @@ void scatter_put_settings(const Study *study, const Answer *answer, int sharers,
             continue;
         Chart chart = {axis_of_key(study, ranking, key), .y = errors};
         for (int i = 0; i < ranking->count; i += stride)
-            add_entrant(&chart, ranking, i, key);
+            add_rated(&chart, ranking, i, key);
         chart_put(&chart, "", page);
     }
     buffer_print(page, "</div>\n");

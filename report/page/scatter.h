@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_PAGE_SCATTER_H
 #define UFM_REPORT_PAGE_SCATTER_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
 // Predicted against true, for each target. The answer must have predictions. `sharers` is the number of
 // datasets among which the page's room for dots is divided.

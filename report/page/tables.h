@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_PAGE_TABLES_H
 #define UFM_REPORT_PAGE_TABLES_H
 
-#include "report/variants.h"
+#include "answer/setting.h"
 
 // The paper's Tables 1 and 4.
 void tables_put_datasets(const Study *study, Buffer *page);

@@ -3,8 +3,8 @@
 #ifndef UFM_REPORT_PAGE_TICKS_H
 #define UFM_REPORT_PAGE_TICKS_H
 
+#include "answer/setting.h"
 #include "report/page/figure.h"
-#include "report/variants.h"
 
 enum { MAX_TICKS = 16 };
 

@@ -92,7 +92,7 @@ void winners_put_settings(const Answers *answers, Buffer *page) {
     int datasets = 0;
     for (const Answer *answer = answers->items; answer < answers->items + shown_datasets(answers); answer++) {
         const Ranking *ranking = &answer->ranking;
-        if (ranking->field.count < 2 || isnan(ranking->entrants->errors[ranking->basis].mean))
+        if (ranking->field.count < 2 || isnan(ranking->rated_list->errors[ranking->basis].mean))
             continue;
         if (datasets++ == 0)
             html_element(page, "p",

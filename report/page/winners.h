@@ -2,7 +2,7 @@
 #ifndef UFM_REPORT_PAGE_WINNERS_H
 #define UFM_REPORT_PAGE_WINNERS_H
 
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
 void winners_put_advice(const Answers *answers, Buffer *page);
 void winners_put_targets(const Answers *answers, Buffer *page);

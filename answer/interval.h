@@ -1,18 +1,18 @@
 // An interval for the ratio of two errors, each the best of several, from paired repeats. docs/best.md has
 // the reasons for its three allowances: for shared training rows, shared held-out rows, and the choosing.
-#ifndef UFM_REPORT_BEST_INTERVAL_H
-#define UFM_REPORT_BEST_INTERVAL_H
+#ifndef UFM_ANSWER_INTERVAL_H
+#define UFM_ANSWER_INTERVAL_H
 
 // A setting's error on each unit of the pairing: for all targets, or for one if it is a single-task network.
 typedef struct {
     int target; // or ALL_TARGETS
     const double *errors;
     double sum; // of those
-} Candidate;
+} PairedSetting;
 
-// It is represented by its best candidate for all targets or, if that is better, its best for each.
+// It is represented by its best setting for all targets or, if that is better, its best for each.
 typedef struct {
-    const Candidate *candidates;
+    const PairedSetting *paired_list;
     int count, targets;
 } Side;
 

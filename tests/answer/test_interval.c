@@ -1,5 +1,5 @@
 // The advice's interval on simulated sweeps in which the truth is known.
-#include "report/best/interval.h"
+#include "answer/interval.h"
 
 #include "common/base/macros.h"
 #include "common/job/settings.h"
@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { TRIALS = 2000, MOST_UNITS = 10, MOST_CANDIDATES = 36 };
+enum { TRIALS = 2000, MOST_UNITS = 10, MOST_SETTINGS = 36 };
 
 static const double RISK = 0.05, NOISE = 0.2;
 
@@ -25,8 +25,8 @@ typedef struct {
 typedef struct {
     unsigned short seed[3];
     double difficulty[MOST_UNITS];
-    double errors[2][MOST_CANDIDATES][MOST_UNITS];
-    Candidate candidates[2][MOST_CANDIDATES];
+    double errors[2][MOST_SETTINGS][MOST_UNITS];
+    PairedSetting paired_list[2][MOST_SETTINGS];
 } Simulation;
 
 static double normal(Simulation *simulation) {
@@ -39,7 +39,7 @@ static double factor(Simulation *simulation, double deviation) {
     return exp(deviation * normal(simulation) - deviation * deviation / 2);
 }
 
-static void add_target(Simulation *simulation, const Scenario *scenario, double truth, Candidate *candidate,
+static void add_target(Simulation *simulation, const Scenario *scenario, double truth, PairedSetting *paired,
                        double *errors) {
     double level = truth * factor(simulation, scenario->lasting);
     for (int unit = 0; unit < scenario->units; unit++) {
@@ -47,7 +47,7 @@ static void add_target(Simulation *simulation, const Scenario *scenario, double 
         double error =
             level * simulation->difficulty[unit] * factor(simulation, NOISE) * (is_outlier ? 4 : 1);
         errors[unit] += error;
-        candidate->sum += error;
+        paired->sum += error;
     }
 }
 
@@ -55,12 +55,12 @@ static Side draw_side(Simulation *simulation, const Scenario *scenario, int side
     int networks = side ? scenario->targets : 1, count = scenario->settings[side] * networks;
     memset(simulation->errors[side], 0, sizeof simulation->errors[side]);
     for (int i = 0; i < count; i++) {
-        Candidate *candidate = &simulation->candidates[side][i];
-        *candidate = (Candidate){networks > 1 ? i % networks : ALL_TARGETS, simulation->errors[side][i], 0};
+        PairedSetting *paired = &simulation->paired_list[side][i];
+        *paired = (PairedSetting){networks > 1 ? i % networks : ALL_TARGETS, simulation->errors[side][i], 0};
         for (int target = 0; target < scenario->targets / networks; target++)
-            add_target(simulation, scenario, truth, candidate, simulation->errors[side][i]);
+            add_target(simulation, scenario, truth, paired, simulation->errors[side][i]);
     }
-    return (Side){simulation->candidates[side], count, scenario->targets};
+    return (Side){simulation->paired_list[side], count, scenario->targets};
 }
 
 // The share of trials whose interval leaves out 1.

@@ -1,9 +1,9 @@
 // What a sweep has found out: for each dataset a ranking, the advice, and the winner beside two baselines.
-#ifndef UFM_REPORT_BEST_ANSWER_H
-#define UFM_REPORT_BEST_ANSWER_H
+#ifndef UFM_ANSWER_ANSWER_H
+#define UFM_ANSWER_ANSWER_H
 
+#include "answer/advice.h"
 #include "common/data/dataset.h"
-#include "report/best/advice.h"
 
 // On the test rows. What is not known is NaN.
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
 typedef struct {
     Results results;
     Study study; // its arena holds the rest too
-    Variants variants;
+    SettingList setting_list;
     Answer *items;
     int count;
 } Answers;

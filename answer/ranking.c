@@ -1,4 +1,4 @@
-#include "report/best/ranking.h"
+#include "answer/ranking.h"
 
 #include "common/base/macros.h"
 
@@ -50,49 +50,49 @@ static State repeat_state(const Repeat *repeat, int target) {
 
 static Completeness completeness_of(State worst, int done, double pruned_at) {
     if (worst > STATE_MISSING)
-        return ENTRANT_BROKEN;
+        return SETTING_BROKEN;
     if (pruned_at > 0 || worst == STATE_PRUNED)
-        return ENTRANT_PRUNED;
+        return SETTING_PRUNED;
     if (worst == STATE_MISSING)
-        return done ? ENTRANT_UNFINISHED : ENTRANT_UNSTARTED;
-    return ENTRANT_COMPLETE;
+        return done ? SETTING_UNFINISHED : SETTING_UNSTARTED;
+    return SETTING_COMPLETE;
 }
 
-Entrant variant_entrant(const Study *study, const Variant *variant, int target) {
-    Entrant entrant = {variant, .targets = study_dataset(study, &variant->settings)->n};
+RatedSetting setting_rate(const Study *study, const Setting *setting, int target) {
+    RatedSetting rated = {setting, .targets = study_dataset(study, &setting->values)->n};
     Averager errors[ERROR_MEASURES] = {0};
-    for (const Repeat *repeat = variant->repeats; repeat < variant->repeats + variant->repeat_count;
+    for (const Repeat *repeat = setting->repeats; repeat < setting->repeats + setting->repeat_count;
          repeat++) {
         if (repeat->is_copy)
             continue;
         State state = repeat_state(repeat, target);
-        entrant.repeats++;
-        entrant.done += state_is_done(state);
-        entrant.worst = MAX(entrant.worst, state);
+        rated.repeats++;
+        rated.done += state_is_done(state);
+        rated.worst = MAX(rated.worst, state);
         for (int i = 0; state == STATE_PRUNED && i < repeat->job_count; i++)
-            entrant.pruned_at = fmax(entrant.pruned_at, repeat->jobs[i]->epochs_run);
+            rated.pruned_at = fmax(rated.pruned_at, repeat->jobs[i]->epochs_run);
         for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
             averager_add(&errors[measure], repeat_error(repeat, target, measure));
     }
     for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
-        entrant.errors[measure] = averager_result(errors[measure]);
-    entrant.completeness = completeness_of(entrant.worst, entrant.done, entrant.pruned_at);
-    return entrant;
+        rated.errors[measure] = averager_result(errors[measure]);
+    rated.completeness = completeness_of(rated.worst, rated.done, rated.pruned_at);
+    return rated;
 }
 
-bool variants_hold_out_alike(const Variant *a, const Variant *b) {
-    return settings_compare(&a->settings, &b->settings, KEY_BIT(KEY_VALIDATION) | KEY_BIT(KEY_FOLDS)) == 0;
+bool settings_hold_out_alike(const Setting *a, const Setting *b) {
+    return settings_compare(&a->values, &b->values, KEY_BIT(KEY_VALIDATION) | KEY_BIT(KEY_FOLDS)) == 0;
 }
 
-static bool whitens_one_output(const Entrant *entrant) {
-    const double *of = entrant->variant->settings.of;
+static bool whitens_one_output(const RatedSetting *rated) {
+    const double *of = rated->setting->values.of;
     return of[KEY_PREPROCESSING] == PREPROCESSING_WHITEN &&
-           (of[KEY_TASK] == TASK_SINGLE || entrant->targets == 1);
+           (of[KEY_TASK] == TASK_SINGLE || rated->targets == 1);
 }
 
-// To whiten one output is to normalize it, so that name wins their tie. Other ties go to the earlier variant.
-static int compare_entrants(const void *left, const void *right, void *basis) {
-    const Entrant *a = left, *b = right;
+// To whiten one output is to normalize it, so that name wins their tie. Other ties go to the earlier setting.
+static int compare_rated(const void *left, const void *right, void *basis) {
+    const RatedSetting *a = left, *b = right;
     double x = a->errors[*(Measure *)basis].mean, y = b->errors[*(Measure *)basis].mean;
     if (isnan(x) != isnan(y))
         return isnan(x) ? 1 : -1;
@@ -106,56 +106,56 @@ static int compare_entrants(const void *left, const void *right, void *basis) {
         return a->mixed_keys ? 1 : -1;
     if (whitens_one_output(a) != whitens_one_output(b))
         return whitens_one_output(a) ? 1 : -1;
-    return (a->variant > b->variant) - (a->variant < b->variant);
+    return (a->setting > b->setting) - (a->setting < b->setting);
 }
 
-// Its variant is NULL if no single-task variant is complete for that target.
-static Entrant best_for_target(const Study *study, Field field, Measure basis, int target) {
-    Entrant best = {.variant = NULL};
+// Its setting is NULL if no single-task setting is complete for that target.
+static RatedSetting best_for_target(const Study *study, Field field, Measure basis, int target) {
+    RatedSetting best = {.setting = NULL};
     for (int i = 0; i < field.count; i++) {
-        if (field.items[i]->settings.of[KEY_TASK] != TASK_SINGLE)
+        if (field.items[i]->values.of[KEY_TASK] != TASK_SINGLE)
             continue;
-        Entrant entrant = variant_entrant(study, field.items[i], target);
-        if (entrant.completeness == ENTRANT_COMPLETE && !isnan(entrant.errors[basis].mean) &&
-            (!best.variant || compare_entrants(&entrant, &best, &basis) < 0))
-            best = entrant;
+        RatedSetting rated = setting_rate(study, field.items[i], target);
+        if (rated.completeness == SETTING_COMPLETE && !isnan(rated.errors[basis].mean) &&
+            (!best.setting || compare_rated(&rated, &best, &basis) < 0))
+            best = rated;
     }
     return best;
 }
 
 // Parts with other repeats than the first's cannot be summed repeat by repeat.
-static double joined_deviation(const Entrant *join, Measure measure) {
+static double joined_deviation(const RatedSetting *join, Measure measure) {
     Averager sums = {0};
-    for (int i = 0; i < join->variant->repeat_count; i++) {
+    for (int i = 0; i < join->setting->repeat_count; i++) {
         double sum = 0;
         for (int target = 0; target < join->targets; target++) {
-            const Variant *part = join->parts[target];
-            if (part->repeat_count != join->variant->repeat_count ||
-                !variants_hold_out_alike(part, join->variant))
+            const Setting *part = join->parts[target];
+            if (part->repeat_count != join->setting->repeat_count ||
+                !settings_hold_out_alike(part, join->setting))
                 return NAN;
             sum += repeat_error(&part->repeats[i], target, measure);
         }
-        averager_add(&sums, join->variant->repeats[i].is_copy ? NAN : sum);
+        averager_add(&sums, join->setting->repeats[i].is_copy ? NAN : sum);
     }
     return averager_result(sums).deviation;
 }
 
-// False if there is no join, or if it is one of the variants.
-static bool join_targets(const Study *study, Field field, Measure basis, const Variant **parts,
-                         Entrant *join) {
-    *join = (Entrant){.parts = parts, .targets = study_dataset(study, &field.items[0]->settings)->n};
+// False if there is no join, or if it is one of the settings.
+static bool join_targets(const Study *study, Field field, Measure basis, const Setting **parts,
+                         RatedSetting *join) {
+    *join = (RatedSetting){.parts = parts, .targets = study_dataset(study, &field.items[0]->values)->n};
     for (int target = 0; target < join->targets; target++) {
-        Entrant best = best_for_target(study, field, basis, target);
-        if (!best.variant)
+        RatedSetting best = best_for_target(study, field, basis, target);
+        if (!best.setting)
             return false;
-        parts[target] = best.variant;
-        join->mixed_keys |= settings_differences(&parts[0]->settings, &best.variant->settings) & VARIANT_KEYS;
+        parts[target] = best.setting;
+        join->mixed_keys |= settings_differences(&parts[0]->values, &best.setting->values) & SETTING_KEYS;
         join->worst = MAX(join->worst, best.worst);
         join->repeats = join->done = target ? MIN(join->done, best.done) : best.done;
         for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
             join->errors[measure].mean += best.errors[measure].mean;
     }
-    join->variant = parts[0];
+    join->setting = parts[0];
     for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
         join->errors[measure].deviation = joined_deviation(join, measure);
     return join->mixed_keys != 0;
@@ -176,35 +176,34 @@ Status ranking_make(const Study *study, Field field, Measure basis, Arena *arena
     *ranking = (Ranking){field, basis, .count = field.count};
     if (field.count == 0)
         return STATUS_OK;
-    Entrant *entrants = ranking->entrants = ARENA_NEW(arena, Entrant, field.count + 1);
-    const Variant **parts =
-        ARENA_NEW(arena, const Variant *, study_dataset(study, &field.items[0]->settings)->n);
-    if (!entrants || !parts)
+    RatedSetting *rated_list = ranking->rated_list = ARENA_NEW(arena, RatedSetting, field.count + 1);
+    const Setting **parts =
+        ARENA_NEW(arena, const Setting *, study_dataset(study, &field.items[0]->values)->n);
+    if (!rated_list || !parts)
         return NO_MEMORY(error);
     for (int i = 0; i < field.count; i++)
-        entrants[i] = variant_entrant(study, field.items[i], ALL_TARGETS);
-    ranking->count += join_targets(study, field, basis, parts, &entrants[field.count]);
-    qsort_r(entrants, ranking->count, sizeof *entrants, compare_entrants, &basis);
-    if (entrants->completeness <= ENTRANT_UNFINISHED && !isnan(entrants->errors[basis].mean))
-        ranking->winner = entrants;
+        rated_list[i] = setting_rate(study, field.items[i], ALL_TARGETS);
+    ranking->count += join_targets(study, field, basis, parts, &rated_list[field.count]);
+    qsort_r(rated_list, ranking->count, sizeof *rated_list, compare_rated, &basis);
+    if (rated_list->completeness <= SETTING_UNFINISHED && !isnan(rated_list->errors[basis].mean))
+        ranking->winner = rated_list;
     return STATUS_OK;
 }
 
 int ranking_count(const Ranking *ranking, Completeness completeness) {
     int count = 0;
     for (int i = 0; i < ranking->count; i++)
-        count += ranking->entrants[i].completeness == completeness;
+        count += ranking->rated_list[i].completeness == completeness;
     return count;
 }
 
-Status entrant_jobs(const Entrant *entrant, int target, Arena *arena, JobList *jobs, Error *error) {
-    int first = MAX(target, 0), end = target == ALL_TARGETS ? entrant_networks(entrant) : target + 1;
+Status rated_jobs(const RatedSetting *rated, int target, Arena *arena, JobList *jobs, Error *error) {
+    int first = MAX(target, 0), end = target == ALL_TARGETS ? rated_networks(rated) : target + 1;
     *jobs = (JobList){.count = 0};
     for (target = first; target < end; target++) {
-        const Variant *part = entrant_part(entrant, target);
+        const Setting *part = rated_part(rated, target);
         for (const Repeat *repeat = part->repeats; repeat < part->repeats + part->repeat_count; repeat++) {
-            if (repeat->is_copy ||
-                !state_is_done(repeat_state(repeat, entrant->parts ? target : ALL_TARGETS)))
+            if (repeat->is_copy || !state_is_done(repeat_state(repeat, rated->parts ? target : ALL_TARGETS)))
                 continue;
             if (!(jobs->items = (const StudyJob **)arena_grow(arena, (void *)jobs->items, jobs->count,
                                                               sizeof(const StudyJob *))))

@@ -1,4 +1,4 @@
-#include "report/variants.h"
+#include "answer/setting.h"
 
 #include "common/base/macros.h"
 
@@ -21,7 +21,7 @@ double spread_mean(Spread spread) {
 
 static int compare_jobs(const void *left, const void *right) {
     const StudyJob *a = *(const StudyJob *const *)left, *b = *(const StudyJob *const *)right;
-    int order = settings_compare(&a->settings, &b->settings, VARIANT_KEYS);
+    int order = settings_compare(&a->settings, &b->settings, SETTING_KEYS);
     if (order == 0)
         order = settings_compare(&a->settings, &b->settings, REPEAT_KEYS);
     return order ? order : a->target - b->target;
@@ -60,45 +60,46 @@ static Repeat sum_jobs(const Study *study, const StudyJob *const *jobs, int coun
     return repeat;
 }
 
-static Variant make_variant(const Study *study, const StudyJob *const *jobs, int count, Repeat *repeats) {
-    Variant variant = {jobs[0]->settings, repeats, .jobs = jobs, .job_count = count};
+static Setting make_setting(const Study *study, const StudyJob *const *jobs, int count, Repeat *repeats) {
+    Setting setting = {jobs[0]->settings, repeats, .jobs = jobs, .job_count = count};
     int of_first_seed = count_alike(jobs, count, KEY_BIT(KEY_SEED));
     for (int at = 0, alike; at < count; at += alike) {
         alike = count_alike(jobs + at, count - at, ALL_KEYS);
         Repeat repeat = sum_jobs(study, jobs + at, alike);
         repeat.is_copy = at >= of_first_seed && strcmp(jobs[at]->id, jobs[at % of_first_seed]->id) == 0;
-        repeats[variant.repeat_count++] = repeat;
-        variant.state_counts[repeat.state]++;
+        repeats[setting.repeat_count++] = repeat;
+        setting.state_counts[repeat.state]++;
     }
-    return variant;
+    return setting;
 }
 
-Status variants_group(const Study *study, Arena *arena, Variants *variants, Error *error) {
+Status setting_list_make(const Study *study, Arena *arena, SettingList *setting_list, Error *error) {
     const StudyJob **jobs = ARENA_NEW(arena, const StudyJob *, study->job_count);
     Repeat *repeats = ARENA_NEW(arena, Repeat, study->job_count);
-    *variants = (Variants){ARENA_NEW(arena, Variant, study->job_count), 0};
-    if (!jobs || !repeats || !variants->items)
+    *setting_list = (SettingList){ARENA_NEW(arena, Setting, study->job_count), 0};
+    if (!jobs || !repeats || !setting_list->items)
         return NO_MEMORY(error);
     for (int i = 0; i < study->job_count; i++)
         jobs[i] = &study->jobs[i];
     int count = sort_without_doubles(jobs, study->job_count);
     for (int at = 0, alike; at < count; at += alike) {
-        alike = count_alike(jobs + at, count - at, VARIANT_KEYS);
-        variants->items[variants->count++] = make_variant(study, jobs + at, alike, repeats + at);
+        alike = count_alike(jobs + at, count - at, SETTING_KEYS);
+        setting_list->items[setting_list->count++] = make_setting(study, jobs + at, alike, repeats + at);
     }
     return STATUS_OK;
 }
 
-static int compare_with_variant(const void *settings, const void *variant) {
-    return settings_compare(settings, &((const Variant *)variant)->settings, VARIANT_KEYS);
+static int compare_with_setting(const void *settings, const void *setting) {
+    return settings_compare(settings, &((const Setting *)setting)->values, SETTING_KEYS);
 }
 
-const Variant *variants_find_with(Variants variants, const Variant *variant, Key key, double value) {
-    Settings wanted = variant->settings;
+const Setting *setting_list_find_with(SettingList setting_list, const Setting *setting, Key key,
+                                      double value) {
+    Settings wanted = setting->values;
     if (wanted.of[key] == value)
         return NULL;
     wanted.of[key] = value;
-    return bsearch(&wanted, variants.items, variants.count, sizeof(Variant), compare_with_variant);
+    return bsearch(&wanted, setting_list.items, setting_list.count, sizeof(Setting), compare_with_setting);
 }
 
 const StudyJob *repeat_job(const Repeat *repeat, int target) {
@@ -106,9 +107,9 @@ const StudyJob *repeat_job(const Repeat *repeat, int target) {
     return job->target == target || job->target == ALL_TARGETS ? job : NULL;
 }
 
-Spread variant_spread(const Variant *variant, Measure measure) {
+Spread setting_spread(const Setting *setting, Measure measure) {
     Spread spread = {0};
-    for (int i = 0; i < variant->repeat_count; i++)
-        spread_add(&spread, variant->repeats[i].measures[measure]);
+    for (int i = 0; i < setting->repeat_count; i++)
+        spread_add(&spread, setting->repeats[i].measures[measure]);
     return spread;
 }

@@ -1,4 +1,4 @@
-#include "report/study.h"
+#include "answer/study.h"
 
 #include "common/base/files.h"
 #include "common/base/macros.h"

@@ -1,4 +1,4 @@
-#include "report/best/interval.h"
+#include "answer/interval.h"
 
 #include "common/base/macros.h"
 #include "common/job/settings.h"
@@ -33,21 +33,21 @@ double two_sided_quantile(int freedom, double probability) {
     return tan(high);
 }
 
-static double score(const Candidate *candidate, int left_out) {
-    if (!candidate)
+static double score(const PairedSetting *paired, int left_out) {
+    if (!paired)
         return INFINITY;
-    return candidate->sum - (left_out == NONE_LEFT_OUT ? 0 : candidate->errors[left_out]);
+    return paired->sum - (left_out == NONE_LEFT_OUT ? 0 : paired->errors[left_out]);
 }
 
 // The error on a unit of what the side chooses by all units but `left_out`.
 static double chosen_error(Side side, int left_out, int unit) {
-    const Candidate *slots[1 + MAX_TARGETS], **best = slots - ALL_TARGETS;
+    const PairedSetting *slots[1 + MAX_TARGETS], **best = slots - ALL_TARGETS;
     best[ALL_TARGETS] = NULL;
     for (int target = 0; target < side.targets; target++)
         best[target] = NULL;
-    for (const Candidate *candidate = side.candidates; candidate < side.candidates + side.count; candidate++)
-        if (score(candidate, left_out) < score(best[candidate->target], left_out))
-            best[candidate->target] = candidate;
+    for (const PairedSetting *paired = side.paired_list; paired < side.paired_list + side.count; paired++)
+        if (score(paired, left_out) < score(best[paired->target], left_out))
+            best[paired->target] = paired;
     double joined_score = 0, joined_error = 0;
     for (int target = 0; target < side.targets; target++) {
         joined_score += score(best[target], left_out);
@@ -58,7 +58,7 @@ static double chosen_error(Side side, int left_out, int unit) {
 }
 
 // How far chance may have moved the ratio's logarithm in favour of one side. With three times the other's
-// candidates, it has had three tries.
+// settings, it has had three tries.
 static double margin(Side favoured, Side other, Pairing pairing, double variance) {
     double risk = pairing.risk / fmax(1, (double)favoured.count / other.count);
     double share = 1.0 / pairing.units + (pairing.shared_rows > 0 ? 0 : 1.0 / (pairing.units - 1));

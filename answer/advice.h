@@ -1,10 +1,10 @@
 // Compares best with best, on held-out rows: raw, whitened and normalized targets, and one network against
 // one for each target.
-#ifndef UFM_REPORT_BEST_ADVICE_H
-#define UFM_REPORT_BEST_ADVICE_H
+#ifndef UFM_ANSWER_ADVICE_H
+#define UFM_ANSWER_ADVICE_H
 
-#include "report/best/interval.h"
-#include "report/best/ranking.h"
+#include "answer/interval.h"
+#include "answer/ranking.h"
 
 // That any of a dataset's comparisons claims a difference where there is none.
 #define ADVICE_RISK 0.05
@@ -32,7 +32,7 @@ typedef struct {
 enum { DUEL_COUNT = 4 };
 
 typedef struct {
-    const Entrant *best[APPROACH_COUNT]; // NULL if none is complete
+    const RatedSetting *best[APPROACH_COUNT]; // NULL if none is complete
     Duel duels[DUEL_COUNT];
     int only_task; // that the preprocessings are compared on, if one of them lacks the other; else -1
     int units;     // of the pairing

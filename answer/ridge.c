@@ -1,4 +1,4 @@
-#include "report/best/ridge.h"
+#include "answer/ridge.h"
 
 #include "common/base/macros.h"
 

@@ -1,4 +1,4 @@
-#include "report/best/advice.h"
+#include "answer/advice.h"
 
 #include "common/base/macros.h"
 #include "common/ufm/spectrum.h"
@@ -36,23 +36,23 @@ bool advice_compares(const Advice *advice, Key key) {
 
 static bool tries_normalizing(Field field) {
     for (int i = 0; i < field.count; i++)
-        if (field.items[i]->settings.of[KEY_PREPROCESSING] == PREPROCESSING_NORMALIZE)
+        if (field.items[i]->values.of[KEY_PREPROCESSING] == PREPROCESSING_NORMALIZE)
             return true;
     return false;
 }
 
 // To whiten one target is to normalize it, so it has that name if the sweep uses both. One target has one
 // network either way.
-static bool follows(const Adviser *adviser, const Variant *variant, Approach approach) {
-    int value = setting_int(&variant->settings, approach_key(approach));
-    bool has_one_output = variant->settings.of[KEY_TASK] == TASK_SINGLE || adviser->dataset->n == 1;
+static bool follows(const Adviser *adviser, const Setting *setting, Approach approach) {
+    int value = setting_int(&setting->values, approach_key(approach));
+    bool has_one_output = setting->values.of[KEY_TASK] == TASK_SINGLE || adviser->dataset->n == 1;
     if (approach_key(approach) == KEY_PREPROCESSING && value == PREPROCESSING_WHITEN && has_one_output &&
         adviser->tries_normalizing)
         value = PREPROCESSING_NORMALIZE;
     if (approach_key(approach) == KEY_TASK && adviser->dataset->n == 1)
         return false;
     return value == approach_value(approach) &&
-           variants_hold_out_alike(variant, adviser->ranking->winner->variant);
+           settings_hold_out_alike(setting, adviser->ranking->winner->setting);
 }
 
 // A preprocessing that was tried with both tasks would else get the credit for the better task.
@@ -62,8 +62,8 @@ static int find_only_task(const Adviser *adviser) {
     for (Approach approach = 0; approach < APPROACH_MULTI; approach++) {
         for (int i = 0; i < all.count; i++)
             if (follows(adviser, all.items[i], approach) &&
-                variant_spread(all.items[i], adviser->ranking->basis).count > 0)
-                tasks[approach] |= 1U << setting_int(&all.items[i]->settings, KEY_TASK);
+                setting_spread(all.items[i], adviser->ranking->basis).count > 0)
+                tasks[approach] |= 1U << setting_int(&all.items[i]->values, KEY_TASK);
         any |= tasks[approach];
         common &= tasks[approach] ? tasks[approach] : ~0U;
     }
@@ -73,62 +73,61 @@ static int find_only_task(const Adviser *adviser) {
 static Status find_best(Adviser *adviser, Approach approach, Error *error) {
     Field all = adviser->ranking->field, *field = &adviser->fields[approach];
     int task = approach_key(approach) == KEY_TASK ? ANY_TASK : adviser->advice->only_task;
-    if (!(field->items = ARENA_NEW(adviser->arena, const Variant *, all.count)))
+    if (!(field->items = ARENA_NEW(adviser->arena, const Setting *, all.count)))
         return NO_MEMORY(error);
     for (int i = 0; i < all.count; i++)
         if (follows(adviser, all.items[i], approach) &&
-            (task == ANY_TASK || all.items[i]->settings.of[KEY_TASK] == task))
+            (task == ANY_TASK || all.items[i]->values.of[KEY_TASK] == task))
             field->items[field->count++] = all.items[i];
     Ranking ranking;
     TRY(ranking_make(adviser->study, *field, adviser->ranking->basis, adviser->arena, &ranking, error));
-    if (ranking.winner && ranking.winner->completeness == ENTRANT_COMPLETE)
+    if (ranking.winner && ranking.winner->completeness == SETTING_COMPLETE)
         adviser->advice->best[approach] = ranking.winner;
     return STATUS_OK;
 }
 
-// A fold's seeds are averaged. False if the variant is not complete, or has too few seeds.
-static bool fill_candidate(const Adviser *adviser, const Variant *variant, Candidate *candidate,
-                           double *errors) {
+// A fold's seeds are averaged. False if the setting is not complete, or has too few seeds.
+static bool fill_paired(const Adviser *adviser, const Setting *setting, PairedSetting *paired,
+                        double *errors) {
     const Advice *advice = adviser->advice;
-    int count = advice->by_folds ? variant->repeat_count : advice->units, per_unit = count / advice->units;
-    Entrant entrant = variant_entrant(adviser->study, variant, candidate->target);
-    if (entrant.completeness != ENTRANT_COMPLETE || entrant.repeats < advice->units || count % advice->units)
+    int count = advice->by_folds ? setting->repeat_count : advice->units, per_unit = count / advice->units;
+    RatedSetting rated = setting_rate(adviser->study, setting, paired->target);
+    if (rated.completeness != SETTING_COMPLETE || rated.repeats < advice->units || count % advice->units)
         return false;
     for (int i = 0; i < count; i++) {
-        double share =
-            repeat_error(&variant->repeats[i], candidate->target, adviser->ranking->basis) / per_unit;
+        double share = repeat_error(&setting->repeats[i], paired->target, adviser->ranking->basis) / per_unit;
         errors[i % advice->units] += share;
-        candidate->sum += share;
+        paired->sum += share;
     }
-    candidate->errors = errors;
-    return isfinite(candidate->sum);
+    paired->errors = errors;
+    return isfinite(paired->sum);
 }
 
 static Status make_side(const Adviser *adviser, Field field, Side *side, Error *error) {
-    Candidate *candidates = NULL;
+    PairedSetting *paired_list = NULL;
     int count = 0, n = adviser->dataset->n;
     for (int i = 0; i < field.count; i++) {
-        bool is_single = field.items[i]->settings.of[KEY_TASK] == TASK_SINGLE;
+        bool is_single = field.items[i]->values.of[KEY_TASK] == TASK_SINGLE;
         for (int target = is_single ? 0 : ALL_TARGETS; target < (is_single ? n : 0); target++) {
-            Candidate candidate = {.target = target};
+            PairedSetting paired = {.target = target};
             double *errors = ARENA_NEW(adviser->arena, double, adviser->advice->units);
             if (!errors)
                 return NO_MEMORY(error);
-            if (!fill_candidate(adviser, field.items[i], &candidate, errors))
+            if (!fill_paired(adviser, field.items[i], &paired, errors))
                 continue;
-            if (!(candidates = arena_grow(adviser->arena, candidates, count, sizeof candidate)))
+            if (!(paired_list = arena_grow(adviser->arena, paired_list, count, sizeof paired)))
                 return NO_MEMORY(error);
-            candidates[count++] = candidate;
+            paired_list[count++] = paired;
         }
     }
-    *side = (Side){candidates, count, n};
+    *side = (Side){paired_list, count, n};
     return STATUS_OK;
 }
 
 static void count_units(const Adviser *adviser) {
     Advice *advice = adviser->advice;
-    const Entrant *winner = adviser->ranking->winner;
-    int folds = setting_int(&winner->variant->settings, KEY_FOLDS);
+    const RatedSetting *winner = adviser->ranking->winner;
+    int folds = setting_int(&winner->setting->values, KEY_FOLDS);
     advice->by_folds = folds > 1;
     advice->units = advice->by_folds ? folds : winner->repeats;
     for (Approach approach = 0; approach < APPROACH_COUNT; approach++)
@@ -138,7 +137,7 @@ static void count_units(const Adviser *adviser) {
 
 static double count_shared_rows(const Adviser *adviser) {
     const int *rows = adviser->dataset->rows;
-    double share = adviser->ranking->winner->variant->settings.of[KEY_VALIDATION];
+    double share = adviser->ranking->winner->setting->values.of[KEY_VALIDATION];
     if (adviser->advice->by_folds)
         return 0;
     return fmax(1, adviser->ranking->basis == MEASURE_TEST ? rows[SPLIT_TEST] : share * rows[SPLIT_TRAIN]);
@@ -150,7 +149,7 @@ static double ratio_at_small_decay(const Adviser *adviser, const Duel *duel) {
     if (adviser->dataset->correlation_eigenvalues[adviser->dataset->n - 1] < LEAST_CORRELATION_EIGENVALUE)
         return NAN;
     return duel->second == APPROACH_RAW
-               ? study_mean_variance(adviser->study, &adviser->advice->best[APPROACH_RAW]->variant->settings)
+               ? study_mean_variance(adviser->study, &adviser->advice->best[APPROACH_RAW]->setting->values)
                : 1;
 }
 
@@ -190,7 +189,7 @@ Status advice_make(const Study *study, const Ranking *ranking, Arena *arena, Adv
         advice->duels[i] = (Duel){PAIRS[i][0], PAIRS[i][1], DUEL_NOT_COMPARED, NAN, {NAN, NAN}, NAN, NAN};
     if (!ranking->winner || ranking->basis == MEASURE_TRAIN)
         return STATUS_OK;
-    Adviser adviser = {study, ranking,          study_dataset(study, &ranking->winner->variant->settings),
+    Adviser adviser = {study, ranking,          study_dataset(study, &ranking->winner->setting->values),
                        arena, .advice = advice, .tries_normalizing = tries_normalizing(ranking->field)};
     advice->only_task = find_only_task(&adviser);
     for (Approach approach = 0; approach < APPROACH_COUNT; approach++)

@@ -1,23 +1,23 @@
-#include "report/best/answer.h"
+#include "answer/answer.h"
 
+#include "answer/ridge.h"
 #include "common/results/derive.h"
-#include "report/best/ridge.h"
 
 #include <math.h>
 
-// The variants are in the order of their settings, of which the dataset is the first.
+// The settings are in the order of their settings, of which the dataset is the first.
 static Status rank_datasets(Answers *answers, Error *error) {
     Study *study = &answers->study;
-    Variants variants = answers->variants;
-    const Variant **pointers = ARENA_NEW(&study->arena, const Variant *, variants.count);
+    SettingList setting_list = answers->setting_list;
+    const Setting **pointers = ARENA_NEW(&study->arena, const Setting *, setting_list.count);
     answers->count = study->names[KEY_DATASET].count;
     answers->items = ARENA_NEW(&study->arena, Answer, answers->count);
     if (!pointers || !answers->items)
         return NO_MEMORY(error);
     for (int dataset = 0, at = 0; dataset < answers->count; dataset++) {
         Field field = {pointers + at, 0};
-        for (; at < variants.count && variants.items[at].settings.of[KEY_DATASET] == dataset; at++)
-            field.items[field.count++] = &variants.items[at];
+        for (; at < setting_list.count && setting_list.items[at].values.of[KEY_DATASET] == dataset; at++)
+            field.items[field.count++] = &setting_list.items[at];
         Answer *answer = &answers->items[dataset];
         *answer = (Answer){study->names[KEY_DATASET].items[dataset], .dataset = &study->datasets[dataset]};
         TRY(ranking_make(study, field, field_basis(field), &study->arena, &answer->ranking, error));
@@ -30,7 +30,7 @@ Status answers_rank(const char *source, Answers *answers, Error *error) {
     if (status == STATUS_BAD_INPUT)
         error_add_context(error, "%s is damaged, or not a results file of ufmsweep", source);
     TRY(status);
-    TRY(variants_group(&answers->study, &answers->study.arena, &answers->variants, error));
+    TRY(setting_list_make(&answers->study, &answers->study.arena, &answers->setting_list, error));
     return rank_datasets(answers, error);
 }
 
@@ -46,7 +46,7 @@ void answers_free(Answers *answers) {
 }
 
 static void add_up(Answer *answer) {
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     TestScore total = {.networks = winner ? winner->errors[MEASURE_TEST].mean : NAN};
     for (const TestScore *score = answer->scores; score < answer->scores + answer->dataset->n; score++) {
         total.average += score->average;
@@ -59,7 +59,7 @@ static void add_up(Answer *answer) {
 
 Status answer_advise(Answers *answers, Answer *answer, Error *error) {
     Study *study = &answers->study;
-    const Entrant *winner = answer->ranking.winner;
+    const RatedSetting *winner = answer->ranking.winner;
     int n = answer->dataset->n;
     if (!(answer->scores = ARENA_NEW(&study->arena, TestScore, n)))
         return NO_MEMORY(error);
@@ -68,7 +68,7 @@ Status answer_advise(Answers *answers, Answer *answer, Error *error) {
             (TestScore){NAN, NAN, NAN, NAN, answer->dataset->covariance[target * n + target]};
         if (winner)
             answer->scores[target].networks =
-                variant_entrant(study, entrant_part(winner, target), target).errors[MEASURE_TEST].mean;
+                setting_rate(study, rated_part(winner, target), target).errors[MEASURE_TEST].mean;
     }
     add_up(answer);
     return advice_make(study, &answer->ranking, &study->arena, &answer->advice, error);
