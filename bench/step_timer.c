@@ -122,7 +122,8 @@ static Status read_data(Timer *timer, const char *path, Error *error) {
 
 static Status create_pack(Timer *timer, Error *error) {
     int count = timer->spec.member_count;
-    Shape shape = {timer->spec.architecture, timer->spec.input_count, timer->member.outputs};
+    Shape shape = {timer->spec.architecture, timer->spec.input_count, timer->member.outputs,
+                   timer->spec.embedded};
     timer->spec.members = timer->members = calloc(count, sizeof *timer->members);
     timer->weights = calloc(shape_parameter_count(&shape), sizeof(float));
     timer->diverged_at = calloc(count, sizeof(int64_t));

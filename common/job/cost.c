@@ -49,7 +49,8 @@ static double error_map_work(const Job *job, const DatasetInfo *dataset) {
 
 JobCost job_cost(const Job *job, JobContext context) {
     const DatasetInfo *dataset = context.dataset;
-    Shape shape = {*context.architecture, dataset->schema.feature_count, dataset->schema.target_names.count};
+    Shape shape = {*context.architecture, dataset->schema.feature_count, dataset->schema.target_names.count,
+                   .embedded = 0};
     RowCost row = shape.architecture.kind == ARCHITECTURE_RESNET18
                       ? resnet_row_cost(&shape, dataset->images.resized)
                       : mlp_row_cost(&shape);

@@ -39,7 +39,7 @@ static inline int job_first_target(const Job *job) {
 
 static inline Shape job_shape(const Job *job, JobContext context) {
     return (Shape){*context.architecture, context.dataset->schema.feature_count,
-                   job_outputs(job, context.dataset)};
+                   job_outputs(job, context.dataset), .embedded = 0};
 }
 
 // An init file of a ResNet may have a last layer of another size, which the job then draws from its seed.

@@ -1,11 +1,20 @@
 #include "common/network/shape.h"
 
+EmbeddingLayer shape_embedding(const Shape *shape) {
+    size_t waves = (size_t)EMBEDDING_WAVES * shape->embedded;
+    return (EmbeddingLayer){.inputs = shape->embedded,
+                            .frequency_at = 0,
+                            .phase_at = waves,
+                            .mix_at = 2 * waves,
+                            .end = (size_t)EMBEDDING_PARAMETERS * shape->embedded};
+}
+
 Layer shape_layer(const Shape *shape, int index) {
     const Architecture *architecture = &shape->architecture;
     if (architecture->kind == ARCHITECTURE_RESNET18)
         return resnet_head(shape->outputs);
-    Layer layer = {.outputs = shape->inputs};
-    size_t end = 0;
+    Layer layer = {.outputs = EMBEDDING_FEATURES * shape->embedded + shape->inputs};
+    size_t end = shape_embedding(shape).end;
     for (int i = 0; i <= index; i++) {
         layer.inputs = layer.outputs;
         layer.outputs = i < architecture->depth ? architecture->widths[i] : shape->outputs;

@@ -15,8 +15,9 @@ typedef enum { LOSS_SUM, LOSS_MEAN } Loss;
 typedef enum { PENALTY_WEIGHTS, PENALTY_FEATURES } Penalty;
 typedef enum { PRECISION_FP32, PRECISION_TF32, PRECISION_BF16 } Precision;
 typedef enum { DEVICE_CPU, DEVICE_CUDA } DeviceKind;
-typedef enum { OPTIMIZER_SGD, OPTIMIZER_ADAM, OPTIMIZER_ADAMW } Optimizer;
+typedef enum { OPTIMIZER_SGD, OPTIMIZER_ADAM, OPTIMIZER_ADAMW, OPTIMIZER_MUON } Optimizer;
 typedef enum { ACTIVATION_RELU, ACTIVATION_SILU, ACTIVATION_GELU, ACTIVATION_TANH } Activation;
+typedef enum { EMBEDDING_NONE, EMBEDDING_PERIODIC } Embedding;
 
 // A dataset has only the first two. Validation rows are a stretch of its training rows that a job holds out.
 typedef enum { SPLIT_TRAIN, SPLIT_TEST, SPLIT_VALIDATION, SPLIT_COUNT } Split;
@@ -27,7 +28,8 @@ typedef struct {
     int first, count;
 } RowRange;
 
-// How many numbers an optimiser keeps for each parameter: SGD's velocity, or Adam's two moments.
+// How many numbers an optimiser keeps for each parameter: SGD's velocity, or Adam's two moments. Muon
+// has Adam's for the parameters that it leaves to AdamW, and for the others its velocity and a zero.
 enum { MAX_OPTIMIZER_SLOTS = 2 };
 
 HOST_AND_DEVICE static inline int optimizer_slots(Optimizer optimizer, double momentum) {

@@ -14,6 +14,7 @@ static const double CLEAR_WIN = 0.95;
 typedef struct {
     int widths[MAX_DEPTH];
     int members, inputs, outputs, batch_size, last_batch_size, precision, activation, optimizer, slots, clips;
+    int embedded;
 } PackShape;
 
 struct KnownShape {
@@ -34,7 +35,8 @@ static Status find_shape(Device *device, const PackSpec *spec, KnownShape **know
                        spec->activation,
                        spec->optimizer,
                        pack_slots(spec),
-                       pack_clips(spec)};
+                       pack_clips(spec),
+                       spec->embedded};
     memcpy(shape.widths, spec->architecture.widths, sizeof(int) * spec->architecture.depth);
     for (*known = device->known_shapes; *known; *known = (*known)->next)
         if (memcmp(&(*known)->shape, &shape, sizeof shape) == 0)

@@ -77,6 +77,7 @@ HOST_AND_DEVICE static inline float updated(const UpdateRule *rule, float decay,
     case OPTIMIZER_ADAM:
         return value - adam_step(rule, decayed, slots);
     case OPTIMIZER_ADAMW:
+    case OPTIMIZER_MUON: // for the parameters that muon.h leaves
         return value - multiply_add(rule->rate * decay, value, adam_step(rule, gradient, slots));
     }
     return value;

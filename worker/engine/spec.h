@@ -12,13 +12,14 @@
 typedef struct {
     int outputs;
     bool shuffle;
-    const float *inputs[SPLIT_COUNT];  // [rows][input_count]; members may share an array
-    const float *targets[SPLIT_COUNT]; // [rows][outputs], as trained on; likewise
-    const double *error_map;           // [outputs][outputs]: turns a residual into reported units; or NULL
-    uint64_t seed;                     // of the row order
+    const float *inputs[SPLIT_COUNT];      // [rows][input_count]; members may share an array
+    const float *targets[SPLIT_COUNT];     // [rows][outputs], as trained on; likewise. NaN is unknown.
+    const float *row_weights[SPLIT_COUNT]; // [rows], by which a row's loss and errors are multiplied; or NULL
+    const double *error_map; // [outputs][outputs]: turns a residual into reported units; or NULL
+    uint64_t seed;           // of the row order
     float learning_rate;
     float momentum;               // SGD's
-    double beta1, beta2, epsilon; // Adam's; the betas are below 1
+    double beta1, beta2, epsilon; // Adam's, also under Muon; the betas are below 1
     float clip_norm;              // 0 for no clipping
     float weight_decay;  // on every parameter, or on the last weight matrix alone under PENALTY_FEATURES
     float feature_decay; // read under PENALTY_FEATURES only
@@ -51,10 +52,11 @@ typedef struct {
     const MemberSpec *members;
     Images images;    // of a ResNet, whose packs have one member
     const char *path; // that a resumed pack had, and keeps if the device still trusts it; or NULL
+    int embedded;     // as in a Shape
 } PackSpec;
 
 static inline Shape member_shape(const PackSpec *spec, int member) {
-    Shape shape = {spec->architecture, spec->input_count, spec->members[member].outputs};
+    Shape shape = {spec->architecture, spec->input_count, spec->members[member].outputs, spec->embedded};
     return shape;
 }
 
@@ -67,6 +69,11 @@ static inline int widest_output(const PackSpec *spec) {
     for (int m = 0; m < spec->member_count; m++)
         widest = MAX(widest, spec->members[m].outputs);
     return widest;
+}
+
+static inline Shape widest_shape(const PackSpec *spec) {
+    Shape shape = {spec->architecture, spec->input_count, widest_output(spec), spec->embedded};
+    return shape;
 }
 
 static inline int member_slots(const PackSpec *spec, int member) {

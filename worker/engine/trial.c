@@ -82,7 +82,7 @@ static Status set_up(Trial *trial, const PackSpec *like, int draw, Error *error)
     trial->watched.members = members + like->member_count;
     trial->watched.member_count = MIN(like->member_count, WATCHED);
     // The last layer comes last, so the widest member's weights serve any member.
-    Shape shape = {like->architecture, like->input_count, widest_output(like)};
+    Shape shape = widest_shape(like);
     for (int i = 0; i < trial->watched.member_count; i++) {
         members[like->member_count + i] = members[watched_member(like, i)];
         trial->starts[i] = ARENA_NEW(&trial->arena, float, shape_parameter_count(&shape));

@@ -36,8 +36,30 @@ static void draw_unit(uint64_t seed, int index, float *state) {
     }
 }
 
+// The sum of twelve uniform values is close to normal, and needs no libm.
+static void draw_nearly_normal(uint64_t seed, int tensor, double deviation, size_t count, float *values) {
+    enum { TERMS = 12 };
+    uint64_t key = random_key(seed, RANDOM_WEIGHTS, (uint64_t)tensor);
+    for (size_t i = 0; i < count; i++) {
+        double sum = 0;
+        for (size_t term = 0; term < TERMS; term++)
+            sum += random_signed_unit(key, i * TERMS + term);
+        values[i] = (float)(deviation * sum / 2);
+    }
+}
+
+static void draw_embedding(EmbeddingLayer layer, uint64_t seed, float scale, float *weights) {
+    enum { FREQUENCIES = 2 * (MAX_DEPTH + 1), PHASES, MIX }; // streams beyond those of any linear layer
+    size_t waves = (size_t)EMBEDDING_WAVES * layer.inputs;
+    draw_nearly_normal(seed, FREQUENCIES, scale, waves, weights + layer.frequency_at);
+    draw_uniform(seed, PHASES, (float)M_PI, waves, weights + layer.phase_at);
+    draw_uniform(seed, MIX, (float)(1 / sqrt(EMBEDDING_WAVES)), EMBEDDING_FEATURES * waves,
+                 weights + layer.mix_at);
+}
+
 void draw_initial_weights(const Shape *shape, uint64_t seed, float *weights) {
     if (shape->architecture.kind == ARCHITECTURE_MLP) {
+        draw_embedding(shape_embedding(shape), seed, 1, weights);
         for (int i = 0; i <= shape->architecture.depth; i++)
             draw_linear(shape_layer(shape, i), seed, i, weights);
         return;

@@ -13,13 +13,13 @@ static Status streams_are_pinned(Error *error) {
     for (int i = 0; i < COUNT_OF(first_rows); i++)
         CHECK(row_order_at(&order, i) == first_rows[i], error);
     float weights[7];
-    draw_initial_weights(&(Shape){{1, {1}, ARCHITECTURE_MLP}, 4, 1}, 7, weights);
+    draw_initial_weights(&(Shape){{1, {1}, ARCHITECTURE_MLP}, 4, 1, 0}, 7, weights);
     CHECK(weights[0] == 0x1.c95c0cp-2f && weights[6] == -0x1.904224p-1f, error);
     return STATUS_OK;
 }
 
 static Status hidden_layers_ignore_the_outputs(Error *error) {
-    Shape one = {{2, {5, 4}, ARCHITECTURE_MLP}, 3, 1}, three = {{2, {5, 4}, ARCHITECTURE_MLP}, 3, 3};
+    Shape one = {{2, {5, 4}, ARCHITECTURE_MLP}, 3, 1, 0}, three = {{2, {5, 4}, ARCHITECTURE_MLP}, 3, 3, 0};
     float of_one[64], of_three[64];
     draw_initial_weights(&one, 1, of_one);
     draw_initial_weights(&three, 1, of_three);
@@ -31,7 +31,7 @@ static Status hidden_layers_ignore_the_outputs(Error *error) {
 static Status weights_fill_their_range(Error *error) {
     enum { INPUTS = 100, WIDTH = 100, COUNT = INPUTS * WIDTH };
     static float weights[COUNT + 2 * WIDTH + 1];
-    draw_initial_weights(&(Shape){{1, {WIDTH}, ARCHITECTURE_MLP}, INPUTS, 1}, 0, weights);
+    draw_initial_weights(&(Shape){{1, {WIDTH}, ARCHITECTURE_MLP}, INPUTS, 1, 0}, 0, weights);
     double sum = 0, squares = 0;
     for (int i = 0; i < COUNT; i++) {
         CHECK(fabsf(weights[i]) <= 0.1f, error);

@@ -11,7 +11,7 @@ static size_t weight_count(const Layer *layer) {
 }
 
 MlpLayout mlp_layout(const PackSpec *spec, int outputs) {
-    Shape shape = {spec->architecture, spec->input_count, outputs};
+    Shape shape = {spec->architecture, spec->input_count, outputs, spec->embedded};
     MlpLayout layout = {.layer_count = spec->architecture.depth + 1};
     size_t end = 0;
     for (int i = 0; i < layout.layer_count; i++) {

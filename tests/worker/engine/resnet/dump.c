@@ -72,7 +72,7 @@ static Status dump_case(Device *device, int index, Case *problem, Pack **pack, E
 static Status dump_forward(Device *device, const int *numbers, Case *problem, Pack **pack, Error *error) {
     int rows = numbers[0], outputs = numbers[5];
     Images images = {{NULL}, {numbers[1], numbers[2]}, .resized = {numbers[3], numbers[4]}};
-    size_t count = shape_parameter_count(&(Shape){RESNET18, 0, outputs});
+    size_t count = shape_parameter_count(&(Shape){RESNET18, .outputs = outputs});
     size_t bytes = rows * image_bytes(images.stored), values = (size_t)rows * outputs;
     images.pixels[SPLIT_TRAIN] = problem->pixels = malloc(bytes);
     problem->start = calloc(count + values, sizeof(float));

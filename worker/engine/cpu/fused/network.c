@@ -113,7 +113,7 @@ static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
 }
 
 static void choose_sizes(Network *network, const PackSpec *spec) {
-    Shape shape = {spec->architecture, spec->input_count, widest_output(spec)};
+    Shape shape = widest_shape(spec);
     for (int i = 0; i <= network->depth; i++) {
         Layer layer = shape_layer(&shape, i);
         network->layers[i].inputs = layer.inputs;
