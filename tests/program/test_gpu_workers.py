@@ -105,6 +105,39 @@ def test_a_step_in_bf16_moves_what_its_design_says():
     assert (24 * weights + 100 * activations) / 1e6 < megabytes["tf32"] <= 10
 
 
+def counted_run(lab, out, *words):
+    """Runs the sweep on the graph path, and returns the counts of its one trainer."""
+    counts = lab.folder / f"{out}.json"
+    lab.run(*words, out=out, env=gpus(counts=counts) | {"UFMSWEEP_GPU_PATH": "graph"})
+    return json.loads(counts.read_text())
+
+
+def test_an_epoch_under_stop_validation_waits_twice_and_fetches_no_weights(lab):
+    lab.sweep(seed=[0, 1], validation=0.25, stop="validation", batch_size=72)
+    # The curves of both runs have the same number of points.
+    short, long = (counted_run(lab, f"to-{epochs}", "--set", f"epochs={epochs}") for epochs in (11, 12))
+    assert list(lab.results("to-12")["jobs/kept_epoch"]) == [12, 12]
+    assert long["waits"] - short["waits"] == 2
+    divergence_and_errors = 2 * (8 + 3 * 8)
+    assert long["downloaded_bytes"] - short["downloaded_bytes"] == divergence_and_errors
+
+
+def test_members_that_stop_early_keep_the_cpus_epochs_at_a_cost_in_proportion_to_their_number(lab):
+    grid = {"validation": 0.25, "stop": "validation", "patience": 1, "learning_rate": 0.3, "epochs": 4}
+    blocks = []
+    for members in (2, 4, 6):  # they differ too little to stop at different epochs
+        lab.sweep(**grid | {"learning_rate": 3, "weight_decay": [1e-9 * (i + 1) for i in range(members)]})
+        blocks.append(counted_run(lab, f"of-{members}")["blocks"])
+    assert all(lab.results("of-6")["jobs/kept_epoch"] == 0), "each went back to its best weights"
+    assert blocks[2] - blocks[1] == blocks[1] - blocks[0]
+
+    lab.sweep(**grid | {"epochs": 14, "task": "[multi, single]", "seed": [0, 1]})
+    lab.run(env=gpus())
+    assert_close_to_cpu(lab)
+    kept = lab.results()["jobs/kept_epoch"]
+    assert len(set(kept)) > 2 and list(kept) == list(lab.results("cpu")["jobs/kept_epoch"])
+
+
 def test_a_cuda_error_ends_that_trainer_only(lab):
     lab.sweep(seed=[0, 1], epochs=1)
     result = lab.run(env=gpus(fail_upload=TRAINING_INPUT_BYTES, fail_once=lab.folder / "failed"))

@@ -66,6 +66,13 @@ Status pack_fastest_size(Device *device, const PackSpec *spec, int *members, Err
 Status pack_set_state(Pack *pack, int member, const float *weights, const float *slots, Error *error);
 Status pack_get_state(Pack *pack, int member, float *weights, float *slots, Error *error);
 
+// A pack can keep a second copy of each member's weights, such as its best so far, where it trains. Keeping
+// them converts nothing and does not wait for a GPU. Make room first; STATUS_NO_MEMORY invites a smaller
+// pack.
+Status pack_make_room_to_keep(Pack *pack, Error *error);
+void pack_keep_weights(Pack *pack, const bool *chosen_members);
+Status pack_get_kept_weights(Pack *pack, int member, float *weights, Error *error);
+
 enum { NOT_DIVERGED = -1 };
 
 // Takes steps [first_step, first_step + step_count), which may begin and end inside an epoch; the bits do not
@@ -76,6 +83,9 @@ Status pack_train(Pack *pack, int64_t first_step, int64_t step_count, int64_t *d
 // A full pass. squared_errors[member * stride + output] becomes the sum over the split's rows of
 // (error_map × (prediction − target))[output]², and NaN if any weight of that member is not finite.
 Status pack_evaluate(Pack *pack, Split split, int stride, double *squared_errors, Error *error);
+
+// The same for one member, into squared_errors[output].
+Status pack_evaluate_member(Pack *pack, int member, Split split, double *squared_errors, Error *error);
 
 // Predictions [count][outputs] and last hidden layer [count][width] for some rows. Either may be NULL.
 Status pack_forward(Pack *pack, int member, Split split, int first_row, int count, float *predictions,

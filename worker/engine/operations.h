@@ -88,9 +88,11 @@ typedef struct {
     Status (*allocate)(void *context, size_t bytes, void **memory, Error *error);
     void (*release)(void *context, void *memory);
     void (*clear)(void *context, void *memory, size_t bytes);
+    // Between two arrays that do not overlap.
+    void (*copy)(void *context, void *to, const void *from, size_t bytes);
     // `host` may be reused as soon as this returns.
     void (*upload)(void *context, void *memory, const void *host, size_t bytes);
-    // Waits for all earlier operations.
+    // Waits for all earlier operations, as an upload may.
     Status (*download)(void *context, void *host, const void *memory, size_t bytes, Error *error);
 
     // Fills the batch's inputs and targets.

@@ -67,6 +67,25 @@ Status pack_get_state(Pack *pack, int member, float *weights, float *slots, Erro
     return pack->path->get_state(pack->self, member, weights, slots, error);
 }
 
+Status pack_make_room_to_keep(Pack *pack, Error *error) {
+    return pack->path->make_room_to_keep(pack->self, error);
+}
+
+// Neighbours take one copy between them.
+void pack_keep_weights(Pack *pack, const bool *chosen_members) {
+    for (int first = 0, end = 0; first < pack->spec.member_count; first = end + 1) {
+        end = first;
+        while (end < pack->spec.member_count && chosen_members[end])
+            end++;
+        if (end > first)
+            pack->path->keep_weights(pack->self, first, end - first);
+    }
+}
+
+Status pack_get_kept_weights(Pack *pack, int member, float *weights, Error *error) {
+    return pack->path->get_kept_weights(pack->self, member, weights, error);
+}
+
 Status pack_train(Pack *pack, int64_t first_step, int64_t step_count, int64_t *diverged_at, Error *error) {
     FloatMode before = flush_denormals();
     Status status = pack->path->train(pack->self, first_step, step_count, diverged_at, error);
@@ -74,11 +93,21 @@ Status pack_train(Pack *pack, int64_t first_step, int64_t step_count, int64_t *d
     return status;
 }
 
-Status pack_evaluate(Pack *pack, Split split, int stride, double *squared_errors, Error *error) {
+static Status evaluate(Pack *pack, int first_member, int count, Split split, int stride,
+                       double *squared_errors, Error *error) {
     FloatMode before = flush_denormals();
-    Status status = pack->path->evaluate(pack->self, split, stride, squared_errors, error);
+    Status status =
+        pack->path->evaluate(pack->self, first_member, count, split, stride, squared_errors, error);
     set_float_mode(before);
     return status;
+}
+
+Status pack_evaluate(Pack *pack, Split split, int stride, double *squared_errors, Error *error) {
+    return evaluate(pack, 0, pack->spec.member_count, split, stride, squared_errors, error);
+}
+
+Status pack_evaluate_member(Pack *pack, int member, Split split, double *squared_errors, Error *error) {
+    return evaluate(pack, member, 1, split, 0, squared_errors, error);
 }
 
 Status pack_forward(Pack *pack, int member, Split split, int first_row, int count, float *predictions,

@@ -15,8 +15,12 @@ typedef struct {
     void (*destroy)(void *self);
     Status (*set_state)(void *self, int member, const float *weights, const float *slots, Error *error);
     Status (*get_state)(void *self, int member, float *weights, float *slots, Error *error);
+    Status (*make_room_to_keep)(void *self, Error *error);
+    void (*keep_weights)(void *self, int first_member, int count);
+    Status (*get_kept_weights)(void *self, int member, float *weights, Error *error);
     Status (*train)(void *self, int64_t first_step, int64_t step_count, int64_t *diverged_at, Error *error);
-    Status (*evaluate)(void *self, Split split, int stride, double *squared_errors, Error *error);
+    Status (*evaluate)(void *self, int first_member, int count, Split split, int stride,
+                       double *squared_errors, Error *error);
     Status (*forward)(void *self, int member, Split split, int first_row, int count, float *predictions,
                       float *features, Error *error);
     Status (*set_threads)(void *self, int count, Error *error);  // optional

@@ -19,7 +19,10 @@ typedef struct {
     PackModel model;
     Batch batch; // its rows are the capacity
     double *error_sums;
-    void *staging; // on the host, for anything that is padded on the back end
+    Tensor kept;            // a second copy of the parameters' values, once room has been made for it
+    int64_t *none_diverged; // [members]: copying this resets diverged_at, where an upload would wait
+    int64_t counted_step;   // what the back end's counter will hold once the operations so far have run
+    void *staging;          // on the host, for anything that is padded on the back end
     void *recordings[BATCH_SIZES];
 } Plain;
 
@@ -75,6 +78,20 @@ static Status wait_for_backend(Plain *plain, Error *error) {
     return plain->operations->download(plain->context, &step, plain->pack.step, sizeof step, error);
 }
 
+static Status create_divergence_notes(Plain *plain, Error *error) {
+    size_t bytes = sizeof(int64_t) * plain->spec->member_count;
+    TRY(memory_allocate(&plain->memory, bytes, (void **)&plain->pack.diverged_at, error));
+    TRY(memory_allocate(&plain->memory, bytes, (void **)&plain->none_diverged, error));
+    int64_t *none = malloc(bytes);
+    if (!none)
+        return NO_MEMORY(error);
+    for (int m = 0; m < plain->spec->member_count; m++)
+        none[m] = NOT_DIVERGED;
+    plain->operations->upload(plain->context, plain->none_diverged, none, bytes);
+    free(none);
+    return STATUS_OK;
+}
+
 static Status build(Plain *plain, Error *error) {
     Memory *memory = &plain->memory;
     DevicePack *pack = &plain->pack;
@@ -85,8 +102,7 @@ static Status build(Plain *plain, Error *error) {
                         error));
     TRY(memory_allocate(memory, sizeof(int64_t), (void **)&pack->step, error));
     plain->operations->clear(plain->context, pack->step, sizeof(int64_t));
-    TRY(memory_allocate(memory, sizeof(int64_t) * pack->spec.member_count, (void **)&pack->diverged_at,
-                        error));
+    TRY(create_divergence_notes(plain, error));
     TRY(memory_allocate(memory, error_sums_bytes(plain), (void **)&plain->error_sums, error));
     TRY(create_batch(plain, error));
     TRY(pack_model_create(&plain->model, memory, plain->spec, pack, error));
@@ -186,6 +202,25 @@ static Status get_state(void *self, int member, float *weights, float *slots, Er
     return fetch_parameters(plain, plain->model.parameters->values, member, weights, error);
 }
 
+static Status make_room_to_keep(void *self, Error *error) {
+    Plain *plain = self;
+    plain->kept.stride = plain->model.parameters->values.stride;
+    size_t bytes = tensor_bytes(plain->kept, plain->spec->member_count * plain->kept.stride);
+    return memory_allocate(&plain->memory, bytes, &plain->kept.data, error);
+}
+
+static void keep_weights(void *self, int first_member, int count) {
+    Plain *plain = self;
+    Tensor values = plain->model.parameters->values;
+    plain->operations->copy(plain->context, tensor_of(plain->kept, first_member),
+                            tensor_of(values, first_member), tensor_bytes(values, count * values.stride));
+}
+
+static Status get_kept_weights(void *self, int member, float *weights, Error *error) {
+    Plain *plain = self;
+    return fetch_parameters(plain, plain->kept, member, weights, error);
+}
+
 static Batch batch_of(const Plain *plain, Split split, int first_row, int rows) {
     Batch batch = plain->batch;
     batch.split = split;
@@ -236,12 +271,9 @@ static Status create_for_chip(void *backend, const PackSpec *spec, void **self, 
     return create(&in_float32, spec, self, error);
 }
 
-static void reset_divergence(Plain *plain, int64_t *diverged_at) {
-    int members = plain->spec->member_count;
-    for (int m = 0; m < members; m++)
-        diverged_at[m] = NOT_DIVERGED;
-    plain->operations->upload(plain->context, plain->pack.diverged_at, diverged_at,
-                              members * sizeof(int64_t));
+static void reset_divergence(Plain *plain) {
+    plain->operations->copy(plain->context, plain->pack.diverged_at, plain->none_diverged,
+                            plain->spec->member_count * sizeof(int64_t));
 }
 
 static Status fetch_divergence(Plain *plain, int64_t *diverged_at, Error *error) {
@@ -251,8 +283,10 @@ static Status fetch_divergence(Plain *plain, int64_t *diverged_at, Error *error)
 
 static Status train(void *self, int64_t first_step, int64_t step_count, int64_t *diverged_at, Error *error) {
     Plain *plain = self;
-    reset_divergence(plain, diverged_at);
-    plain->operations->upload(plain->context, plain->pack.step, &first_step, sizeof first_step);
+    reset_divergence(plain);
+    if (plain->counted_step != first_step)
+        plain->operations->upload(plain->context, plain->pack.step, &first_step, sizeof first_step);
+    plain->counted_step = first_step + step_count;
     for (int64_t step = first_step; step < first_step + step_count; step++) {
         void *recording = plain->recordings[batch_size_at(plain->spec, step)];
         if (recording)
@@ -266,28 +300,40 @@ static Status train(void *self, int64_t first_step, int64_t step_count, int64_t 
 static Status train_on_chip(void *self, int64_t first_step, int64_t step_count, int64_t *diverged_at,
                             Error *error) {
     Plain *plain = self;
-    reset_divergence(plain, diverged_at);
+    reset_divergence(plain);
     plain->operations->train_on_chip(plain->context, &plain->pack, &plain->model.mlp.layout,
                                      plain->model.parameters, first_step, step_count);
     return fetch_divergence(plain, diverged_at, error);
 }
 
-static Status evaluate(void *self, Split split, int stride, double *squared_errors, Error *error) {
+// Its members use the batch, and any other room that only a pass needs, from the start.
+static DevicePack part_of_pack(const Plain *plain, int first_member, int count) {
+    DevicePack part = plain->pack;
+    part.spec.members += first_member;
+    part.spec.member_count = count;
+    return part;
+}
+
+static Status evaluate(void *self, int first_member, int count, Split split, int stride,
+                       double *squared_errors, Error *error) {
     Plain *plain = self;
-    const DevicePack *pack = &plain->pack;
-    plain->operations->clear(plain->context, plain->error_sums, error_sums_bytes(plain));
+    DevicePack part = part_of_pack(plain, first_member, count);
+    size_t bytes = sizeof(double) * count * part.outputs;
+    plain->operations->clear(plain->context, plain->error_sums, bytes);
     for (int row = 0, rows = plain->spec->rows[split]; row < rows; row += plain->batch.rows) {
         Batch batch = batch_of(plain, split, row, rows - row);
-        plain->operations->gather(plain->context, pack, &batch);
-        pack_model_forward(&plain->model, pack, 0, &batch, 0);
-        plain->operations->add_errors(plain->context, pack, &batch, plain->error_sums);
+        plain->operations->gather(plain->context, &part, &batch);
+        pack_model_forward(&plain->model, &part, first_member, &batch, 0);
+        plain->operations->add_errors(plain->context, &part, &batch, plain->error_sums);
     }
-    plain->operations->flag_non_finite(plain->context, pack, plain->model.parameters, plain->error_sums);
+    Parameters parameters = *plain->model.parameters;
+    parameters.values = tensor_from(parameters.values, first_member * parameters.values.stride);
+    plain->operations->flag_non_finite(plain->context, &part, &parameters, plain->error_sums);
     double *sums = plain->staging;
-    TRY(plain->operations->download(plain->context, sums, plain->error_sums, error_sums_bytes(plain), error));
-    for (int m = 0; m < plain->spec->member_count; m++)
-        memcpy(squared_errors + (size_t)m * stride, sums + (size_t)m * pack->outputs,
-               plain->spec->members[m].outputs * sizeof(double));
+    TRY(plain->operations->download(plain->context, sums, plain->error_sums, bytes, error));
+    for (int m = 0; m < count; m++)
+        memcpy(squared_errors + (size_t)m * stride, sums + (size_t)m * part.outputs,
+               plain->spec->members[first_member + m].outputs * sizeof(double));
     return STATUS_OK;
 }
 
@@ -314,9 +360,7 @@ static Status fetch_features(Plain *plain, size_t count, float *features, Error 
 static Status forward(void *self, int member, Split split, int first_row, int count, float *predictions,
                       float *features, Error *error) {
     Plain *plain = self;
-    DevicePack alone = plain->pack;
-    alone.spec.members += member;
-    alone.spec.member_count = 1;
+    DevicePack alone = part_of_pack(plain, member, 1);
     Shape shape = member_shape(plain->spec, member);
     size_t width = shape_feature_count(&shape);
     for (int done = 0; done < count; done += plain->batch.rows) {
@@ -353,7 +397,8 @@ static bool fits_on_chip(const void *opaque_backend, const PackSpec *spec) {
 
 #define SHARED_BY_ALL_PATHS                                                                                  \
     .destroy = destroy, .set_state = set_state, .get_state = get_state, .evaluate = evaluate,                \
-    .forward = forward
+    .forward = forward, .make_room_to_keep = make_room_to_keep, .keep_weights = keep_weights,                \
+    .get_kept_weights = get_kept_weights
 
 const Path plain_path = {.name = "plain",
                          .rounds_as_plain = true,

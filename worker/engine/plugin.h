@@ -5,7 +5,7 @@
 #include "worker/engine/operations.h"
 
 // Raise this with any change to a struct or a function that crosses into the plug-in.
-enum { PLUGIN_ABI_VERSION = 5 };
+enum { PLUGIN_ABI_VERSION = 6 };
 
 #define PLUGIN_FILE "libufmsweep-cuda.so"
 #define PLUGIN_SYMBOL "ufmsweep_plugin"

@@ -55,6 +55,9 @@ Status checkpoint_load(PackRun *run, int position, Error *error) {
 
 Status checkpoint_fetch(PackRun *run, int position, TrainingState *state, Error *error) {
     pack_run_send_progress(run);
+    if (run->best_is_in_pack[position])
+        TRY(pack_get_kept_weights(run->pack, position, run->members[position].best.weights, error));
+    run->best_is_in_pack[position] = false;
     *state = member_state(&run->members[position], run->step, run->weights, run->slots);
     state->choice = run->choice;
     return pack_get_state(run->pack, position, state->weights, state->slots, error);

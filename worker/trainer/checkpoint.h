@@ -11,7 +11,8 @@ void checkpoint_recall_choice(PackRun *run);
 // model, is retired.
 Status checkpoint_load(PackRun *run, int position, Error *error);
 
-// The state lies in the run's own arrays, until the next call.
+// The state lies in the run's own arrays, until the next call. Only this brings the member's best weights
+// up to date.
 Status checkpoint_fetch(PackRun *run, int position, TrainingState *state, Error *error);
 
 // Of all unfinished members.

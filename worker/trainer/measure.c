@@ -10,13 +10,8 @@
 
 static const double LONG_PASS_SECONDS = 2;
 
-// Either all members of a pack do, or none.
-static bool keeps_best(const PackRun *run) {
-    return run->members[0].best.weights;
-}
-
 int64_t measure_next_epoch(const PackRun *run, int64_t epoch) {
-    return MIN(keeps_best(run) ? epoch : curve_epoch_from(epoch), run->last_epoch);
+    return MIN(pack_run_keeps_best(run) ? epoch : curve_epoch_from(epoch), run->last_epoch);
 }
 
 Status record_divergence(PackRun *run, Member *member, int64_t step, const char *what, Error *error) {
@@ -54,6 +49,14 @@ static Status evaluate(PackRun *run, Split first, Split last, Error *error) {
     return STATUS_OK;
 }
 
+static Status evaluate_member(PackRun *run, int position, Split first, Split last, Error *error) {
+    size_t own = (size_t)position * run->workload->samples->target_count;
+    for (Split split = first; split <= last; split++)
+        if (run->spec.rows[split] > 0)
+            TRY(pack_evaluate_member(run->pack, position, split, run->errors[split] + own, error));
+    return STATUS_OK;
+}
+
 static double output_error(const PackRun *run, Split split, int position, int output) {
     double sum = run->errors[split][position * run->workload->samples->target_count + output];
     return run->spec.rows[split] ? sum / run->spec.rows[split] : NAN;
@@ -67,14 +70,18 @@ static double member_error(const PackRun *run, Split split, int position) {
 }
 
 // Any first error counts, so that there always are weights to keep.
-static Status keep_if_best(PackRun *run, int position, int64_t epoch, Error *error) {
-    BestEpoch *best = &run->members[position].best;
-    double validation = member_error(run, SPLIT_VALIDATION, position);
-    if (epoch > 0 && !(validation < best->error))
-        return STATUS_OK;
-    best->epoch = (int)epoch;
-    best->error = fmin(validation, INFINITY);
-    return pack_get_state(run->pack, position, best->weights, NULL, error);
+static void keep_best_weights(PackRun *run, int64_t epoch) {
+    for (int i = 0; i < run->count; i++) {
+        BestEpoch *best = &run->members[i].best;
+        double validation = member_error(run, SPLIT_VALIDATION, i);
+        run->improved[i] = !run->members[i].finished && (epoch == 0 || validation < best->error);
+        if (!run->improved[i])
+            continue;
+        best->epoch = (int)epoch;
+        best->error = fmin(validation, INFINITY);
+        run->best_is_in_pack[i] = true;
+    }
+    pack_keep_weights(run->pack, run->improved);
 }
 
 static bool is_out_of_patience(const Member *member, int64_t epoch) {
@@ -113,7 +120,7 @@ static Status go_back_to_best(PackRun *run, int position, int64_t epoch, Error *
     if (!best->weights || best->epoch == epoch)
         return STATUS_OK;
     TRY(pack_set_state(run->pack, position, best->weights, NULL, error));
-    return evaluate(run, SPLIT_TRAIN, SPLIT_VALIDATION, error);
+    return evaluate_member(run, position, SPLIT_TRAIN, SPLIT_VALIDATION, error);
 }
 
 static void describe_outcome(const PackRun *run, int position, int64_t epoch, Outcome *outcome) {
@@ -164,11 +171,6 @@ static Status finish_members(PackRun *run, int64_t epoch, Error *error) {
     return STATUS_OK;
 }
 
-static bool takes_point(const PackRun *run, const Member *member, int64_t epoch) {
-    return !member->finished && (epoch == curve_epoch_from(epoch) || epoch == run->last_epoch ||
-                                 is_out_of_patience(member, epoch));
-}
-
 static Status add_point(PackRun *run, int position, int64_t epoch, Error *error) {
     Member *member = &run->members[position];
     CurvePoint *point = &member->curve.points[member->curve.count++];
@@ -180,20 +182,25 @@ static Status add_point(PackRun *run, int position, int64_t epoch, Error *error)
                : record_divergence(run, member, run->step, "a weight or the training error was", error);
 }
 
+// Every member's curve has a point at the same few epochs. One that runs out of patience between them gets a
+// last point, from a pass of its own: a pass of the whole pack for each would cost the square of its size.
 Status measure_epoch(PackRun *run, int64_t epoch, Error *error) {
-    bool any_point = false;
     TRY(prepare_for_pass(run, error));
     TRY(evaluate(run, SPLIT_VALIDATION, SPLIT_VALIDATION, error));
+    if (pack_run_keeps_best(run))
+        keep_best_weights(run, epoch);
+    bool all_take_point = epoch == curve_epoch_from(epoch) || epoch == run->last_epoch;
+    if (all_take_point)
+        TRY(evaluate(run, SPLIT_TRAIN, SPLIT_TEST, error));
+    bool any_point = false;
     for (int i = 0; i < run->count; i++) {
-        if (keeps_best(run) && !run->members[i].finished)
-            TRY(keep_if_best(run, i, epoch, error));
-        any_point |= takes_point(run, &run->members[i], epoch);
+        const Member *member = &run->members[i];
+        if (member->finished || !(all_take_point || is_out_of_patience(member, epoch)))
+            continue;
+        if (!all_take_point)
+            TRY(evaluate_member(run, i, SPLIT_TRAIN, SPLIT_TEST, error));
+        TRY(add_point(run, i, epoch, error));
+        any_point = true;
     }
-    if (!any_point)
-        return STATUS_OK;
-    TRY(evaluate(run, SPLIT_TRAIN, SPLIT_TEST, error));
-    for (int i = 0; i < run->count; i++)
-        if (takes_point(run, &run->members[i], epoch))
-            TRY(add_point(run, i, epoch, error));
-    return finish_members(run, epoch, error);
+    return any_point ? finish_members(run, epoch, error) : STATUS_OK;
 }

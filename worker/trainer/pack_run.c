@@ -51,12 +51,19 @@ Status pack_run_prepare(PackRun *run, int first, int count, Error *error) {
     run->weights = ARENA_NEW(&run->arena, float, cost.parameters);
     run->slots = ARENA_NEW(&run->arena, float, cost.parameters *pack_slots(&run->spec));
     run->diverged_at = ARENA_NEW(&run->arena, int64_t, count);
+    run->improved = ARENA_NEW(&run->arena, bool, count);
+    run->best_is_in_pack = ARENA_NEW(&run->arena, bool, count);
     run->last_errors = ARENA_NEW(&run->arena, double, SPLIT_COUNT *count);
     for (Split split = 0; split < SPLIT_COUNT; split++)
         run->errors[split] = ARENA_NEW(&run->arena, double, count * workload->samples->target_count);
-    bool complete = run->weights && run->slots && run->diverged_at && run->last_errors &&
-                    run->errors[SPLIT_TRAIN] && run->errors[SPLIT_TEST] && run->errors[SPLIT_VALIDATION];
+    bool complete = run->weights && run->slots && run->diverged_at && run->improved && run->best_is_in_pack &&
+                    run->last_errors && run->errors[SPLIT_TRAIN] && run->errors[SPLIT_TEST] &&
+                    run->errors[SPLIT_VALIDATION];
     return complete ? STATUS_OK : NO_MEMORY(error);
+}
+
+bool pack_run_keeps_best(const PackRun *run) {
+    return run->members[0].best.weights;
 }
 
 void pack_run_retire(PackRun *run, Member *member) {

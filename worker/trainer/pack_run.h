@@ -18,6 +18,8 @@ typedef struct {
     PackChoice choice;
     float *weights, *slots; // one member's, on their way in or out
     int64_t *diverged_at;
+    bool *improved;              // [count]: the last epoch was the member's best so far
+    bool *best_is_in_pack;       // [count]: the pack keeps newer best weights than the member has
     double *errors[SPLIT_COUNT]; // [count][targets], from the last measurement
     double *last_errors;         // [count][SPLIT_COUNT], on their way to the coordinator
     int64_t step, saved_step, slice;
@@ -28,6 +30,9 @@ typedef struct {
 
 // Prepares the order's jobs [first, first + count), and the pack's spec. Set the first three fields before.
 Status pack_run_prepare(PackRun *run, int first, int count, Error *error);
+
+// Either all members of a pack keep their best weights, or none.
+bool pack_run_keeps_best(const PackRun *run);
 
 void pack_run_retire(PackRun *run, Member *member);
 

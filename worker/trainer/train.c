@@ -96,6 +96,8 @@ static Status create_pack(PackRun *run, Device *device, int *together, Error *er
         checkpoint_recall_choice(run);
     TRY(pack_fastest_size(device, &run->spec, together, error));
     Status status = *together < run->count ? STATUS_OK : pack_create(device, &run->spec, &run->pack, error);
+    if (run->pack && pack_run_keeps_best(run))
+        status = pack_make_room_to_keep(run->pack, error);
     if (strlen(info->warning) > told)
         recorder_send(run->recorder, (Message){NEWS_NOTICE, .text = info->warning});
     if (run->pack && info->kind == DEVICE_CUDA) {

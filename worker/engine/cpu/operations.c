@@ -26,9 +26,9 @@ static void clear(void *context, void *memory, size_t bytes) {
     memset(memory, 0, bytes);
 }
 
-static void upload(void *context, void *memory, const void *host, size_t bytes) {
+static void copy(void *context, void *to, const void *from, size_t bytes) {
     (void)context;
-    memcpy(memory, host, bytes);
+    memcpy(to, from, bytes);
 }
 
 static Status download(void *context, void *host, const void *memory, size_t bytes, Error *error) {
@@ -253,7 +253,8 @@ const Operations cpu_operations = {
     .allocate = allocate,
     .release = release,
     .clear = clear,
-    .upload = upload,
+    .copy = copy,
+    .upload = copy,
     .download = download,
     .gather = gather,
     .scratch_bytes = scratch_bytes,

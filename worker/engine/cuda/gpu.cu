@@ -146,18 +146,24 @@ void clear(void *context, void *memory, size_t bytes) {
     check(gpu, cudaMemsetAsync(memory, 0, bytes, gpu.stream), "clearing device memory");
 }
 
-void copy(Gpu &gpu, void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
+void copy(void *context, void *to, const void *from, size_t bytes) {
+    Gpu &gpu = gpu_of(context);
+    check(gpu, cudaMemcpyAsync(to, from, bytes, cudaMemcpyDeviceToDevice, gpu.stream),
+          "copying device memory");
+}
+
+void copy_and_wait(Gpu &gpu, void *to, const void *from, size_t bytes, cudaMemcpyKind kind) {
     const char *action = "running its queued work";
     check(gpu, cudaMemcpyAsync(to, from, bytes, kind, gpu.stream), action);
     check(gpu, cudaStreamSynchronize(gpu.stream), action);
 }
 
 void upload(void *context, void *memory, const void *host, size_t bytes) {
-    copy(gpu_of(context), memory, host, bytes, cudaMemcpyHostToDevice);
+    copy_and_wait(gpu_of(context), memory, host, bytes, cudaMemcpyHostToDevice);
 }
 
 Status download(void *context, void *host, const void *memory, size_t bytes, Error *error) {
-    copy(gpu_of(context), host, memory, bytes, cudaMemcpyDeviceToHost);
+    copy_and_wait(gpu_of(context), host, memory, bytes, cudaMemcpyDeviceToHost);
     return report(gpu_of(context), error);
 }
 
@@ -209,6 +215,7 @@ const Operations operations = {
     .allocate = allocate,
     .release = release,
     .clear = clear,
+    .copy = copy,
     .upload = upload,
     .download = download,
     .gather = gather,

@@ -4,10 +4,12 @@
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
+#include <fcntl.h>
 #include <map>
 #include <sanitizer/asan_interface.h>
 #include <string>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <vector>
 
 namespace {
@@ -66,6 +68,16 @@ int capability() {
 
 size_t total_memory() {
     return static_cast<size_t>(fake::setting("FAKE_CUDA_MEMORY_MIB", 1024) * (1 << 20));
+}
+
+// With FAKE_CUDA_EXCLUSIVE, a device takes one process at a time. As a real context does, the lock lasts
+// until that process ends.
+bool may_create_context(int device) {
+    const char *stem = fake::setting("FAKE_CUDA_EXCLUSIVE", nullptr);
+    if (!stem)
+        return true;
+    int file = open((stem + std::to_string(device)).c_str(), O_CREAT | O_WRONLY | O_CLOEXEC, 0600);
+    return file >= 0 && lockf(file, F_TLOCK, 0) == 0;
 }
 
 } // namespace
@@ -135,6 +147,8 @@ const char *cudaGetErrorString(cudaError_t error) {
     switch (error) {
     case cudaErrorMemoryAllocation:
         return "out of memory";
+    case cudaErrorDevicesUnavailable:
+        return "the device is in use by another process";
     case cudaErrorNoDevice:
         return "no CUDA-capable device is detected";
     case cudaErrorInvalidDevice:
@@ -173,7 +187,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *properties, int index) {
 }
 
 cudaError_t cudaSetDevice(int index) {
-    return fake::outcome(find_device(index, &current_device));
+    cudaError_t result = find_device(index, &current_device);
+    if (result == cudaSuccess && !may_create_context(current_device))
+        result = cudaErrorDevicesUnavailable;
+    return fake::outcome(result);
 }
 
 cudaError_t cudaSetDeviceFlags(unsigned) {

@@ -3,6 +3,7 @@
 // nor captured.
 #include "tests/worker/engine/cuda/harness.h"
 
+#include <cstdio>
 #include <cstring>
 #include <deque>
 #include <fcntl.h>
@@ -40,12 +41,27 @@ std::map<const void *, size_t> shared_memory_allowed;
 long launches;
 bool saw_fatal_upload;
 
+// A process that has used a device adds these to FAKE_CUDA_COUNTS as it ends, as a line of JSON.
+struct Counts {
+    size_t waits = 0, downloaded_bytes = 0, blocks = 0;
+
+    ~Counts() {
+        const char *path = fake::setting("FAKE_CUDA_COUNTS", nullptr);
+        if (FILE *file = path && waits > 0 ? fopen(path, "a") : nullptr) {
+            fprintf(file, "{\"waits\": %zu, \"downloaded_bytes\": %zu, \"blocks\": %zu}\n", waits,
+                    downloaded_bytes, blocks);
+            fclose(file);
+        }
+    }
+} counts;
+
 // Made-up time, which repeats: a µs for each launch and for each ordinary block, and FAKE_CUDA_BARRIER_US for
 // each barrier of blocks that fill a multiprocessor, wave by wave.
 double pretend_microseconds;
 
 void charge_time(dim3 grid, bool fills_multiprocessor, int barriers) {
     int blocks = grid.x * grid.y, waves = (blocks + fake::multiprocessors() - 1) / fake::multiprocessors();
+    counts.blocks += blocks;
     pretend_microseconds +=
         1 + (fills_multiprocessor ? waves * barriers * fake::setting("FAKE_CUDA_BARRIER_US", 0.1) : blocks);
 }
@@ -90,11 +106,16 @@ void run_until(CUevent_st place) {
 
 cudaError_t wait_on_host(CUevent_st place) {
     if (is_pending(place)) {
+        counts.waits++;
         fake::open_device_memory(true);
         run_until(place);
         fake::open_device_memory(false);
     }
     return fake::outcome(cudaSuccess);
+}
+
+bool is_where_expected(const void *start, size_t bytes, bool on_host) {
+    return on_host ? !fake::is_device_memory(start, 1) : fake::is_device_memory(start, bytes);
 }
 
 } // namespace
@@ -144,9 +165,10 @@ cudaError_t cudaMemsetAsync(void *memory, int value, size_t bytes, cudaStream_t 
 
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind kind,
                             cudaStream_t stream) {
-    bool uploads = kind == cudaMemcpyHostToDevice;
-    if (!fake::is_device_memory(uploads ? to : from, bytes) || fake::is_device_memory(uploads ? from : to, 1))
+    bool uploads = kind == cudaMemcpyHostToDevice, downloads = kind == cudaMemcpyDeviceToHost;
+    if (!is_where_expected(from, bytes, uploads) || !is_where_expected(to, bytes, downloads))
         return fake::outcome(cudaErrorInvalidValue);
+    counts.downloaded_bytes += downloads ? bytes : 0;
     saw_fatal_upload |= uploads && static_cast<double>(bytes) == fake::setting("FAKE_CUDA_FAIL_UPLOAD", -1);
     return fake::enqueue(stream, [=] { memcpy(to, from, bytes); });
 }

@@ -6,11 +6,13 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 typedef struct {
     const PackSpec *spec;
     Kernels kernels;
     Network network;
+    float *kept; // a second copy of the network's weights, once room has been made for it
     FusedMember members[];
 } FusedPack;
 
@@ -36,6 +38,7 @@ Status fused_pack_create(const Kernels *kernels, const PackSpec *spec, void **se
     if (!pack)
         return NO_MEMORY(error);
     pack->spec = spec;
+    pack->kept = NULL;
     pack->kernels = *kernels;
     Status status = network_create(&pack->network, &pack->kernels, spec, error);
     if (status != STATUS_OK) {
@@ -61,8 +64,10 @@ Status fused_pack_set_threads(void *self, int count, Error *error) {
 
 void fused_pack_destroy(void *self) {
     FusedPack *pack = self;
-    if (pack)
-        network_destroy(&pack->network);
+    if (!pack)
+        return;
+    network_destroy(&pack->network);
+    free(pack->kept);
     free(pack);
 }
 
@@ -88,6 +93,26 @@ Status fused_pack_get_state(void *self, int member, float *weights, float *slots
     for (int i = 0; slots && i < member_slots(pack->spec, member); i++)
         network_export(&pack->network, &shape, source->parameters.slots[i],
                        slots + i * shape_parameter_count(&shape));
+    return STATUS_OK;
+}
+
+Status fused_pack_make_room_to_keep(void *self, Error *error) {
+    FusedPack *pack = self;
+    pack->kept = malloc(sizeof(float) * pack->network.parameter_count * pack->spec->member_count);
+    return pack->kept ? STATUS_OK : NO_MEMORY(error);
+}
+
+void fused_pack_keep_weights(void *self, int first_member, int count) {
+    FusedPack *pack = self;
+    size_t each = pack->network.parameter_count, first = each * first_member;
+    memcpy(pack->kept + first, pack->network.weights + first, sizeof(float) * each * count);
+}
+
+Status fused_pack_get_kept_weights(void *self, int member, float *weights, Error *error) {
+    (void)error;
+    FusedPack *pack = self;
+    Shape shape = member_shape(pack->spec, member);
+    network_export(&pack->network, &shape, pack->kept + pack->network.parameter_count * member, weights);
     return STATUS_OK;
 }
 
@@ -161,11 +186,12 @@ static void evaluate_member(const FusedMember *member, Split split, double *sums
     }
 }
 
-Status fused_pack_evaluate(void *self, Split split, int stride, double *squared_errors, Error *error) {
+Status fused_pack_evaluate(void *self, int first_member, int count, Split split, int stride,
+                           double *squared_errors, Error *error) {
     (void)error;
     FusedPack *pack = self;
-    for (int i = 0; i < pack->spec->member_count; i++)
-        evaluate_member(&pack->members[i], split, squared_errors + (size_t)i * stride);
+    for (int i = 0; i < count; i++)
+        evaluate_member(&pack->members[first_member + i], split, squared_errors + (size_t)i * stride);
     return STATUS_OK;
 }
 
