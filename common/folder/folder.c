@@ -85,10 +85,11 @@ static Status decode_manifest(Reader file, Manifest *manifest, Error *error) {
         return BAD_INPUT(error,
                          "it is damaged; running the sweep file again renews it, and no result is lost");
     TRY(status);
+    uint32_t version = frame_version_of(payload); // which lies before the payload, and is not copied
     payload.bytes = arena_copy(&manifest->arena, payload.bytes, payload.size);
     if (!payload.bytes)
         return NO_MEMORY(error);
-    manifest_decode(&payload, frame_version_of(payload), manifest);
+    manifest_decode(&payload, version, manifest);
     return payload.failed ? BAD_INPUT(error, "it has content that this ufmsweep does not know") : STATUS_OK;
 }
 
