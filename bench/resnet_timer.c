@@ -62,7 +62,7 @@ static Status draw_problem(Timer *timer, Error *error) {
         timer->pixels[i] = (uint8_t)random_bits(0, i);
     for (size_t i = 0; i < rows * OUTPUTS; i++)
         timer->targets[i] = random_signed_unit(1, i);
-    draw_initial_weights(&shape, 0, timer->state);
+    draw_initial_weights(&shape, 0, 1, timer->state);
     return STATUS_OK;
 }
 

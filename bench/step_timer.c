@@ -142,7 +142,7 @@ static Status create_pack(Timer *timer, Error *error) {
         const PackSpec *spec = &timer->parts[part];
         TRY(pack_create(timer->device, spec, &timer->packs[part], error));
         for (int i = 0; i < spec->member_count; i++) {
-            draw_initial_weights(&shape, spec->members[i].seed, timer->weights);
+            draw_initial_weights(&shape, spec->members[i].seed, 1, timer->weights);
             TRY(pack_set_state(timer->packs[part], i, timer->weights, NULL, error));
         }
     }

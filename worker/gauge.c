@@ -69,7 +69,7 @@ static Status time_pack(Pack *pack, const PackSpec *spec, Arena *arena, double *
     int64_t *diverged_at = ARENA_NEW(arena, int64_t, spec->member_count);
     if (!weights || !diverged_at)
         return NO_MEMORY(error);
-    draw_initial_weights(&shape, 0, weights);
+    draw_initial_weights(&shape, 0, 1, weights);
     for (int i = 0; i < spec->member_count; i++)
         TRY(pack_set_state(pack, i, weights, NULL, error));
     TRY(time_steps(pack, diverged_at, seconds, error));

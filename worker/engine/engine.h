@@ -43,8 +43,10 @@ void device_set_threads(Device *device, int threads);
 Status device_self_test(Device *device, Error *error);
 
 // Draws linear layers uniformly in ±1/√fan_in and convolutions normally with variance 2/fan_out; batch norms
-// start as the identity. The hidden layers do not depend on the outputs.
-void draw_initial_weights(const Shape *shape, uint64_t seed, float *weights);
+// start as the identity. The hidden layers do not depend on the outputs. An embedding's frequencies are
+// nearly normal with a deviation of `embedding_scale`, its phases uniform in ±π, and its mix like a linear
+// layer.
+void draw_initial_weights(const Shape *shape, uint64_t seed, float embedding_scale, float *weights);
 
 // Every member needs pack_set_state before anything else. STATUS_NO_MEMORY invites a smaller pack.
 // On a GPU, the first pack of a shape times the paths, checks the fastest, and may add to the info's warning.
@@ -81,7 +83,8 @@ enum { NOT_DIVERGED = -1 };
 Status pack_train(Pack *pack, int64_t first_step, int64_t step_count, int64_t *diverged_at, Error *error);
 
 // A full pass. squared_errors[member * stride + output] becomes the sum over the split's rows of
-// (error_map × (prediction − target))[output]², and NaN if any weight of that member is not finite.
+// row weight × (error_map × (prediction − target))[output]², in which an unknown target has no error. It is
+// NaN if any weight of that member is not finite.
 Status pack_evaluate(Pack *pack, Split split, int stride, double *squared_errors, Error *error);
 
 // The same for one member, into squared_errors[output].

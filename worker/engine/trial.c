@@ -88,7 +88,7 @@ static Status set_up(Trial *trial, const PackSpec *like, int draw, Error *error)
         trial->starts[i] = ARENA_NEW(&trial->arena, float, shape_parameter_count(&shape));
         if (!trial->starts[i])
             return NO_MEMORY(error);
-        draw_initial_weights(&shape, WATCHED * (uint64_t)draw + i, trial->starts[i]);
+        draw_initial_weights(&shape, WATCHED * (uint64_t)draw + i, 1, trial->starts[i]);
     }
     return STATUS_OK;
 }

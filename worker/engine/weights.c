@@ -57,9 +57,9 @@ static void draw_embedding(EmbeddingLayer layer, uint64_t seed, float scale, flo
                  weights + layer.mix_at);
 }
 
-void draw_initial_weights(const Shape *shape, uint64_t seed, float *weights) {
+void draw_initial_weights(const Shape *shape, uint64_t seed, float embedding_scale, float *weights) {
     if (shape->architecture.kind == ARCHITECTURE_MLP) {
-        draw_embedding(shape_embedding(shape), seed, 1, weights);
+        draw_embedding(shape_embedding(shape), seed, embedding_scale, weights);
         for (int i = 0; i <= shape->architecture.depth; i++)
             draw_linear(shape_layer(shape, i), seed, i, weights);
         return;

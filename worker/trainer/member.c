@@ -153,7 +153,7 @@ Status member_initial_weights(const Workload *workload, const Member *member, fl
     const InitInfo *init = context.init;
     size_t taken = shape_parameter_count(&member->shape);
     if (job_draws_last_layer(&member->job->job, context)) {
-        draw_initial_weights(&member->shape, member->spec.seed, weights);
+        draw_initial_weights(&member->shape, member->spec.seed, 1, weights);
         taken = shape_layer(&member->shape, member->shape.architecture.depth).weight_at;
     }
     if (!init)

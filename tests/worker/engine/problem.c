@@ -78,7 +78,7 @@ Problem *problem_create(const Recipe *recipe) {
         member->error_map = recipe->maps_errors ? draw_error_map(problem, member) : NULL;
         Shape shape = member_shape(spec, m);
         problem->weights[m] = problem_allocate(problem, shape_parameter_count(&shape), sizeof(float));
-        draw_initial_weights(&shape, member->seed, problem->weights[m]);
+        draw_initial_weights(&shape, member->seed, 1, problem->weights[m]);
     }
     return problem;
 }

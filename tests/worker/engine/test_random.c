@@ -13,7 +13,7 @@ static Status streams_are_pinned(Error *error) {
     for (int i = 0; i < COUNT_OF(first_rows); i++)
         CHECK(row_order_at(&order, i) == first_rows[i], error);
     float weights[7];
-    draw_initial_weights(&(Shape){{1, {1}, ARCHITECTURE_MLP}, 4, 1, 0}, 7, weights);
+    draw_initial_weights(&(Shape){{1, {1}, ARCHITECTURE_MLP}, 4, 1, 0}, 7, 1, weights);
     CHECK(weights[0] == 0x1.c95c0cp-2f && weights[6] == -0x1.904224p-1f, error);
     return STATUS_OK;
 }
@@ -21,8 +21,8 @@ static Status streams_are_pinned(Error *error) {
 static Status hidden_layers_ignore_the_outputs(Error *error) {
     Shape one = {{2, {5, 4}, ARCHITECTURE_MLP}, 3, 1, 0}, three = {{2, {5, 4}, ARCHITECTURE_MLP}, 3, 3, 0};
     float of_one[64], of_three[64];
-    draw_initial_weights(&one, 1, of_one);
-    draw_initial_weights(&three, 1, of_three);
+    draw_initial_weights(&one, 1, 1, of_one);
+    draw_initial_weights(&three, 1, 1, of_three);
     for (size_t i = 0; i < shape_layer(&one, 2).weight_at; i++)
         CHECK(of_one[i] == of_three[i], error);
     return STATUS_OK;
@@ -31,7 +31,7 @@ static Status hidden_layers_ignore_the_outputs(Error *error) {
 static Status weights_fill_their_range(Error *error) {
     enum { INPUTS = 100, WIDTH = 100, COUNT = INPUTS * WIDTH };
     static float weights[COUNT + 2 * WIDTH + 1];
-    draw_initial_weights(&(Shape){{1, {WIDTH}, ARCHITECTURE_MLP}, INPUTS, 1, 0}, 0, weights);
+    draw_initial_weights(&(Shape){{1, {WIDTH}, ARCHITECTURE_MLP}, INPUTS, 1, 0}, 0, 1, weights);
     double sum = 0, squares = 0;
     for (int i = 0; i < COUNT; i++) {
         CHECK(fabsf(weights[i]) <= 0.1f, error);

@@ -80,7 +80,7 @@ Status case_create(int index, Case *problem, Error *error) {
     problem->state = problem->start + problem->count;
     problem->velocity = problem->state + problem->count;
     draw_data(index, problem);
-    draw_initial_weights(&shape, index, problem->start);
+    draw_initial_weights(&shape, index, 1, problem->start);
     if (index != CASE_USUAL_START)
         settle_relus(index, problem->start);
     return STATUS_OK;
