@@ -34,6 +34,6 @@ Status data_spec_read(const Arguments *arguments, const char *path, DatasetSpec 
 void tell_of_data(const Dataset *dataset) {
     if (*dataset->left_out)
         tell_user("%s", dataset->left_out);
-    for (int i = 0; i < dataset->warnings.count; i++)
-        tell_user("warning: %s", dataset->warnings.items[i]);
+    for (int i = 0; i < dataset->remarks.count; i++)
+        tell_user("warning: %s", dataset->remarks.items[i]);
 }

@@ -25,7 +25,7 @@ static Status read_inputs(const Arguments *arguments, const ModelColumns *model,
         spec.where[DATASET_INPUTS] = "the inputs that the model was trained on (--inputs chooses others)";
     }
     Dataset dataset;
-    TRY(dataset_load_inputs(&spec, arena, &dataset, error));
+    TRY(dataset_load_inputs(&spec, NULL, arena, &dataset, error));
     tell_of_data(&dataset);
     const Samples *samples = &dataset.samples;
     if (model->takes_images != (dataset.images.size.height > 0))

@@ -132,7 +132,7 @@ static Status copy_remarks(Gathering *gathering, Dataset *dataset, Error *error)
         if (!lines)
             return NO_MEMORY(error);
         lines[count] = strsep(&text, "\n");
-        dataset->warnings = (TextList){lines, count + 1};
+        dataset->remarks = (TextList){lines, count + 1};
     }
     return STATUS_OK;
 }
@@ -171,6 +171,17 @@ Status dataset_load(const DatasetSpec *spec, Arena *arena, Dataset *dataset, Err
     return load(spec, true, arena, dataset, error);
 }
 
-Status dataset_load_inputs(const DatasetSpec *spec, Arena *arena, Dataset *dataset, Error *error) {
-    return load(spec, false, arena, dataset, error);
+Status dataset_load_inputs(const DatasetSpec *spec, const Schema *schema, Arena *arena, Dataset *dataset,
+                           Error *error) {
+    DatasetSpec named = *spec;
+    if (schema && spec->inputs.count == 0 && schema->input_names.count > 0) {
+        named.inputs = schema->input_names;
+        named.where[DATASET_INPUTS] = "the inputs that the model was trained on (--inputs chooses others)";
+    }
+    TRY(load(&named, false, arena, dataset, error));
+    if (schema && dataset->samples.input_count != schema->input_names.count)
+        return BAD_INPUT(error, "the model takes %s, but %s gives %d; choose them with --inputs",
+                         format_count(schema->input_names.count, "input").text, spec->path,
+                         dataset->samples.input_count);
+    return STATUS_OK;
 }

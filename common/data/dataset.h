@@ -9,7 +9,7 @@
 
 #include <stdint.h>
 
-// Every value is finite, rounded to float32, and never a negative zero. Images have no input columns.
+// Cells as the schema describes them: finite or NaN, and never a negative zero. Images have no input columns.
 // There are no validation rows until a job holds some out.
 typedef struct {
     int input_count, target_count;
@@ -20,20 +20,28 @@ typedef struct {
     const uint8_t *pixels[DATA_SPLITS]; // [rows][height][width][3], in a trainer that has mapped them
 } Samples;
 
+enum { MAX_CUTS = 1000 };
+
 typedef struct {
     Samples samples;
     Schema schema;
     const char *left_out; // what drop_bad_rows or skip_unreadable left out, in words; or ""
     const char *reading;  // how its tables were read, in a line; or ""
-    TextList warnings;    // where it may not mean what was read
+    TextList remarks;     // what was done to the data, `left_out` included, and what is doubtful: a line each
+    // The training rows, ascending, at which one group ends and the next begins; or an even choice of them.
+    // Without groups there are none, and folds may be cut anywhere.
+    const int *cuts;
+    int cut_count;
     ImageList images;
 } Dataset;
 
 // Everything in the result lives in `arena`. A file that is missing or unreadable is STATUS_BAD_INPUT too.
 Status dataset_load(const DatasetSpec *spec, Arena *arena, Dataset *dataset, Error *error);
 
-// The inputs alone, of every row in the file's order, as SPLIT_TRAIN. `targets` only rules columns out of
-// the default inputs, and may name columns that the file lacks.
-Status dataset_load_inputs(const DatasetSpec *spec, Arena *arena, Dataset *dataset, Error *error);
+// The inputs alone, of every row in the file's order, as SPLIT_TRAIN. They are cells of `schema`, in its
+// order of columns, and are found by its names unless `spec->inputs` chooses others. For a model without
+// names, `schema` is NULL: the chosen columns are then plain numbers, and the caller checks their count.
+Status dataset_load_inputs(const DatasetSpec *spec, const Schema *schema, Arena *arena, Dataset *dataset,
+                           Error *error);
 
 #endif

@@ -9,14 +9,24 @@
 
 typedef enum { COLUMN_NUMBER, COLUMN_CATEGORY, COLUMN_DATE } ColumnKind;
 
+// Of the parts of a date such as 1/2/03. Without one, only spellings that show their order are read.
+typedef enum { DATE_ORDER_NONE, DATE_ORDER_DMY, DATE_ORDER_MDY, DATE_ORDER_YMD } DateOrder;
+
 typedef struct {
     ColumnKind kind;
     // The cell of a number, or of a date in seconds since 1970, is (float)(value - offset).
     double offset;
-    // The cell of a category is its position here, or levels.count for any other level.
+    // The cell of a category is its position here, or levels.count for any other level. The most common
+    // come first, and one that is a number is spelt as by "%.17g" or shorter: "1", not "1.0".
     TextList levels;
-    bool has_gaps;
+    bool has_gaps;       // in the training rows or the test rows; new data may have them in any input
     bool is_logarithmic; // a target that is learnt as its logarithm; its cells are not, and it has no offset
+
+    // For reading new data.
+    const double *missing; // numbers that stand for a gap
+    int missing_count;
+    DateOrder date_order;
+    int array_width; // of the array or the table without a header in which it is known by its number; or 0
 } SchemaColumn;
 
 typedef enum {
@@ -39,6 +49,10 @@ typedef struct {
     // Those of FEATURE_VALUE come first. Only they are scaled, and may be embedded.
     Feature *features;
     int feature_count, value_count;
+
+    // For reading new data.
+    TextList missing_words;  // that stand for a gap, beside the usual ones
+    bool samples_in_columns; // of MATLAB's matrices
 } Schema;
 
 // Of plain numbers without gaps. The names are not copied.

@@ -1,4 +1,5 @@
-// The payload is the digest, then for each split its inputs and its targets. The manifest has their shapes.
+// The payload is the digest, then for each split its inputs, its targets and any weights.
+// The manifest has their shapes.
 #include "common/folder/snapshot.h"
 
 #include "common/folder/folder.h"
@@ -21,6 +22,8 @@ static Status open_samples(const char *folder, const DatasetInfo *info, Snapshot
         samples.rows[split] = info->rows[split];
         samples.inputs[split] = read_bytes(&in, sizeof(float) * info->rows[split] * samples.input_count);
         samples.targets[split] = read_bytes(&in, sizeof(float) * info->rows[split] * samples.target_count);
+        samples.weights[split] =
+            info->has_weights ? read_bytes(&in, sizeof(float) * info->rows[split]) : NULL;
     }
     if (in.failed || digest != info->digest)
         return FAIL(error, "%s holds other samples than its name says", path.text);
@@ -44,6 +47,8 @@ Status snapshot_save(const char *folder, const DatasetInfo *info, const Samples 
         buffer_put(&out, samples->inputs[split], sizeof(float) * samples->rows[split] * samples->input_count);
         buffer_put(&out, samples->targets[split],
                    sizeof(float) * samples->rows[split] * samples->target_count);
+        if (info->has_weights)
+            buffer_put(&out, samples->weights[split], sizeof(float) * samples->rows[split]);
     }
     frame_end(&out, start, FRAME_SAMPLES);
     Reader content = buffer_reader(&out);

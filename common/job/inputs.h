@@ -20,6 +20,9 @@ typedef struct {
     uint64_t input_digest;    // of the inputs and the row counts
     uint64_t *target_digests; // of each target's column
     ImageInfo images;
+    bool has_weights;
+    const int *cuts; // as in Dataset
+    int cut_count;
     TextList remarks;    // what was done to the data, and what is doubtful about it: a line each
     const char *reading; // how its tables were read; "" or NULL if there is nothing to say. It is not stored.
 } DatasetInfo;
@@ -46,13 +49,19 @@ uint64_t image_chain_add(uint64_t chain, uint64_t digest);
 // `resized` is zero to keep the stored size.
 ImageInfo image_info(const Dataset *dataset, ImageSize resized);
 
-// Fills the row counts and the digests. `info->images` must be set.
+// All of a dataset's info, copied into the arena but for the spec's name.
+Status dataset_info_make(const DatasetSpec *spec, const Dataset *dataset, Arena *arena, DatasetInfo *info,
+                         Error *error);
+
+// Fills the row counts, `has_weights` and the digests, from the samples and the info's schema, cuts and
+// images.
 Status dataset_info_digest(const Samples *samples, Arena *arena, DatasetInfo *info, Error *error);
 uint64_t init_digest(const Shape *shape, const float *weights);
 
-// Decoded texts point into the reader's bytes.
+// Decoded texts point into the reader's bytes. The version is that of the manifest.
+enum { DATASET_INFO_VERSION = 3 };
 void dataset_info_encode(const DatasetInfo *info, Buffer *out);
-void dataset_info_decode(Reader *in, Arena *arena, DatasetInfo *info);
+void dataset_info_decode(Reader *in, uint32_t version, Arena *arena, DatasetInfo *info);
 void init_info_encode(const InitInfo *info, Buffer *out);
 void init_info_decode(Reader *in, InitInfo *info);
 

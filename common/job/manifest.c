@@ -160,7 +160,7 @@ void manifest_decode(Reader *in, uint32_t version, Manifest *manifest) {
     in->failed |= !overrides || !manifest->datasets || !manifest->spectra || !manifest->architectures ||
                   !manifest->inits || !manifest->jobs || manifest->job_count == 0;
     for (int i = 0; i < manifest->dataset_count && !in->failed; i++) {
-        dataset_info_decode(in, arena, &manifest->datasets[i]);
+        dataset_info_decode(in, version, arena, &manifest->datasets[i]);
         decode_spectrum(in, arena, manifest->datasets[i].schema.target_names.count, &manifest->spectra[i]);
     }
     for (int i = 0; i < manifest->architecture_count && !in->failed; i++)

@@ -42,7 +42,7 @@ void pack_order_encode(const PackOrder *pack_order, Buffer *out) {
 
 Status pack_order_decode(Reader in, Arena *arena, PackOrder *pack_order, Error *error) {
     in.bytes = arena_copy(arena, in.bytes, in.size);
-    dataset_info_decode(&in, arena, &pack_order->dataset);
+    dataset_info_decode(&in, DATASET_INFO_VERSION, arena, &pack_order->dataset);
     architecture_decode(&in, &pack_order->architecture);
     pack_order->pause_epoch = read_int(&in, MAX_EPOCHS);
     pack_order->job_count = read_int(&in, MAX_JOBS);

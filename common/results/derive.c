@@ -121,7 +121,13 @@ static void add_dataset(Builder *builder, const DatasetInfo *dataset, const Spec
     int other = add_dimension(builder, group, "other_target", (size_t)spectrum->n);
     int direction = add_dimension(builder, group, "direction", (size_t)spectrum->n);
     add_names(builder, group, "target_names", dataset->schema.target_names, target);
-    add_reals(builder, (Array){group, "mean", .rank = 1, .dimensions = {target}}, spectrum->mean);
+    double *mean =
+        add(builder, (Array){group, "mean", ROLE_DATA, ARRAY_REAL, .rank = 1, .dimensions = {target}});
+    for (int i = 0; mean && i < spectrum->n; i++)
+        mean[i] = spectrum->mean[i] + dataset->schema.targets[i].offset;
+    if (dataset->remarks.count > 0)
+        add_names(builder, group, "remarks", dataset->remarks,
+                  add_dimension(builder, group, "remark", (size_t)dataset->remarks.count));
     add_reals(builder, (Array){group, "covariance", .rank = 2, .dimensions = {target, other}},
               spectrum->covariance);
     add_reals(builder, (Array){group, "eigenvalues", .rank = 1, .dimensions = {direction}},

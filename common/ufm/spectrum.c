@@ -61,8 +61,10 @@ static Status decompose(Spectrum *spectrum, Error *error) {
 static void add_scatter(Columns block, const double *mean, double *deviations, double *scatter) {
     int n = block.count;
     for (size_t row = 0; row < (size_t)block.rows; row++)
-        for (int i = 0; i < n; i++)
-            deviations[row * n + i] = block.first[row * block.stride + i] - mean[i];
+        for (int i = 0; i < n; i++) {
+            float cell = block.first[row * block.stride + i];
+            deviations[row * n + i] = isnan(cell) ? 0 : cell - mean[i];
+        }
     for (int i = 0; i < n; i++) {
         double column[ROWS_AT_ONCE];
         for (int row = 0; row < block.rows; row++)
@@ -72,33 +74,38 @@ static void add_scatter(Columns block, const double *mean, double *deviations, d
 }
 
 // Not by BLAS, so that a column's figures have the same bits whatever columns stand beside it.
-static Status measure(Columns targets, double *mean, double *covariance, Error *error) {
-    int n = targets.count;
-    double *deviations = malloc(sizeof(double) * ROWS_AT_ONCE * n);
-    if (!deviations)
-        return NO_MEMORY(error);
+// `known` counts the cells of each column that are no gaps, and is at least 1.
+static void measure(Columns targets, double *deviations, double *known, double *mean, double *scatter) {
     for (size_t row = 0; row < (size_t)targets.rows; row++)
-        for (int i = 0; i < n; i++)
-            mean[i] += targets.first[row * targets.stride + i];
-    for (int i = 0; i < n; i++)
-        mean[i] /= targets.rows;
+        for (int i = 0; i < targets.count; i++) {
+            float cell = targets.first[row * targets.stride + i];
+            mean[i] += isnan(cell) ? 0 : cell;
+            known[i] += !isnan(cell);
+        }
+    for (int i = 0; i < targets.count; i++) {
+        known[i] = fmax(known[i], 1);
+        mean[i] /= known[i];
+    }
     for (int first = 0; first < targets.rows; first += ROWS_AT_ONCE)
-        add_scatter(columns_from_row(targets, first, ROWS_AT_ONCE), mean, deviations, covariance);
-    free(deviations);
-    return STATUS_OK;
+        add_scatter(columns_from_row(targets, first, ROWS_AT_ONCE), mean, deviations, scatter);
 }
 
 Status spectrum_of_columns(Columns targets, double scale, Arena *arena, Spectrum *spectrum, Error *error) {
     int n = targets.count;
     TRY(allocate(n, arena, spectrum, error));
-    TRY(measure(targets, spectrum->mean, spectrum->covariance, error));
+    double *known = calloc((size_t)(1 + ROWS_AT_ONCE) * n, sizeof *known);
+    if (!known)
+        return NO_MEMORY(error);
+    measure(targets, known + n, known, spectrum->mean, spectrum->covariance);
     for (int i = 0; i < n; i++) {
         spectrum->mean[i] *= scale;
         for (int j = i; j < n; j++) {
-            spectrum->covariance[i * n + j] *= scale * scale / targets.rows;
+            double rows = known[i] == known[j] ? known[i] : sqrt(known[i] * known[j]);
+            spectrum->covariance[i * n + j] *= scale * scale / rows;
             spectrum->covariance[j * n + i] = spectrum->covariance[i * n + j];
         }
     }
+    free(known);
     return decompose(spectrum, error);
 }
 

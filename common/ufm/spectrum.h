@@ -29,7 +29,8 @@ typedef struct {
     double *direction_costs;          // [n]: uᵀVu, what a unit of error along each of those is in raw units
 } Spectrum;
 
-// Of the columns multiplied by `scale`.
+// Of the columns multiplied by `scale`. Means and variances are those of the cells that are not NaN. Gaps
+// shrink a covariance towards zero, which keeps the matrix positive semi-definite.
 Status spectrum_of_columns(Columns targets, double scale, Arena *arena, Spectrum *spectrum, Error *error);
 
 // Of a symmetric, positive semi-definite matrix, which is copied. The mean is zero.

@@ -1,6 +1,7 @@
 #include "coordinator/plan/check.h"
 
 #include "common/job/architecture.h"
+#include "common/job/holdout.h"
 #include "common/ufm/transform.h"
 #include "coordinator/plan/grid.h"
 
@@ -17,6 +18,11 @@ Status check_held_out_rows(const Sweep *sweep, const Settings *point, const Data
     if (of[KEY_FOLDS] > rows)
         return BAD_INPUT(error, "%s: '%s' has %s, too few for %.0f folds; lower `folds`", WHERE_IS(KEY_FOLDS),
                          dataset->name, format_count(rows, "training row").text, of[KEY_FOLDS]);
+    if (of[KEY_FOLDS] > dataset_most_folds(dataset))
+        return BAD_INPUT(error,
+                         "%s: the training rows of '%s' are in %s, too few for %.0f folds; lower `folds`",
+                         WHERE_IS(KEY_FOLDS), dataset->name,
+                         format_count(dataset_most_folds(dataset), "group").text, of[KEY_FOLDS]);
     if (of[KEY_VALIDATION] > 0 && (held == 0 || held == rows))
         return BAD_INPUT(error, "%s: a share of %.12g of the %s of '%s' holds out %s; %s",
                          WHERE_IS(KEY_VALIDATION), of[KEY_VALIDATION],

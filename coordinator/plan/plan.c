@@ -43,39 +43,18 @@ static Status read_dataset(Plan *plan, DatasetSpec spec, Dataset *dataset, Error
     return dataset_load(&spec, &plan->data, dataset, error);
 }
 
-static TextList copy_names(TextList names, Arena *arena) {
-    const char **items = ARENA_NEW(arena, const char *, names.count);
-    for (int i = 0; items && i < names.count; i++) {
-        items[i] = arena_format(arena, "%s", names.items[i]);
-        items = items[i] ? items : NULL;
-    }
-    return (TextList){items, names.count};
-}
-
 static Status load_dataset(Plan *plan, const DatasetSpec *spec, Error *error) {
     Manifest *manifest = &plan->manifest;
     Arena *arena = &manifest->arena;
     Dataset dataset;
     TRY(read_dataset(plan, *spec, &dataset, error));
-    for (int i = 0; i < dataset.warnings.count; i++)
-        tell_user("warning: '%s': %s", spec->name, dataset.warnings.items[i]);
+    for (int i = 0; i < dataset.remarks.count; i++)
+        tell_user("warning: '%s': %s", spec->name, dataset.remarks.items[i]);
     int place = manifest->dataset_count++;
     const Samples *samples = &dataset.samples;
     plan->samples[place] = *samples;
     plan->images[place] = dataset.images;
-    DatasetInfo *info = &manifest->datasets[place];
-    *info = (DatasetInfo){.name = spec->name,
-                          .source = arena_format(arena, "%s", spec->path),
-                          .test_source = spec->test_path ? spec->test_path : "",
-                          .left_out = arena_format(arena, "%s", dataset.left_out),
-                          .images = image_info(&dataset, spec->image_size),
-                          .reading = arena_format(arena, "%s", dataset.reading)};
-    TextList input_names = copy_names(dataset.schema.input_names, arena);
-    TextList target_names = copy_names(dataset.schema.target_names, arena);
-    if (!info->source || !info->left_out || !info->reading || !input_names.items || !target_names.items)
-        return NO_MEMORY(error);
-    TRY(schema_of_numbers(input_names, target_names, arena, &info->schema, error));
-    TRY(dataset_info_digest(samples, arena, info, error));
+    TRY(dataset_info_make(spec, &dataset, arena, &manifest->datasets[place], error));
     Columns targets = {samples->targets[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], samples->target_count,
                        samples->target_count};
     return spectrum_of_columns(targets, 1, arena, &manifest->spectra[place], error);

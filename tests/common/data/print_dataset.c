@@ -80,7 +80,7 @@ static void print_dataset(const Dataset *dataset, bool with_values) {
     printf("{");
     print_texts("input_names", dataset->schema.input_names);
     print_texts("target_names", dataset->schema.target_names);
-    print_texts("warnings", dataset->warnings);
+    print_texts("warnings", dataset->remarks);
     print_texts("reading", (TextList){&dataset->reading, 1});
     print_texts("left_out", (TextList){&dataset->left_out, 1});
     for (Split split = 0; with_values && split < DATA_SPLITS; split++) {
@@ -108,8 +108,8 @@ int main(int count, char **arguments) {
             status =
                 table_option_parse(option, options.words[DATASET_HEADER + option][0], &spec.table, &error);
     if (status == STATUS_OK)
-        status = (strcmp(show, "inputs") == 0 ? dataset_load_inputs : dataset_load)(&spec, &arena, &dataset,
-                                                                                    &error);
+        status = strcmp(show, "inputs") == 0 ? dataset_load_inputs(&spec, NULL, &arena, &dataset, &error)
+                                             : dataset_load(&spec, &arena, &dataset, &error);
     if (status == STATUS_OK)
         print_dataset(&dataset, strcmp(show, "counts") != 0);
     else
