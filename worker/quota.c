@@ -32,14 +32,16 @@ static void apply_group(const char *group, Quota *quota) {
 }
 
 // Every ancestor's limit holds too. In a container only the top may exist, and is then its own group.
-static void apply_with_ancestors(const char *hierarchy, char *path, Quota *quota) {
-    for (char *end = strchr(path, '\0'); end; end = strrchr(path, '/')) {
+static void apply_with_ancestors(const char *hierarchy, const char *group, Quota *quota) {
+    FilePath path = path_format("%s", group);
+    for (char *end = strchr(path.text, '\0'); end; end = strrchr(path.text, '/')) {
         *end = '\0';
-        apply_group(path_format("%s%s", hierarchy, path).text, quota);
+        apply_group(path_format("%s%s", hierarchy, path.text).text, quota);
     }
 }
 
-// A line is "4:cpu,cpuacct:/a/b", where the controllers name the hierarchy's folder. Version 2 has none.
+// A line is "4:cpu,cpuacct:/a/b", and under version 2 has no controllers. Kernels list those in an order of
+// their own, so only one controller's name is sure to lead to the hierarchy, as a folder or a link to it.
 Quota quota_read(const char *membership, const char *mounts) {
     Quota quota = {INFINITY, INFINITY};
     Buffer lines = {0};
@@ -47,9 +49,9 @@ Quota quota_read(const char *membership, const char *mounts) {
     file_read(membership, SMALL_FILE, &lines, &ignored);
     for (char *rest = lines.bytes, *line; (line = strsep(&rest, "\n"));) {
         strsep(&line, ":");
-        const char *controllers = strsep(&line, ":");
-        if (line)
-            apply_with_ancestors(path_format("%s/%s", mounts, controllers).text, line, &quota);
+        char *controllers = strsep(&line, ":");
+        for (const char *controller; line && (controller = strsep(&controllers, ","));)
+            apply_with_ancestors(path_format("%s/%s", mounts, controller).text, line, &quota);
     }
     buffer_free(&lines);
     return quota;

@@ -59,7 +59,8 @@ bool parse_duration(const char *text, double *seconds) {
     char *end;
     double value = strtod(text, &end);
     const char *letter = *end ? strchr(letters, *end) : NULL;
-    if (!is_digit(*text) || !letter || end[1] || !isfinite(value))
+    bool starts_with_number = is_digit(text[0]) || (text[0] == '.' && is_digit(text[1]));
+    if (!starts_with_number || !letter || end[1] || !isfinite(value))
         return false;
     *seconds = value * units[letter - letters];
     return true;

@@ -80,9 +80,10 @@ static bool answer_holds(const char *cluster, bool job_known) {
 }
 
 bool slurm_job_has_ended(const char *cluster, const char *job) {
-    static const char *const ended[] = {"BOOT_FAIL",    "CANCELLED",     "COMPLETED", "DEADLINE",  "FAILED",
-                                        "NODE_FAIL",    "OUT_OF_MEMORY", "PENDING",   "PREEMPTED", "REQUEUED",
-                                        "REQUEUE_HOLD", "SPECIAL_EXIT",  "TIMEOUT"};
+    // A job that waits to start again has ended too, as far as its last run goes.
+    static const char *const ended[] = {
+        "BOOT_FAIL",     "CANCELLED", "COMPLETED", "DEADLINE", "EXPEDITING",   "FAILED",       "NODE_FAIL",
+        "OUT_OF_MEMORY", "PENDING",   "PREEMPTED", "REQUEUED", "REQUEUE_HOLD", "SPECIAL_EXIT", "TIMEOUT"};
     Hint state;
     bool known = ask_squeue(job, "%A %T", &state);
     return (!known || text_find((TextList){ended, COUNT_OF(ended)}, state.text) >= 0) &&

@@ -54,7 +54,7 @@ static const struct option LONG_OPTIONS[] = {
     {"tasks-per-node", required_argument, NULL, 'n'},
     {"cpus-per-task", required_argument, NULL, 'c'},
     {"mincpus", required_argument, NULL, 'c'},
-    {"requeue", no_argument, NULL, FIRST_TOPIC + REQUEUE},
+    {"requeue", optional_argument, NULL, FIRST_TOPIC + REQUEUE}, // "expedite", from Slurm 25.11
     {"no-requeue", no_argument, NULL, FIRST_TOPIC + NO_REQUEUE},
     {0}};
 

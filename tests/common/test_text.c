@@ -4,8 +4,8 @@
 #include "tests/unit.h"
 
 TEST(times_are_read_in_each_form) {
-    const char *texts[] = {"90s", "15m", "1.5h", "01:02:03", "100:00:00", "2-00:00:01"};
-    int expected[] = {90, 900, 5400, 3723, 360000, 172801};
+    const char *texts[] = {"90s", "15m", "1.5h", ".5m", "01:02:03", "100:00:00", "2-00:00:01"};
+    int expected[] = {90, 900, 5400, 30, 3723, 360000, 172801};
     for (int i = 0; i < COUNT_OF(texts); i++) {
         double seconds;
         assert_true(parse_duration(texts[i], &seconds));
@@ -14,7 +14,7 @@ TEST(times_are_read_in_each_form) {
 }
 
 TEST(ambiguous_times_are_refused) {
-    const char *texts[] = {"", "90", "10:00", "1:60:00", "-5s", "5 s", "5ms", "1:2:3:4", "h"};
+    const char *texts[] = {"", "90", "10:00", "1:60:00", "-5s", "5 s", "5ms", "1:2:3:4", "h", ".s"};
     double seconds;
     for (int i = 0; i < COUNT_OF(texts); i++)
         assert_false(parse_duration(texts[i], &seconds));

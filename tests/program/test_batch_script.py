@@ -76,6 +76,12 @@ def test_cores_are_asked_for_unless_the_user_did(lab, request_, added, gpus):
     assert ("--device cuda" in script) == gpus
 
 
+def test_an_expedited_requeue_overrides_the_sweeps_refusal_of_any(lab):
+    assert "may_requeue=false" in script_for(lab, "{requeue: false}").stdout
+    script = script_for(lab, "{requeue: false}", "--", "--requeue=expedite").stdout
+    assert directives(script)[-1] == "--requeue=expedite" and "may_requeue=true" in script
+
+
 def test_a_refusal_names_the_variable_that_is_to_blame(lab):
     refusal = script_for(lab, "{nodes: 1}", env={"SBATCH_GPUS_PER_TASK": "1"}, expect=2)
     assert "SBATCH_GPUS_PER_TASK would leave GPUs idle" in refusal.stderr

@@ -31,6 +31,7 @@ def test_only_evidence_that_a_job_ended_frees_its_lease(lab, mishaps):
         ("echo 70 COMPLETED", config(cluster="there"), True),
         (DENIED, config(), False),
         ("echo 70 NODE_FAIL", config(private="jobs"), False),
+        ("echo 70 EXPEDITING", config(), False),
         ("echo 701 RUNNING; echo 70 PENDING", config(), False),
         ("env | grep -q '^SQUEUE_\\|^SLURM_CLUSTERS' || echo 70 TIMEOUT", config(), False),
     ]:

@@ -4,6 +4,7 @@
 #include "worker/quota.h"
 
 #include <math.h>
+#include <unistd.h>
 
 static void put(const char *path, const char *text) {
     Error error;
@@ -31,8 +32,10 @@ TEST(the_tightest_limit_among_the_ancestors_holds) {
 TEST(version_1_in_a_container_shows_only_its_own_group) {
     put("cpu,cpuacct/cpu.cfs_quota_us", "150000\n");
     put("cpu,cpuacct/cpu.cfs_period_us", "50000\n");
+    assert_int_equal(symlink("cpu,cpuacct", "cpu"), 0);
     put("memory/memory.limit_in_bytes", "9000\n");
     expect_quota("5:memory:/docker/a:b\n4:cpu,cpuacct:/docker/a:b\n1:name=systemd:/\n", 3, 9000);
+    expect_quota("4:cpuacct,cpu:/docker/a\n", 3, INFINITY); // as older kernels have it
 }
 
 TEST(version_1_has_numbers_for_no_limit) {

@@ -35,7 +35,7 @@ class Ufmsweep(CMakePackage, CudaPackage):
 
     conflicts("cuda_arch=none", when="+cuda", msg="name the GPUs' architecture, such as cuda_arch=80")
 
-    def cmake_args(self) -> list[str]:
+    def cmake_args(self) -> "list[str]":  # in quotes, as Spack still runs on Python 3.6
         options = [
             self.define_from_variant("UFMSWEEP_CUDA", "cuda"),
             self.define("HDF5_ROOT", self.spec["hdf5"].prefix),
