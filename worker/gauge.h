@@ -5,7 +5,7 @@
 #include "common/job/cost.h"
 #include "worker/placing.h"
 
-// Opens the device of the first trainer that the request would give this process. Close it in any case.
+// Takes the device of the first trainer that the request would give this process. Close it in any case.
 Status gauge_open(TrainerRequest request, Gauge *gauge, Error *error);
 void gauge_close(Gauge *gauge);
 

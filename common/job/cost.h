@@ -30,7 +30,7 @@ typedef struct Gauge {
     int trainers;  // that a run here would have
     double memory; // free bytes on a GPU
     bool has_tensor_cores;
-    void *device;
+    struct Instrument *instrument;
     int cores; // of this process
     int crowd; // CPU trainers that take each measurement at once, since they may share a core or a cache
     bool lends_cores; // idle ones, to wide networks

@@ -9,6 +9,7 @@ typedef enum {
     ORDER_START,   // start this trainer; body: a TrainerSetup
     ORDER_PACK,    // body: a PackOrder
     ORDER_THREADS, // train the rest of the pack on `amount` threads
+    ORDER_TIMING,  // body: a Timing
     ORDER_STOP,    // save the pack's progress and send NEWS_IDLE
     ORDER_KILL,    // end this trainer, and send NEWS_DIED
     ORDER_WAIT,    // to a rank: training is over, and no heartbeat will come for a while
@@ -16,6 +17,7 @@ typedef enum {
     ORDER_LEAVE,   // to a rank: the run is over
 
     NEWS_READY,       // text: the device; of a GPU, amount: its free bytes; job_count: its multiprocessors
+    NEWS_TIMED,       // body: the seconds that an ORDER_TIMING asked for
     NEWS_NOTICE,      // text: something that the user should know
     NEWS_BEGIN,       // the order's jobs [job, job + job_count) now train together
     NEWS_PROGRESS,    // they have reached step `amount`; body: each one's last errors, by split

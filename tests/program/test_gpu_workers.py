@@ -1,6 +1,7 @@
 """Sweeps on pretend GPUs: the CUDA back end's own source, run on the CPU."""
 
 import collections
+import fcntl
 import json
 import re
 import subprocess
@@ -95,6 +96,31 @@ def test_plan_estimates_other_precisions_where_there_are_tensor_cores(lab):
         r"tf32 would take about \d+% .* bf16 \d+%", lab.call("plan", "sweep.yaml", env=gpus()).stdout
     )
     assert "tf32" not in lab.call("plan", "sweep.yaml", env=gpus(capability=7.5)).stdout
+
+
+def test_plan_leaves_the_card_to_a_trainer_and_outlives_its_failure(lab):
+    lab.sweep()
+    marker = lab.folder / "counts"
+    planning = lab.start("plan", "sweep.yaml", "--json", env=gpus(counts=marker))
+    estimate = json.loads(lab.finish(planning).stdout)["estimate"]
+    assert estimate["seconds"] > 0 and estimate["device"] == "cuda (Pretend GPU)"
+    (line,) = marker.read_text().splitlines()
+    assert json.loads(line)["process"] != planning.pid
+    planned = lab.call("plan", "sweep.yaml", env=gpus(fail_at=1))
+    assert re.search("no time is estimated: .*illegal memory access", planned.stderr)
+    assert "1 job" in planned.stdout
+
+
+def test_a_card_in_exclusive_process_mode_serves_one_trainer(lab):
+    lab.sweep(seed=[0, 1], epochs=1)
+    exclusive = gpus(exclusive=lab.folder / "lock")
+    assert "on cuda" in lab.call("plan", "sweep.yaml", env=exclusive).stdout
+    assert "a trainer of" not in lab.run("--device", "cuda", ranks=2, env=exclusive).stderr
+    assert_close_to_cpu(lab)
+    with open(lab.folder / "lock0", "w") as lock:
+        fcntl.lockf(lock, fcntl.LOCK_EX)
+        messages = lab.run(out="locked-out", env=exclusive).stderr
+    assert "in use by another process" in messages and "each trainer takes a core" in messages
 
 
 def test_a_step_in_bf16_moves_what_its_design_says():

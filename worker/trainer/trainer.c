@@ -1,6 +1,7 @@
 #include "worker/trainer/trainer.h"
 
 #include "common/folder/snapshot.h"
+#include "worker/trainer/timing.h"
 #include "worker/trainer/train.h"
 
 #include <signal.h>
@@ -63,10 +64,24 @@ static Status train_order(Trainer *trainer, Reader order, Arena *arena, Error *e
     return STATUS_OK;
 }
 
+static Status time_order(Trainer *trainer, Reader order, Error *error) {
+    Timing timing;
+    read_into(&order, &timing, sizeof timing);
+    if (order.failed)
+        return FAIL(error, "an order was not understood");
+    double seconds;
+    TRY(timing_take(&timing, trainer->device, &seconds, error));
+    Reader answer = {(const char *)&seconds, sizeof seconds, false};
+    recorder_send(&trainer->recorder, (Message){NEWS_TIMED, .body = answer});
+    return STATUS_OK;
+}
+
 static Status obey_orders(Trainer *trainer, DeviceKind kind, int index, Error *error) {
     for (Message order; next_order(&trainer->channel, &order);) {
         if (order.kind == ORDER_START && !trainer->device) {
             TRY(start(trainer, order.body, kind, index, error));
+        } else if (order.kind == ORDER_TIMING && trainer->device) {
+            TRY(time_order(trainer, order.body, error));
         } else if (order.kind == ORDER_PACK && trainer->device) {
             Arena arena = {0};
             Status status = train_order(trainer, order.body, &arena, error);

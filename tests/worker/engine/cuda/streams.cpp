@@ -48,8 +48,10 @@ struct Counts {
     ~Counts() {
         const char *path = fake::setting("FAKE_CUDA_COUNTS", nullptr);
         if (FILE *file = path && waits > 0 ? fopen(path, "a") : nullptr) {
-            fprintf(file, "{\"waits\": %zu, \"downloaded_bytes\": %zu, \"blocks\": %zu}\n", waits,
-                    downloaded_bytes, blocks);
+            fprintf(file,
+                    R"({"process": %d, "waits": %zu, "downloaded_bytes": %zu, "blocks": %zu})"
+                    "\n",
+                    getpid(), waits, downloaded_bytes, blocks);
             fclose(file);
         }
     }
