@@ -172,31 +172,57 @@ static void count_as_training(Dispatcher *dispatcher, const Assignment *assignme
     memcpy(job->mse, assignment->mse, sizeof job->mse);
 }
 
-static void measure_progress(Dispatcher *dispatcher, double total_work, double seconds) {
-    Progress *progress = &dispatcher->progress;
-    double left = work_to_hand_out(dispatcher),
-           longest = dispatcher->queue.count ? dispatcher->queue.heap[0].work : 0;
-    progress->training = progress->live_count = 0;
-    progress->busy_trainers = count_trainers(dispatcher, TRAINER_BUSY);
-    progress->trainers = dispatcher->placement->count - count_trainers(dispatcher, TRAINER_RETIRED);
-    for (const TrainerView *trainer = dispatcher->trainers;
-         trainer < dispatcher->trainers + dispatcher->placement->count; trainer++) {
+static double expected_work(const Dispatcher *dispatcher, const Unit *unit) {
+    if (!unit->may_end_early)
+        return unit->work;
+    double share_done = (double)unit->first_step / (double)MAX(unit->last_step, 1);
+    return unit->work * endings_share_of_rest(&dispatcher->endings, share_done);
+}
+
+static void foresee_end(Dispatcher *dispatcher) {
+    const Scheduler *queue = &dispatcher->queue;
+    double saved = queue->work_that_may_end_early * (1 - endings_share_of_rest(&dispatcher->endings, 0));
+    double left = work_to_hand_out(dispatcher) - saved;
+    double longest = queue->count ? expected_work(dispatcher, &queue->heap[0]) : 0;
+    bool any_may_end_early = queue->work_that_may_end_early > 0;
+    for (int number = 0; number < dispatcher->placement->count; number++) {
+        const TrainerView *trainer = &dispatcher->trainers[number];
         double in_hand = 0;
         for (int i = 0; i < trainer->job_count; i++) {
-            bool active = i >= trainer->active_first && i < trainer->active_first + trainer->active_count;
-            in_hand += trainer->jobs[i].settled ? 0 : trainer->jobs[i].unit.work;
-            if (active && !trainer->jobs[i].settled)
-                count_as_training(dispatcher, &trainer->jobs[i]);
+            const Assignment *job = &trainer->jobs[i];
+            in_hand += job->settled ? 0 : expected_work(dispatcher, &job->unit);
+            any_may_end_early |= job->unit.may_end_early;
         }
         left += in_hand;
         longest = fmax(longest, in_hand);
     }
     const Pace *pace = &dispatcher->pace;
+    Progress *progress = &dispatcher->progress;
+    progress->seconds_left =
+        pace->work > 0 ? fmax(left / progress->trainers, longest) * pace->busy_seconds / pace->work : NAN;
+    progress->may_end_sooner = any_may_end_early && dispatcher->endings.count == 0;
+}
+
+static void measure_progress(Dispatcher *dispatcher, double total_work, double seconds) {
+    Progress *progress = &dispatcher->progress;
+    double left = work_to_hand_out(dispatcher);
+    progress->training = progress->live_count = 0;
+    progress->busy_trainers = count_trainers(dispatcher, TRAINER_BUSY);
+    progress->trainers = dispatcher->placement->count - count_trainers(dispatcher, TRAINER_RETIRED);
+    for (const TrainerView *trainer = dispatcher->trainers;
+         trainer < dispatcher->trainers + dispatcher->placement->count; trainer++) {
+        for (int i = 0; i < trainer->job_count; i++) {
+            bool active = i >= trainer->active_first && i < trainer->active_first + trainer->active_count;
+            left += trainer->jobs[i].settled ? 0 : trainer->jobs[i].unit.work;
+            if (active && !trainer->jobs[i].settled)
+                count_as_training(dispatcher, &trainer->jobs[i]);
+        }
+    }
+    const Pace *pace = &dispatcher->pace;
     pace_advance(&dispatcher->pace, seconds, progress->busy_trainers);
     progress->fraction = fmax(1 - left / total_work, 0);
     progress->steps_per_second = pace->work > 0 ? pace->steps / pace->seconds : NAN;
-    progress->seconds_left =
-        pace->work > 0 ? fmax(left / progress->trainers, longest) * pace->busy_seconds / pace->work : NAN;
+    foresee_end(dispatcher);
 }
 
 static Status digest_news(Dispatcher *dispatcher, Reader inbox, Error *error) {
@@ -260,6 +286,18 @@ static Status work_through_queue(Dispatcher *dispatcher, Lease *lease, Link link
     return STATUS_OK;
 }
 
+// Under halving, the jobs that are done were allowed other steps than those that wait.
+static void recall_endings(Dispatcher *dispatcher) {
+    const Manifest *manifest = dispatcher->manifest;
+    for (int row = 0; row < manifest->job_count && !manifest->halving; row++) {
+        const Job *job = &manifest->jobs[row];
+        const Record *record = ledger_find(&dispatcher->journal->ledger, job->id);
+        if (record->status == JOB_DONE && job->settings.of[KEY_STOP] != STOP_NEVER)
+            endings_note(&dispatcher->endings, outcome_steps(record->outcome),
+                         job_steps(job, manifest_context(manifest, job).dataset));
+    }
+}
+
 static Status assemble(Dispatcher *dispatcher, Error *error) {
     const TrainerSetup *setup = &dispatcher->options->setup;
     Tally tally = ledger_tally(&dispatcher->journal->ledger, dispatcher->manifest);
@@ -269,6 +307,7 @@ static Status assemble(Dispatcher *dispatcher, Error *error) {
                                       .seconds_left = NAN};
     for (JobStatus status = 0; status < JOB_STATUS_COUNT; status++)
         dispatcher->progress.by_status[status] = tally.by_status[status];
+    recall_endings(dispatcher);
     dispatcher->varying_keys = manifest_varying_keys(dispatcher->manifest);
     dispatcher->trainers = ARENA_NEW(&dispatcher->arena, TrainerView, dispatcher->placement->count);
     dispatcher->loads = ARENA_NEW(&dispatcher->arena, TrainerLoad, dispatcher->placement->count);

@@ -80,6 +80,8 @@ static void settle(Dispatcher *dispatcher, Assignment *assignment, JobStatus sta
                 ? 0
                 : fmax(unit->work - (double)(outcome->steps - unit->first_step) * unit->step_work, 0);
         count_work(dispatcher, unit, outcome->steps, unit->work - unspent);
+        if (unit->may_end_early)
+            endings_note(&dispatcher->endings, outcome->steps, unit->last_step);
     }
     assignment->settled = true;
     halving_note(&dispatcher->halving, unit->row);

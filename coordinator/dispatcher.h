@@ -67,6 +67,7 @@ typedef struct {
     WakingClock clock;
     Progress progress;
     Pace pace;
+    Endings endings;
     Display display;
     KeySet varying_keys;
     int trained, divergences_told;

@@ -23,7 +23,8 @@ static void progress_describe_pace(const Progress *progress, Buffer *text) {
     else if (progress->steps_per_second > 0)
         buffer_print(text, ", %.2g steps/s", progress->steps_per_second);
     if (isfinite(progress->seconds_left))
-        buffer_print(text, ", %s left", format_duration(progress->seconds_left).text);
+        buffer_print(text, ", %s%s left", progress->may_end_sooner ? "at most " : "",
+                     format_duration(progress->seconds_left).text);
 }
 
 // "12/40 jobs, 1 diverged, " and the pace
@@ -106,4 +107,17 @@ void pace_advance(Pace *pace, double seconds, int busy_trainers) {
     double kept = exp(-seconds / MEMORY_SECONDS);
     *pace = (Pace){kept * pace->work, kept * pace->steps, kept * pace->busy_seconds + seconds * busy_trainers,
                    kept * pace->seconds + (busy_trainers ? seconds : 0)};
+}
+
+void endings_note(Endings *endings, int64_t steps, int64_t most_steps) {
+    endings->shares += most_steps > 0 ? fmin((double)steps / (double)most_steps, 1) : 1;
+    endings->count++;
+}
+
+// A job that has outlasted the average is given a quarter more.
+double endings_share_of_rest(const Endings *endings, double share_done) {
+    if (endings->count == 0 || share_done >= 1)
+        return 1;
+    double end = fmin(fmax(endings->shares / endings->count, 1.25 * share_done), 1);
+    return (end - share_done) / (1 - share_done);
 }

@@ -40,4 +40,15 @@ typedef struct {
 // Lets `seconds` pass, and forgets what is more than a minute or so old.
 void pace_advance(Pace *pace, double seconds, int busy_trainers);
 
+// How far the jobs that can stop early have gone, each as a share of the steps that it was allowed.
+typedef struct {
+    double shares;
+    int count;
+} Endings;
+
+void endings_note(Endings *endings, int64_t steps, int64_t most_steps);
+
+// The share of its remaining steps that another such job is expected to take: all, until one has ended.
+double endings_share_of_rest(const Endings *endings, double share_done);
+
 #endif

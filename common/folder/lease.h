@@ -23,6 +23,7 @@ typedef struct {
     int trainers, busy_trainers;
     double fraction;                       // of this run's estimated work
     double steps_per_second, seconds_left; // NaN until they are known
+    bool may_end_sooner;                   // jobs can stop early, and none has yet shown when; not stored
     int live_count;
     LiveJob live[MAX_LIVE_JOBS]; // the first of those in training
 } Progress;

@@ -30,6 +30,8 @@ void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit
     keep_own_progress(job, context, ledger, unit);
     const Record *start = backlog_start(manifest, ledger, unit);
     unit->first_step = start ? start->state.step : 0;
+    unit->last_step = last_step(manifest, unit);
+    unit->may_end_early = of[KEY_STOP] != STOP_NEVER;
     double shared[] = {of[KEY_DATASET],
                        of[KEY_ARCHITECTURE],
                        of[KEY_ACTIVATION],
@@ -44,7 +46,7 @@ void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit
                        (double)unit->first_step};
     JobCost cost = job_cost(job, context);
     unit->pack_key = hash_bytes(0, shared, sizeof shared);
-    unit->work = job_work_between(job, context, unit->first_step, last_step(manifest, unit));
+    unit->work = job_work_between(job, context, unit->first_step, unit->last_step);
     unit->step_work = (float)cost.step;
     unit->memory = (float)cost.memory;
 }

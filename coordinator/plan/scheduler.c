@@ -1,7 +1,6 @@
 #include "coordinator/plan/scheduler.h"
 
 #include <math.h>
-#include <stdbool.h>
 #include <stdlib.h>
 
 // A core gains nothing from a pack but fewer messages and syncs, and half a second of work is enough for
@@ -19,12 +18,22 @@ static bool comes_before(const Unit *a, const Unit *b) {
     return a->pack_limit != b->pack_limit ? a->pack_limit < b->pack_limit : a->row < b->row;
 }
 
+static void count_work(Scheduler *scheduler, const Unit *unit, double work) {
+    scheduler->work = fmax(scheduler->work + work, 0);
+    if (unit->may_end_early)
+        scheduler->work_that_may_end_early = fmax(scheduler->work_that_may_end_early + work, 0);
+}
+
+static void make_empty(Scheduler *scheduler) {
+    *scheduler = (Scheduler){scheduler->heap, .capacity = scheduler->capacity};
+}
+
 static void push(Scheduler *scheduler, Unit unit) {
     int place = scheduler->count++;
     for (; place > 0 && comes_before(&unit, &scheduler->heap[(place - 1) / 2]); place = (place - 1) / 2)
         scheduler->heap[place] = scheduler->heap[(place - 1) / 2];
     scheduler->heap[place] = unit;
-    scheduler->work += unit.work;
+    count_work(scheduler, &unit, unit.work);
 }
 
 Status scheduler_add(Scheduler *scheduler, Unit unit, Error *error) {
@@ -49,7 +58,9 @@ static Unit pop(Scheduler *scheduler) {
         heap[place] = heap[child];
     }
     heap[place] = last;
-    scheduler->work = scheduler->count ? fmax(scheduler->work - first.work, 0) : 0;
+    count_work(scheduler, &first, -first.work);
+    if (scheduler->count == 0)
+        make_empty(scheduler); // of what rounding has left in the sums
     return first;
 }
 
@@ -66,21 +77,43 @@ static int pack_size(const Scheduler *scheduler, Taker taker) {
     return (int)fmax(fmin(size, unit->pack_limit), 1);
 }
 
-static bool next_may_join(const Scheduler *scheduler, const Unit *unit) {
-    return scheduler->count > 0 && scheduler->heap[0].pack_key == unit->pack_key &&
-           scheduler->heap[0].pack_limit == unit->pack_limit;
+static bool may_join(const Unit *a, const Unit *b) {
+    return a->pack_key == b->pack_key && a->pack_limit == b->pack_limit;
 }
 
+// Fills the pack with its like from all over the queue, and returns whether more of them stay behind.
+static bool gather_by_key(Scheduler *scheduler, int size, Unit *pack, int *count) {
+    int queued = scheduler->count;
+    bool more_wait = false;
+    make_empty(scheduler);
+    for (int i = 0; i < queued; i++) {
+        Unit unit = scheduler->heap[i];
+        if (may_join(&unit, pack) && *count < size) {
+            pack[(*count)++] = unit;
+        } else {
+            more_wait |= may_join(&unit, pack);
+            push(scheduler, unit); // the new heap grows over the part of the old one that has been read
+        }
+    }
+    return more_wait;
+}
+
+// The queue is in the order of work, which mixes keys whose jobs are about as long, such as those of folds
+// that differ by a row. A GPU takes as long for a few members as for many, so it is worth searching the
+// queue.
 int scheduler_take(Scheduler *scheduler, Taker taker, Unit *pack) {
     if (scheduler->count == 0)
         return 0;
     int size = pack_size(scheduler, taker), count = 0;
     do
         pack[count++] = pop(scheduler);
-    while (count < size && next_may_join(scheduler, pack));
+    while (count < size && scheduler->count > 0 && may_join(&scheduler->heap[0], pack));
+    if (taker.multiprocessors == 0)
+        return count;
+    bool more_wait = gather_by_key(scheduler, size, pack, &count);
     // A GPU takes members in waves. Where another pack is to follow anyway, a part of a wave goes with that.
     int wave = taker.multiprocessors;
-    while (wave > 0 && count > wave && count % wave != 0 && next_may_join(scheduler, pack))
+    while (more_wait && count > wave && count % wave != 0)
         push(scheduler, pack[--count]);
     return count;
 }

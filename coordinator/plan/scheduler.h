@@ -5,6 +5,7 @@
 
 #include "common/base/error.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 enum { MAX_PACK_SIZE = 256 };
@@ -12,10 +13,11 @@ enum { MAX_PACK_SIZE = 256 };
 // One id to train, however many rows share it.
 typedef struct {
     int row, row_count;
-    uint64_t pack_key; // units with the same key can share a pack, and have the same costs
-    int64_t first_step;
-    double work;     // what is left of it
-    int pause_epoch; // of halving; 0 if it runs to its end
+    uint64_t pack_key; // units with the same key can share a pack, and differ little in their costs
+    int64_t first_step, last_step;
+    bool may_end_early; // by its `stop`
+    double work;        // what is left of it
+    int pause_epoch;    // of halving; 0 if it runs to its end
     float step_work, memory;
     int16_t pack_limit; // lowered when its packs crash, until the culprit is alone
     int16_t crashes;    // while it was alone
@@ -25,7 +27,7 @@ typedef struct {
 typedef struct {
     Unit *heap;
     int count, capacity;
-    double work;
+    double work, work_that_may_end_early; // the second is a part of the first
 } Scheduler;
 
 typedef struct {

@@ -70,6 +70,24 @@ TEST(a_gpu_takes_whole_waves_while_more_jobs_wait) {
     scheduler_free(&queue);
 }
 
+TEST(a_gpu_gathers_a_key_from_among_others_and_leaves_those_in_order) {
+    Scheduler queue = {0};
+    for (int i = 0; i < 90; i++)
+        add(&queue, 1, (uint64_t)(i % 3), 1e12 + i, MAX_PACK_SIZE);
+    Unit pack[MAX_PACK_SIZE];
+    assert_int_equal(scheduler_take(&queue, (Taker){GPU, 80e9, 1, 1}, pack), 30);
+    for (int i = 0; i < 30; i++)
+        assert_int_equal(pack[i].pack_key, 2);
+    for (int row = 89; row >= 0; row--) {
+        if (row % 3 == 2)
+            continue;
+        assert_int_equal(scheduler_take(&queue, (Taker){CORE, 0, 1, 1}, pack), 1);
+        assert_int_equal(pack[0].row, row);
+    }
+    assert_true(queue.count == 0 && queue.work == 0);
+    scheduler_free(&queue);
+}
+
 TEST(suspects_of_a_crash_are_packed_apart) {
     Scheduler queue = {0};
     add(&queue, 20, 1, 1e12, MAX_PACK_SIZE);
@@ -119,6 +137,7 @@ int main(void) {
         cmocka_unit_test(packs_are_cut_so_that_every_trainer_has_one),
         cmocka_unit_test(a_gpu_takes_what_fits_and_a_core_one_long_job),
         cmocka_unit_test(a_gpu_takes_whole_waves_while_more_jobs_wait),
+        cmocka_unit_test(a_gpu_gathers_a_key_from_among_others_and_leaves_those_in_order),
         cmocka_unit_test(suspects_of_a_crash_are_packed_apart),
         cmocka_unit_test(idle_cores_go_to_the_longest_wide_jobs_of_their_own_rank),
         cmocka_unit_test(more_trainers_than_cores_are_no_idle_cores),
