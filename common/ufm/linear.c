@@ -102,6 +102,20 @@ void add_weighted_rows(const double *restrict weights, const double *restrict ro
             sum[j] += weights[i] * rows[i * pitch + j];
 }
 
+double dot_product(const double *a, const double *b, int n) {
+    double sum = 0;
+    for (int i = 0; i < n; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+Status solve_positive_definite(double *matrix, int n, double *vector, Error *error) {
+    lapack_int info = LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', n, 1, matrix, n, vector, n);
+    if (info != 0)
+        return FAIL(error, "a matrix is not positive definite (dposv returned %d)", (int)info);
+    return STATUS_OK;
+}
+
 double quadratic_form(const double *matrix, int n, const double *vector) {
     enum { BLOCK = 1024 };
     double sum = 0, products[BLOCK];

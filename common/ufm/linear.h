@@ -29,6 +29,11 @@ void matrix_power(const double *values, const double *vectors, int n, double pow
 // the order of i, so the bits depend on neither the processor nor n.
 void add_weighted_rows(const double *weights, const double *rows, int count, int pitch, int n, double *sum);
 
+double dot_product(const double *a, const double *b, int n);
+
+// Replaces `vector` with matrix⁻¹ × vector, for a positive definite [n][n] matrix, which is overwritten.
+Status solve_positive_definite(double *matrix, int n, double *vector, Error *error);
+
 // vᵀ M v, for a symmetric M.
 double quadratic_form(const double *matrix, int n, const double *vector);
 
