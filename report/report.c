@@ -7,10 +7,12 @@
 static Status print_verdicts(const PageContent *content, FILE *out, Error *error) {
     Buffer text = {0};
     buffer_print(&text, "%s.\n", page_job_summary(&content->answers->study).text);
-    if (content->answers->study.state_counts[STATE_UNCONVERGED] > 0)
+    JobTally tally = jobs_tally(&content->answers->study);
+    if (tally.states[STATE_UNCONVERGED] > 0)
         buffer_print(&text,
                      "Verdicts need converged jobs: running with more epochs takes the others further.\n");
-    for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT; hypothesis++)
+    for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT && tally.seeking_a_minimum > 0;
+         hypothesis++)
         findings_put_text(&content->findings[hypothesis], &text);
     bool failed = text.failed;
     fputs(buffer_text(&text), out);

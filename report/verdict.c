@@ -10,6 +10,18 @@ enum { LEAST_SEEDS = 2 };
 // jitter of their last step; closed forms and variances differ by the rounding of float32 data.
 static const double MEASURED_TIE = 1e-3, EXACT_TIE = 1e-6;
 
+JobTally jobs_tally(const Study *study) {
+    JobTally tally = {0};
+    for (const StudyJob *job = study->jobs; job < study->jobs + study->job_count; job++) {
+        tally.seeking_a_minimum += seeks_a_minimum(&job->settings);
+        if (is_simply_done(job))
+            tally.simply_done++;
+        else
+            tally.states[job->state]++;
+    }
+    return tally;
+}
+
 Key hypothesis_key(Hypothesis hypothesis) {
     return hypothesis == HYPOTHESIS_MULTI_TASK ? KEY_TASK : KEY_PREPROCESSING;
 }
@@ -31,7 +43,7 @@ const char *order_name(Order order) {
 }
 
 const char *verdict_name(Verdict verdict) {
-    static const char *const names[] = {"agrees", "disagrees", "cannot tell"};
+    static const char *const names[] = {"agrees", "disagrees", "cannot tell", "nothing learnt"};
     return names[verdict];
 }
 
@@ -68,8 +80,25 @@ static unsigned pair_seeds(const Comparison *cell, Split split, Spread *ratio, i
     return seen;
 }
 
+// The variance is that of all training rows. A job that holds some out may see less, and then it takes a tie
+// to tell a constant from a poor fit.
+static bool only_predicts_mean(const Study *study, const Setting *setting, bool is_tie) {
+    bool holds_out = setting_spread(setting, MEASURE_VALIDATION).count > 0;
+    double share = holds_out && is_tie ? 0.8 : 0.99;
+    return setting_spread(setting, MEASURE_TRAIN).least >=
+           share * study_variance(study, &setting->values, ALL_TARGETS);
+}
+
+static bool has_learnt_nothing(const Study *study, const Comparison *cell) {
+    Spread ratio = {0};
+    int counts[STATE_COUNT] = {0};
+    bool is_tie = pair_seeds(cell, SPLIT_TRAIN, &ratio, counts) == ORDER_EQUAL;
+    return only_predicts_mean(study, cell->setting, is_tie) &&
+           only_predicts_mean(study, cell->baseline, is_tie);
+}
+
 // A seed that has not converged cannot support an order, but it can contradict one.
-static Measurement measure(const Comparison *cell, Split split, int counts[STATE_COUNT]) {
+static Measurement measure(const Study *study, const Comparison *cell, Split split, int counts[STATE_COUNT]) {
     Measurement result = {.order = ORDER_UNKNOWN};
     unsigned seen = pair_seeds(cell, split, &result.ratio, counts);
     if (seen == 0) {
@@ -78,6 +107,9 @@ static Measurement measure(const Comparison *cell, Split split, int counts[STATE
         result.finding = "one seed";
     } else if (counts[STATE_CONVERGED] < LEAST_SEEDS) {
         result.finding = "not converged";
+    } else if (has_learnt_nothing(study, cell)) {
+        result.nothing_learnt = true;
+        result.finding = verdict_name(VERDICT_NOTHING_LEARNT);
     } else if (seen & (seen - 1)) {
         result.finding = "seeds differ";
     } else {
@@ -88,7 +120,10 @@ static Measurement measure(const Comparison *cell, Split split, int counts[STATE
 }
 
 // A measured tie cannot refute a strict claim, whose margin may be smaller than the measurement's.
-static Verdict judge(Order claimed, Order measured) {
+static Verdict judge(Order claimed, const Measurement *measurement) {
+    Order measured = measurement->order;
+    if (measurement->nothing_learnt)
+        return VERDICT_NOTHING_LEARNT;
     if (claimed & measured)
         return VERDICT_AGREES;
     bool untold = claimed == ORDER_UNKNOWN || measured == ORDER_UNKNOWN || measured == ORDER_EQUAL;
@@ -114,7 +149,7 @@ bool cell_judge(const Study *study, SettingList setting_list, Hypothesis hypothe
                 Comparison *cell) {
     *cell =
         (Comparison){.setting = setting, .baseline = find_baseline(study, setting_list, hypothesis, setting)};
-    if (!cell->baseline)
+    if (!cell->baseline || !seeks_a_minimum(&setting->values))
         return false;
     double ufm = spread_mean(setting_spread(setting, MEASURE_UFM));
     double baseline_ufm = spread_mean(setting_spread(cell->baseline, MEASURE_UFM));
@@ -123,9 +158,9 @@ bool cell_judge(const Study *study, SettingList setting_list, Hypothesis hypothe
     cell->claimed = claim(hypothesis, cell->mean_variance);
     cell->predicted = order_of(ufm, baseline_ufm, EXACT_TIE);
     cell->ufm_ratio = ufm / baseline_ufm;
-    cell->measured[SPLIT_TRAIN] = measure(cell, SPLIT_TRAIN, cell->seed_counts);
-    cell->measured[SPLIT_TEST] = measure(cell, SPLIT_TEST, test_counts);
-    cell->on_paper = judge(cell->claimed, cell->measured[SPLIT_TRAIN].order);
-    cell->on_ufm = judge(cell->predicted, cell->measured[SPLIT_TRAIN].order);
+    cell->measured[SPLIT_TRAIN] = measure(study, cell, SPLIT_TRAIN, cell->seed_counts);
+    cell->measured[SPLIT_TEST] = measure(study, cell, SPLIT_TEST, test_counts);
+    cell->on_paper = judge(cell->claimed, &cell->measured[SPLIT_TRAIN]);
+    cell->on_ufm = judge(cell->predicted, &cell->measured[SPLIT_TRAIN]);
     return true;
 }

@@ -16,12 +16,19 @@ typedef enum {
     ORDER_HIGHER = 4,
 } Order;
 
-typedef enum { VERDICT_AGREES, VERDICT_DISAGREES, VERDICT_UNTOLD, VERDICT_COUNT } Verdict;
+typedef enum {
+    VERDICT_AGREES,
+    VERDICT_DISAGREES,
+    VERDICT_UNTOLD,
+    VERDICT_NOTHING_LEARNT,
+    VERDICT_COUNT
+} Verdict;
 
 typedef struct {
     Spread ratio; // the setting's error over the baseline's, for every seed that both finished
     Order order;
     const char *finding; // the order in a word, or why there is none
+    bool nothing_learnt; // both sides only predict the mean, so that their order means nothing
 } Measurement;
 
 typedef struct {
@@ -32,6 +39,24 @@ typedef struct {
     Measurement measured[DATA_SPLITS];
     Verdict on_paper, on_ufm; // by the training error, which is what both speak of
 } Comparison;
+
+// The paper's claims are about a minimum of the penalised training error, and so is convergence. A job that
+// keeps its best epoch is not after one, and neither is Muon, whose steps have a size whatever the gradient.
+static inline bool seeks_a_minimum(const Settings *settings) {
+    return settings->of[KEY_STOP] != STOP_VALIDATION && settings->of[KEY_OPTIMIZER] != OPTIMIZER_MUON;
+}
+
+// Done, and not to be judged by convergence.
+static inline bool is_simply_done(const StudyJob *job) {
+    return state_is_done(job->state) && !seeks_a_minimum(&job->settings);
+}
+
+typedef struct {
+    int seeking_a_minimum, simply_done;
+    int states[STATE_COUNT]; // of the jobs that are not simply done
+} JobTally;
+
+JobTally jobs_tally(const Study *study);
 
 // The key in which a cell's two settings differ.
 Key hypothesis_key(Hypothesis hypothesis);

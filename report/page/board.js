@@ -1,18 +1,19 @@
-// Sorts and filters the leaderboard, and draws the chosen row's learning curves. Texts are only ever set
+// Sorts and filters the leaderboard, and shows the chosen row's learning curves. Texts are only ever set
 // through textContent, so none becomes markup.
 "use strict";
 const board = document.getElementById("board");
 const [heading, ...rows] = board.querySelector("table").rows;
 const names = [...heading.cells].map((cell) => cell.textContent);
 const cells = new Map(rows.map((row) => [row, [...row.cells].map((cell) => cell.textContent)]));
-const curves = new Map(JSON.parse(board.dataset.curves).map((points, i) => [rows[i], points]));
+// Each template has a dataset's axes, and the curves of its rows in the table's order.
+const curves = new Map([...board.querySelectorAll("template")]
+  .flatMap(({ content, dataset }) => JSON.parse(dataset.curves).map((lines) => ({ axes: content.firstChild, lines })))
+  .map((curve, i) => [rows[i], curve]));
 const MOST_SHOWN = Number(board.dataset.shown), MOST_CHOICES = 12, SETTINGS_END = names.indexOf("repeats");
-const SERIES = [["training", "#009e73"], ["test", "#d55e00"], ["validation", "#0072b2"]];
 const filters = [], order = [...rows];
 
 function add(parent, tag, attributes = {}, text = "") {
-  const space = tag === "svg" ? "http://www.w3.org/2000/svg" : parent.namespaceURI;
-  const element = parent.appendChild(document.createElementNS(space, tag));
+  const element = parent.appendChild(document.createElementNS(parent.namespaceURI, tag));
   for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);
   element.textContent = text;
   return element;
@@ -62,66 +63,22 @@ function addFilters(bar) {
   bar.addEventListener("input", showRows);
 }
 
-// All rows of a dataset have the same axes, up to the highest error that any starts from.
-function rangesOf(chosen) {
-  const column = names.indexOf("dataset"), x = [1, 2], y = [Infinity, 0];
-  for (const row of rows.filter((row) => cells.get(row)[column] === cells.get(chosen)[column])) {
-    curves.get(row).forEach(([epoch, ...errors], point) => {
-      x[1] = Math.max(x[1], epoch);
-      y[0] = Math.min(y[0], ...errors.filter((error) => error > 0));
-      y[1] = Math.max(y[1], ...(point ? [] : errors));
-    });
+function drawCurves({ axes, lines }) {
+  const svg = figure.appendChild(axes.cloneNode(true)), legend = add(figure, "div", { class: "legend" });
+  for (const [name, path, last] of lines) {
+    add(svg, "path", { class: `curve ${name}`, d: path });
+    add(legend, "div", { class: name }, `${name}: ${last}`);
   }
-  return [[x[0] / 2, x[1]], [y[0] / 1.3, Math.max(y[0], y[1]) * 1.3]];
-}
-
-function logAxis([least, most], from, to) {
-  const decades = Math.log10(most / least), ticks = [];
-  const digits = decades > 2.5 ? [1] : decades > 1 ? [1, 2, 5] : [1, 1.5, 2, 3, 4, 5, 7];
-  for (let power = Math.floor(Math.log10(least)); 10 ** power <= most; power++)
-    if (power % Math.ceil(decades / 8) === 0)
-      ticks.push(...digits.map((digit) => Number(`${digit}e${power}`)));
-  return {
-    ticks: ticks.filter((tick) => tick >= least && tick <= most),
-    place: (value) => from + (to - from) * Math.min(Math.log10(Math.max(value, least) / least) / decades, 1),
-  };
-}
-
-function drawAxes(svg, x, y) {
-  for (const tick of [0, ...x.ticks.filter(Number.isInteger)]) {
-    add(svg, "path", { class: "grid", d: `M${x.place(tick)} 10V240` });
-    add(svg, "text", { x: x.place(tick), y: 255, "text-anchor": "middle" }, tick);
-  }
-  for (const tick of y.ticks) {
-    const label = tick < 1e-3 || tick > 1e4 ? tick.toExponential() : tick;
-    add(svg, "path", { class: "grid", d: `M70 ${y.place(tick)}H640` });
-    add(svg, "text", { x: 64, y: y.place(tick) + 4, "text-anchor": "end" }, label);
-  }
-  add(svg, "text", { x: 355, y: 274, "text-anchor": "middle" }, "epoch");
-  add(svg, "text", { transform: "translate(12 125) rotate(-90)", "text-anchor": "middle" }, "MSE");
-}
-
-function drawCurves(row) {
-  const [xRange, yRange] = rangesOf(row), x = logAxis(xRange, 70, 640), y = logAxis(yRange, 240, 10);
-  const svg = add(figure, "svg", { width: 800, viewBox: "0 0 800 280", role: "img", "aria-label": "Learning curves" });
-  drawAxes(svg, x, y);
-  SERIES.forEach(([name, stroke], i) => {
-    const points = curves.get(row).filter((point) => point[i + 1] > 0);
-    if (!points.length) return;
-    const line = points.map((point) => `${x.place(point[0])} ${y.place(point[i + 1])}`).join("L");
-    add(svg, "path", { "data-series": name, stroke, "stroke-width": 2, d: `M${line}M655 ${20 + 20 * i}h18` });
-    add(svg, "text", { x: 680, y: 24 + 20 * i }, `${name}: ${points.at(-1)[i + 1]}`);
-  });
 }
 
 function choose(row) {
   for (const other of rows) other.removeAttribute("aria-selected");
   row.setAttribute("aria-selected", true);
   const settings = names.slice(0, SETTINGS_END).map((name, i) => `${name} ${cells.get(row)[i]}`).join(", ");
-  const has = curves.get(row).some((point) => point[1] > 0);
+  const has = curves.get(row).lines.length > 0;
   figure.replaceChildren();
   add(figure, "figcaption", {}, `${has ? "Learning curves of" : "There are no curves yet for"} ${settings}`);
-  if (has) drawCurves(row);
+  if (has) drawCurves(curves.get(row));
 }
 
 function onChoice(element, act) {

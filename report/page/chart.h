@@ -2,22 +2,17 @@
 #ifndef UFM_REPORT_PAGE_CHART_H
 #define UFM_REPORT_PAGE_CHART_H
 
-#include "report/page/ticks.h"
+#include "report/page/axes.h"
 
 typedef enum { DOTS_FAINT, DOTS_PLAIN, DOTS_MARKED, DOT_KINDS } DotKind;
 
 typedef struct {
-    Scale scale;
-    Ticks ticks;
-    const char *label; // the program's own words, which need no escaping
-} ChartAxis;
-
-// Begin with the axes set and the rest zeroed.
-typedef struct {
-    ChartAxis x, y;
+    Axes axes;
     bool has_diagonal;
     Buffer dots[DOT_KINDS];
 } Chart;
+
+Chart chart_start(Axis x, Axis y);
 
 // One that lies beyond the axes is drawn at their edge.
 void chart_add_dot(Chart *chart, DotKind kind, double x, double y);

@@ -25,17 +25,11 @@ typedef struct {
     bool doubtful;    // a seed is missing or has not converged
 } Point;
 
-// Zeroed for a measure that has none.
-typedef struct {
-    int dataset;
-    double target_scale;
-} Units;
-
 // Each series is a Buffer of Points.
 typedef struct {
     Phrase title, y_label;
     Buffer measured[MAX_SERIES], predicted[MAX_SERIES];
-    Units units;   // a figure's panels with the same y_label and units share the range of y
+    int dataset;   // whose units it has, or 0; panels with the same one and y_label share the range of y
     bool is_strip; // a low panel, for predictions alone
 } Panel;
 

@@ -34,9 +34,13 @@ static Phrase tally(const Findings *findings, bool on_ufm) {
     int counts[VERDICT_COUNT] = {0};
     for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++)
         counts[on_ufm ? cell->on_ufm : cell->on_paper]++;
-    return phrase_format("%s: agrees in %d, disagrees in %d, cannot be told in %d of %s",
-                         on_ufm ? "The UFM" : "The paper", counts[VERDICT_AGREES], counts[VERDICT_DISAGREES],
-                         counts[VERDICT_UNTOLD], format_count(findings->count, "cell").text);
+    Phrase text =
+        phrase_format("%s: agrees in %d, disagrees in %d, cannot be told in %d of %s",
+                      on_ufm ? "The UFM" : "The paper", counts[VERDICT_AGREES], counts[VERDICT_DISAGREES],
+                      counts[VERDICT_UNTOLD], format_count(findings->count, "cell").text);
+    if (counts[VERDICT_NOTHING_LEARNT] == 0)
+        return text;
+    return phrase_format("%s; in %d, nothing was learnt", text.text, counts[VERDICT_NOTHING_LEARNT]);
 }
 
 static Phrase seed_tally(const Findings *findings) {
@@ -75,7 +79,7 @@ static Phrase ratio_range(Spread ratio) {
 }
 
 static void add_verdicts(Sheet *sheet, const Comparison *cell) {
-    static const Tone tones[] = {TONE_GOOD, TONE_BAD, TONE_FAINT};
+    static const Tone tones[] = {TONE_GOOD, TONE_BAD, TONE_FAINT, TONE_FAINT};
     sheet_add_toned(sheet, tones[cell->on_paper], verdict_name(cell->on_paper));
     sheet_add_toned(sheet, tones[cell->on_ufm], verdict_name(cell->on_ufm));
 }

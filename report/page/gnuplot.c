@@ -13,7 +13,8 @@
 enum { PATIENCE_SECONDS = 120, TITLE_WIDTH = 32, NAME_WIDTH = 14, PIXELS_PER_INCH = 108 };
 
 static const double PANEL_WIDTH = 1.85, PANEL_HEIGHT = 1.35, STRIP_HEIGHT = 0.7, LEAST_WIDTH = 5.2;
-static const double LEFT_SPACE = 0.72, RIGHT_SPACE = 0.15, ROW_SPACE = 0.1, X_AXIS_SPACE = 0.45;
+static const double Y_TITLE_SPACE = 0.3, LETTER_WIDTH = 0.07;
+static const double LEAST_LEFT_SPACE = 0.72, RIGHT_SPACE = 0.15, ROW_SPACE = 0.1, X_AXIS_SPACE = 0.45;
 static const double LINE_HEIGHT = 0.15, KEY_HEIGHT = 0.3;
 
 // Okabe and Ito's palette, which stays distinct under the common kinds of colour blindness.
@@ -34,7 +35,7 @@ typedef struct {
     const Figure *figure;
     Buffer *script, *data;
     Ticks x;
-    double width, height;
+    double width, height, left_space;
     int blocks; // of data, so far
 } Drawing;
 
@@ -160,15 +161,27 @@ static Extent extent_of(const Figure *figure, const Panel *panels, int count) {
 static Spread shared_y(const Figure *figure, const Panel *panel) {
     Spread y = {0};
     for (const Panel *other = figure->panels; other < figure->panels + figure->panel_count; other++) {
-        if (other->units.dataset != panel->units.dataset ||
-            other->units.target_scale != panel->units.target_scale ||
-            strcmp(other->y_label.text, panel->y_label.text) != 0)
+        if (other->dataset != panel->dataset || strcmp(other->y_label.text, panel->y_label.text) != 0)
             continue;
         Spread own = extent_of(figure, other, 1).y;
         spread_add(&y, own.count ? own.least : NAN);
         spread_add(&y, own.count ? own.most : NAN);
     }
     return y;
+}
+
+static Ticks y_ticks(const Figure *figure, const Panel *panel) {
+    return ticks_logarithmic(shared_y(figure, panel), false, panel->is_strip ? 4 : 6);
+}
+
+// Beside each panel, for the title and the labels of its y axis.
+static double left_space(const Figure *figure) {
+    double space = LEAST_LEFT_SPACE;
+    for (int i = 0; i < figure->panel_count; i++) {
+        Ticks ticks = y_ticks(figure, &figure->panels[i]);
+        space = fmax(space, Y_TITLE_SPACE + LETTER_WIDTH * ticks_longest_label(&ticks));
+    }
+    return space;
 }
 
 static Ticks x_ticks(const Figure *figure) {
@@ -284,7 +297,7 @@ static void put_axes(const Drawing *drawing, const Panel *panel, int row, double
     const Figure *figure = drawing->figure;
     Buffer *script = drawing->script;
     Extent extent = extent_of(figure, panel, 1);
-    Ticks y = ticks_logarithmic(shared_y(figure, panel), false, panel->is_strip ? 4 : 6);
+    Ticks y = y_ticks(figure, panel);
     if (figure->x_scale == SCALE_NAMES)
         put_named_ticks(drawing, row_shows_x(figure, row));
     else
@@ -304,7 +317,8 @@ static void put_panel(Drawing *drawing, int position) {
     const Figure *figure = drawing->figure;
     const Panel *panel = &figure->panels[position];
     int row = position / figure->columns, column = position % figure->columns;
-    double pitch = (drawing->width - RIGHT_SPACE) / figure->columns, left = column * pitch + LEFT_SPACE;
+    double pitch = (drawing->width - RIGHT_SPACE) / figure->columns,
+           left = column * pitch + drawing->left_space;
     double right = (column + 1) * pitch, top = row_start(figure, row) + row_title_height(figure, row);
     buffer_print(drawing->script,
                  "\nunset label\nset margins screen %.4f, screen %.4f, screen %.4f, screen %.4f\n",
@@ -375,7 +389,8 @@ static void put_body(Drawing *drawing) {
 void gnuplot_compose(const Figure *figure, Buffer *script, Buffer *data) {
     const char *name = figure->name.text;
     Drawing drawing = {figure, script, data, x_ticks(figure), .height = row_start(figure, row_count(figure))};
-    drawing.width = fmax(LEAST_WIDTH, figure->columns * (LEFT_SPACE + PANEL_WIDTH) + RIGHT_SPACE);
+    drawing.left_space = left_space(figure);
+    drawing.width = fmax(LEAST_WIDTH, figure->columns * (drawing.left_space + PANEL_WIDTH) + RIGHT_SPACE);
     buffer_print(data,
                  "# x, where it is drawn, mean, least, most, 1 if a seed is missing or not converged\n");
     buffer_print(script,

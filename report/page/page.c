@@ -15,7 +15,8 @@ enum { PAGE_ROOM = 9300000 };
 static const char VERDICT_RULE[] =
     "A cell sets two ways of training against each other, with every other setting the same, seed by seed. "
     "Its training error is lower, higher or equal (within 0.1%) only if at least two seeds have converged on "
-    "both sides and every finished seed shows the same; brackets give the range of the ratio over seeds. The "
+    "both sides and every finished seed shows the same; brackets give the range of the ratio over seeds. "
+    "Where both sides only predict the mean, nothing was learnt. The "
     "paper's hypothesis and the UFM's prediction are then judged apart, so a measured difference disagrees "
     "with a tie that the UFM predicts. Mean variance is that of the scaled targets.";
 
@@ -48,15 +49,21 @@ static const struct {
                 {"provenance", "Provenance"}};
 
 Phrase page_job_summary(const Study *study) {
-    return phrase_format("%s: %s", format_count(study->job_count, "job").text,
-                         phrase_states(study->state_counts).text);
+    JobTally tally = jobs_tally(study);
+    Phrase states = tally.simply_done ? phrase_format("%d done", tally.simply_done) : (Phrase){""};
+    phrase_append(&states, phrase_states(tally.states).text);
+    return phrase_format("%s: %s", format_count(study->job_count, "job").text, states.text);
 }
 
 // Convergence matters to the paper's verdicts only, so the page's first line leaves it out.
 static Phrase phrase_progress(const Study *study) {
     int others[STATE_COUNT] = {0}, done = 0;
-    for (State state = 0; state < STATE_COUNT; state++)
-        *(state_is_done(state) ? &done : &others[state]) += study->state_counts[state];
+    for (State state = 0; state < STATE_COUNT; state++) {
+        if (state_is_done(state))
+            done += study->state_counts[state];
+        else
+            others[state] = study->state_counts[state];
+    }
     if (done == study->job_count)
         return phrase_format("%s, all done", format_count(done, "job").text);
     Phrase text = phrase_format("%s: %d done", format_count(study->job_count, "job").text, done);
@@ -99,7 +106,7 @@ static Status put_plot(const PageContent *content, PlotKind kind, Gallery *galle
 
 static Status put_convergence(const PageContent *content, Gallery *gallery, Error *error) {
     const Study *study = &content->answers->study;
-    if (study->state_counts[STATE_MISSING] == study->job_count)
+    if (study->state_counts[STATE_MISSING] == study->job_count || jobs_tally(study).seeking_a_minimum == 0)
         return STATUS_OK;
     html_element(gallery->page, "p", page_job_summary(study).text);
     buffer_print(gallery->page,
@@ -121,6 +128,8 @@ static Status put_section(const PageContent *content, Section section, Gallery *
         break;
     case SECTION_BOARD:
         board_put(answers, page);
+        if (jobs_tally(&answers->study).seeking_a_minimum == 0) // or they are listed under Convergence
+            tables_put_doubtful_jobs(&answers->study, page);
         break;
     case SECTION_TARGETS:
         winners_put_targets(answers, page);

@@ -10,9 +10,9 @@ enum { MAX_CURVES = 20, MAX_COUNTED_VALUES = 64 };
     "Markers are means over seeds and bars their range; a hollow marker has a seed that is missing, "        \
     "diverged or not converged. "
 #define UFM_GUIDE                                                                                            \
-    "Errors here keep any target_scale. The UFM's training error is often orders of magnitude lower, so it " \
-    "has a strip with a scale of its "                                                                       \
-    "own. A setting of 0 stands apart at the left; an error of 0 has no place on these axes."
+    "Errors are in the data's units. The UFM's training error is often orders of magnitude lower, so it "    \
+    "has a strip with a scale of its own. A setting of 0 stands apart at the left; an error of 0 has no "    \
+    "place on these axes."
 
 static bool is_compared(const Subject *subject, const Setting *setting, Hypothesis hypothesis) {
     Comparison cell;
@@ -38,12 +38,13 @@ static bool shows_crossover(const Subject *subject, const Setting *setting) {
 }
 
 static bool shows_uncompared(const Subject *subject, const Setting *setting) {
-    return !shows_tasks(subject, setting) && !shows_preprocessing(subject, setting);
+    bool has_theory = seeks_a_minimum(&setting->values) || setting_spread(setting, MEASURE_UFM).count > 0;
+    return has_theory && !shows_tasks(subject, setting) && !shows_preprocessing(subject, setting);
 }
 
 static bool shows_curves(const Subject *subject, const Setting *setting) {
     (void)subject;
-    for (int i = 0; i < setting->job_count; i++)
+    for (int i = 0; i < setting->job_count && seeks_a_minimum(&setting->values); i++)
         if (setting->jobs[i]->curve_points > 0)
             return true;
     return false;
@@ -51,12 +52,19 @@ static bool shows_curves(const Subject *subject, const Setting *setting) {
 
 static bool shows_collapse(const Subject *subject, const Setting *setting) {
     (void)subject;
-    return setting_spread(setting, MEASURE_NRC1).count > 0;
+    return seeks_a_minimum(&setting->values) && setting_spread(setting, MEASURE_NRC1).count > 0;
 }
 
-static Point point_of(double x, Spread spread, bool doubtful) {
-    return (Point){x, spread_mean(spread), spread.count ? spread.least : NAN,
-                   spread.count ? spread.most : NAN, .doubtful = doubtful};
+static Point point_of(double x, Spread spread, double unit, bool doubtful) {
+    return (Point){x, spread_mean(spread) * unit, spread.count ? spread.least * unit : NAN,
+                   spread.count ? spread.most * unit : NAN, .doubtful = doubtful};
+}
+
+static bool is_doubtful(const Setting *setting) {
+    int sound = setting->state_counts[STATE_CONVERGED];
+    if (!seeks_a_minimum(&setting->values))
+        sound += setting->state_counts[STATE_UNCONVERGED];
+    return sound < setting->repeat_count;
 }
 
 static void fill_measure(const Subject *subject, Facet facet, Measure measure, Panel *panel) {
@@ -65,16 +73,15 @@ static void fill_measure(const Subject *subject, Facet facet, Measure measure, P
     Key series_key = subject->plot->inner_keys == KEY_BIT(KEY_TASK) ? KEY_TASK : KEY_PREPROCESSING;
     panel->y_label = phrase_format("%s", names[measure]);
     panel->is_strip = measure == MEASURE_UFM;
-    const Settings *first = &facet.members[0]->values;
-    if (measure < ERROR_MEASURES)
-        panel->units = (Units){setting_int(first, KEY_DATASET),
-                               subject->x == KEY_TARGET_SCALE ? 0 : first->of[KEY_TARGET_SCALE]};
+    bool is_error = measure < MEASURE_NRC1;
+    panel->dataset = is_error ? setting_int(&facet.members[0]->values, KEY_DATASET) : 0;
     Buffer *series = panel->is_strip ? panel->predicted : panel->measured;
     for (int i = 0; i < facet.count; i++) {
         const Setting *setting = facet.members[i];
-        bool doubtful = setting->state_counts[STATE_CONVERGED] < setting->repeat_count;
+        double unit = is_error ? settings_unscaling(&setting->values) : 1;
         series_add(&series[setting_int(&setting->values, series_key)],
-                   point_of(setting->values.of[subject->x], setting_spread(setting, measure), doubtful));
+                   point_of(setting->values.of[subject->x], setting_spread(setting, measure), unit,
+                            is_doubtful(setting)));
     }
 }
 
@@ -92,7 +99,7 @@ static void fill_crossover(const Subject *subject, Facet facet, Measure measure,
         Point predicted = {cell.mean_variance, cell.ufm_ratio, .least = cell.ufm_ratio,
                            .most = cell.ufm_ratio};
         series_add(&panel->measured[series],
-                   point_of(cell.mean_variance, cell.measured[measure].ratio, doubtful));
+                   point_of(cell.mean_variance, cell.measured[measure].ratio, 1, doubtful));
         if (measure == MEASURE_TRAIN)
             series_add(&panel->predicted[series], predicted);
     }

@@ -29,7 +29,8 @@ static void put_target(const Answer *answer, int target, int stride, Buffer *pag
         spread_add(&values, answer->predicted[i]);
     }
     Ticks ticks = ticks_linear(values, 5);
-    Chart chart = {{SCALE_LINEAR, ticks, "true"}, {SCALE_LINEAR, ticks, "predicted"}, .has_diagonal = true};
+    Chart chart = chart_start((Axis){SCALE_LINEAR, ticks, "true"}, (Axis){SCALE_LINEAR, ticks, "predicted"});
+    chart.has_diagonal = true;
     for (size_t i = target; i < end; i += stride * n)
         chart_add_dot(&chart, DOTS_PLAIN, answer->truth[i], answer->predicted[i]);
     chart_put(&chart, answer->dataset->target_names.items[target], page);
@@ -59,9 +60,8 @@ static double value_of(const RatedSetting *rated, Key key) {
     return rated_mixes(rated, key) ? NAN : setting_number(&rated->setting->values, key);
 }
 
-static ChartAxis axis_of_names(const Study *study, Key key, Spread values) {
-    ChartAxis axis = {
-        SCALE_NAMES, {.least = values.least - 0.5, .most = values.most + 0.5}, key_info(key)->name};
+static Axis axis_of_names(const Study *study, Key key, Spread values) {
+    Axis axis = {SCALE_NAMES, {.least = values.least - 0.5, .most = values.most + 0.5}, key_info(key)->name};
     int count = (int)(values.most - values.least) + 1, stride = stride_for(count, MOST_NAMES);
     Settings settings = {{0}};
     for (int i = 0; i < count; i += stride) {
@@ -72,7 +72,7 @@ static ChartAxis axis_of_names(const Study *study, Key key, Spread values) {
     return axis;
 }
 
-static ChartAxis axis_of_key(const Study *study, const Ranking *ranking, Key key) {
+static Axis axis_of_key(const Study *study, const Ranking *ranking, Key key) {
     Spread values = {0}, positive = {0};
     for (int i = 0; i < ranking->count; i++) {
         double value = value_of(&ranking->rated_list[i], key);
@@ -82,19 +82,19 @@ static ChartAxis axis_of_key(const Study *study, const Ranking *ranking, Key key
     if (is_named(key))
         return axis_of_names(study, key, values);
     if (positive.count > 0 && positive.most >= LEAST_RATIO_FOR_LOG * positive.least)
-        return (ChartAxis){SCALE_LOG, ticks_logarithmic(positive, values.least == 0, 5), key_info(key)->name};
-    return (ChartAxis){SCALE_LINEAR, ticks_linear(values, 4), key_info(key)->name};
+        return (Axis){SCALE_LOG, ticks_logarithmic(positive, values.least == 0, 5), key_info(key)->name};
+    return (Axis){SCALE_LINEAR, ticks_linear(values, 4), key_info(key)->name};
 }
 
 // An error far above that of predicting the mean would squeeze all the others.
-static ChartAxis axis_of_errors(const Answer *answer) {
+static Axis axis_of_errors(const Answer *answer) {
     const Ranking *ranking = &answer->ranking;
     Spread errors = {0};
     for (int i = 0; i < ranking->count; i++)
         if (ranking->rated_list[i].errors[ranking->basis].mean > 0)
             spread_add(&errors, ranking->rated_list[i].errors[ranking->basis].mean);
     errors.most = fmin(errors.most, 10 * fmax(errors.least, answer->total.variance));
-    return (ChartAxis){SCALE_LOG, ticks_logarithmic(errors, false, 6), measure_words(ranking->basis)};
+    return (Axis){SCALE_LOG, ticks_logarithmic(errors, false, 6), measure_words(ranking->basis)};
 }
 
 // Dots of one name are spread out by the golden ratio, so that they do not hide each other.
@@ -110,12 +110,12 @@ void scatter_put_settings(const Study *study, const Answer *answer, int sharers,
     const Ranking *ranking = &answer->ranking;
     KeySet keys = ranking_keys(ranking);
     int stride = stride_for(ranking->count, DOTS_OF_A_SECTION / sharers / MAX(__builtin_popcountll(keys), 1));
-    ChartAxis errors = axis_of_errors(answer);
+    Axis errors = axis_of_errors(answer);
     buffer_print(page, "<div class=\"charts\">\n");
     for (Key key = 0; key < KEY_COUNT; key++) {
         if (!(keys & KEY_BIT(key)))
             continue;
-        Chart chart = {axis_of_key(study, ranking, key), .y = errors};
+        Chart chart = chart_start(axis_of_key(study, ranking, key), errors);
         for (int i = 0; i < ranking->count; i += stride)
             add_rated(&chart, ranking, i, key);
         chart_put(&chart, "", page);

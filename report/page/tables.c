@@ -4,6 +4,7 @@
 #include "common/base/version.h"
 #include "report/page/html.h"
 #include "report/sheet.h"
+#include "report/verdict.h"
 
 #include <math.h>
 #include <string.h>
@@ -94,8 +95,8 @@ static void add_job(Sheet *sheet, const Study *study, const StudyJob *job) {
     sheet_add(sheet, job->id);
     sheet_add_settings(sheet, study, &job->settings, study->axes);
     sheet_add(sheet, job->target == ALL_TARGETS ? "all" : phrase_format("%d", job->target).text);
-    sheet_add(sheet, state_name(job->state));
-    sheet_add(sheet, *job->doubt ? job->doubt : job->message);
+    sheet_add(sheet, is_simply_done(job) ? "done" : state_name(job->state));
+    sheet_add(sheet, *job->doubt && !is_simply_done(job) ? job->doubt : job->message);
     sheet_end_row(sheet);
 }
 
@@ -109,19 +110,20 @@ static Sheet start_job_sheet(const Study *study) {
 
 void tables_put_doubtful_jobs(const Study *study, Buffer *page) {
     static const State worst_first[] = {STATE_FAILED, STATE_DIVERGED, STATE_UNCONVERGED};
-    const int *counts = study->state_counts;
-    int count = counts[STATE_FAILED] + counts[STATE_DIVERGED] + counts[STATE_UNCONVERGED];
+    JobTally tally = jobs_tally(study);
+    int unconverged = tally.states[STATE_UNCONVERGED];
+    int count = tally.states[STATE_FAILED] + tally.states[STATE_DIVERGED] + unconverged;
     if (count == 0)
         return;
     Sheet sheet = start_job_sheet(study);
     for (int i = 0; i < COUNT_OF(worst_first); i++)
         for (const StudyJob *job = study->jobs; job < study->jobs + study->job_count; job++)
-            if (job->state == worst_first[i])
+            if (job->state == worst_first[i] && !is_simply_done(job))
                 add_job(&sheet, study, job);
-    html_fold(
-        page,
-        phrase_format("%s that failed, diverged or had not converged", format_count(count, "job").text).text,
-        false);
+    Phrase summary =
+        phrase_format("%s that %s", format_count(count, "job").text,
+                      unconverged ? "failed, diverged or had not converged" : "failed or diverged");
+    html_fold(page, summary.text, false);
     sheet_to_html(&sheet, MAX_TABLE_ROWS, page);
     buffer_print(page, "</details>\n");
 }

@@ -1,21 +1,28 @@
 #include "report/page/ticks.h"
 
+#include "common/base/macros.h"
+
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 static const double MARGIN = 0.07; // of the span, at each end
 static const double LEAST_DECADES = 0.04, WIDEST_EXPONENT = 250;
-static const double LEAST_SPAN = 1e-6; // of a linear axis, whose ends must differ as they are printed
+static const double LEAST_SPAN = 1e-8; // of a linear axis over its values, so that its ends differ in print
 
-static ShortText label_of(double value, bool as_power) {
-    ShortText label;
-    double exponent = floor(log10(value) + 1e-9), digits = value / pow(10, exponent);
-    if (!(value > 0) || (!as_power && exponent >= -3 && exponent <= 4))
-        snprintf(label.text, sizeof label.text, "%.4g", value);
-    else if (fabs(digits - 1) < 1e-6)
+// With enough digits to tell it from a tick that is `step` away.
+static ShortText label_of(double value, double step, bool as_power) {
+    ShortText label = {"0"};
+    if (value == 0)
+        return label;
+    double exponent = floor(log10(fabs(value)) + 1e-9), mantissa = value / pow(10, exponent);
+    int digits = (int)fmax(3, exponent - floor(log10(step) + 1e-9) + 1);
+    if (!as_power && exponent >= -3 && exponent <= fmax(4, digits - 1))
+        snprintf(label.text, sizeof label.text, "%.*g", (int)fmax(digits, 5), value);
+    else if (mantissa > 0 && fabs(mantissa - 1) < pow(10, -digits))
         snprintf(label.text, sizeof label.text, "10^{%.0f}", exponent);
     else
-        snprintf(label.text, sizeof label.text, "%.3g×10^{%.0f}", digits, exponent);
+        snprintf(label.text, sizeof label.text, "%.*g×10^{%.0f}", digits, mantissa, exponent);
     return label;
 }
 
@@ -35,7 +42,7 @@ static void add_even_ticks(Ticks *ticks, int wanted) {
     step *= multiples[chosen];
     for (int i = 0; i < MAX_TICKS; i++) {
         double place = (ceil(ticks->least / step) + i) * step + 0.0; // no minus zero
-        add_tick(ticks, place, label_of(place, false));
+        add_tick(ticks, place, label_of(place, step, false));
     }
 }
 
@@ -46,13 +53,13 @@ static void add_decade_ticks(Ticks *ticks, int wanted) {
         double power = pow(10, exponent);
         bool powers_only = 2 * decades > wanted - 0.5;
         if (exponent % stride == 0)
-            add_tick(ticks, power, label_of(power, powers_only));
+            add_tick(ticks, power, label_of(power, power, powers_only));
         if (powers_only)
             continue;
         bool in_thirds = 3 * decades <= wanted;
-        add_tick(ticks, (in_thirds ? 2 : 3) * power, label_of((in_thirds ? 2 : 3) * power, false));
+        add_tick(ticks, (in_thirds ? 2 : 3) * power, label_of((in_thirds ? 2 : 3) * power, power, false));
         if (in_thirds)
-            add_tick(ticks, 5 * power, label_of(5 * power, false));
+            add_tick(ticks, 5 * power, label_of(5 * power, power, false));
     }
 }
 
@@ -65,24 +72,37 @@ Ticks ticks_logarithmic(Spread values, bool with_zero, int wanted) {
     double high = values.count ? bounded_exponent(values.most) : 0;
     double margin = fmax(MARGIN * (high - low), (LEAST_DECADES - (high - low)) / 2);
     Ticks ticks = {.least = pow(10, low - margin), .most = pow(10, high + margin)};
+    if (with_zero) {
+        double gap = values.count ? 0.25 * (high - low) + margin : 0;
+        ticks.zero_at = ticks.places[0] = pow(10, fmax(low - gap, -WIDEST_EXPONENT));
+        ticks.labels[ticks.count++] = (ShortText){"0"};
+    }
     if (values.count && high == low)
-        add_tick(&ticks, values.least, label_of(values.least, false));
+        add_tick(&ticks, values.least, label_of(values.least, values.least, false));
     else if (values.count && high - low < 0.75)
         add_even_ticks(&ticks, wanted - 1);
     else if (values.count)
         add_decade_ticks(&ticks, wanted);
-    if (with_zero) {
-        double gap = values.count ? 0.25 * (high - low) + margin : 0;
-        ticks.zero_at = pow(10, fmax(low - gap, -WIDEST_EXPONENT));
+    if (with_zero)
         ticks.least = ticks.zero_at / pow(10, margin);
-        add_tick(&ticks, ticks.zero_at, label_of(0, false));
-    }
     return ticks;
 }
 
 Ticks ticks_linear(Spread values, int wanted) {
-    double span = values.most - values.least, margin = span > LEAST_SPAN ? MARGIN * span : 0.5;
+    double span = values.most - values.least, size = fmax(fabs(values.least), fabs(values.most));
+    double margin = span > LEAST_SPAN * size ? MARGIN * span : size > 0 ? size / 2 : 0.5;
     Ticks ticks = {.least = values.least - margin, .most = values.most + margin};
     add_even_ticks(&ticks, wanted);
     return ticks;
+}
+
+int ticks_longest_label(const Ticks *ticks) {
+    int longest = 0;
+    for (int i = 0; i < ticks->count; i++) {
+        int letters = 0;
+        for (const char *at = ticks->labels[i].text; *at; at++)
+            letters += !strchr("^{}", *at) && (*at & 0xc0) != 0x80; // no markup, and no later byte of UTF-8
+        longest = MAX(longest, letters);
+    }
+    return longest;
 }

@@ -12,7 +12,7 @@ typedef struct {
     double least, most;
     double zero_at; // where zero is drawn
     int count;
-    double places[MAX_TICKS];
+    double places[MAX_TICKS];    // ascending
     ShortText labels[MAX_TICKS]; // in gnuplot's enhanced text
 } Ticks;
 
@@ -20,5 +20,8 @@ typedef struct {
 // positive.
 Ticks ticks_logarithmic(Spread values, bool with_zero, int wanted);
 Ticks ticks_linear(Spread values, int wanted);
+
+// In letters, with an exponent's counted in full.
+int ticks_longest_label(const Ticks *ticks);
 
 #endif

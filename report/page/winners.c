@@ -5,6 +5,7 @@
 #include "report/best/wording.h"
 #include "report/page/html.h"
 #include "report/page/scatter.h"
+#include "report/verdict.h"
 
 #include <math.h>
 
@@ -44,7 +45,8 @@ static void put_comparisons(const Answer *answer, bool open, Buffer *page) {
     html_fold(page, "The comparisons", open);
     put_sheet(duels, page);
     html_paragraph(page, "aside", phrase_method(answer).text);
-    for (int i = 0; i < COUNT_OF(ADVISED_KEYS); i++)
+    bool theory_applies = seeks_a_minimum(&answer->ranking.winner->setting->values);
+    for (int i = 0; i < COUNT_OF(ADVISED_KEYS) && theory_applies; i++)
         html_paragraph(page, "aside", phrase_theory(answer, ADVISED_KEYS[i]).text);
     buffer_print(page, "</details>\n");
 }

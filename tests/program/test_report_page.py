@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from browser import ask, needs_browser
 from harness import Lab
-from report_harness import HOSTILE_NAMES, Editor, Page, report, train, train_with_names
+from report_harness import HOSTILE_NAMES, Editor, Page, read_blocks, read_csv, report, train, train_with_names
 
 DRAWN = {"learning_rate": "{loguniform: [1e-3, 0.1]}", "weight_decay": "{loguniform: [1e-5, 0.1]}"}
 COMPARED = {"preprocessing": "[none, whiten]", "task": "[multi, single]"}
@@ -100,6 +100,56 @@ def test_sections_with_nothing_to_say_are_left_out(lab):
     assert sections(page) == ["datasets", "provenance"]
 
 
+def test_jobs_that_keep_their_best_epoch_get_no_verdicts_and_need_not_converge(lab):
+    train(lab.folder, stop="validation", optimizer="adamw", folds=2, epochs=3, **COMPARED)
+    assert report(lab, "out").stdout == "16 jobs: 16 done.\n"
+    folder = lab.folder / "out/report"
+    assert sections(folder / "index.html") == [
+        "best",
+        "leaderboard",
+        "targets",
+        "settings",
+        "datasets",
+        "provenance",
+    ]
+    assert not re.search("converged|UFM", Page(folder / "index.html").text) and not list(folder.glob("*.gp"))
+    assert {row["state"] for row in read_csv(folder / "convergence.csv")} == {"done"}
+
+
+def test_figures_are_in_the_units_of_the_data(lab):
+    train(lab.folder, target_scale=[0.01, 0.1, 1])
+    report(lab, "out")
+    drawn = dict(read_blocks(lab.folder / "out/report/error.dat"))["training MSE, raw"]
+    np.testing.assert_allclose(drawn[:, 2], lab.results()["jobs/train_mse"] / drawn[:, 0] ** 2, rtol=1e-5)
+
+
+@needs_browser
+def test_huge_and_close_numbers_can_be_read(lab):
+    targets = lab.y.astype(float) * [2e8, 1, 1] + [0, 1e5, -1e4]
+    np.savetxt(
+        lab.folder / "table.csv", np.c_[lab.x, targets], delimiter=",", header="a,b,c,d,y0,y1,y2", comments=""
+    )
+    lab.sweep(architecture="4x1", epochs=20, weight_decay=[0, 0.1], preprocessing="normalize")
+    lab.run("--workers", 1)
+    report(lab, "out")
+    faults, legend = ask(
+        lab.folder / "out/report/index.html",
+        """
+        const faults = all("svg").flatMap((svg) => {
+          const frame = svg.getBoundingClientRect(), texts = [...svg.querySelectorAll("text")];
+          const boxes = texts.map((text) => text.getBoundingClientRect());
+          const meet = (a, b) =>
+            a.left < b.right && b.left < a.right && a.top + 3 < b.bottom && b.top + 3 < a.bottom;
+          const isCut = (box) => box.left < frame.left - 2 || box.right > frame.right + 2;
+          const isCovered = (box, i) => boxes.slice(0, i).some((other) => meet(other, box));
+          return texts.filter((_, i) => isCut(boxes[i]) || isCovered(boxes[i], i));
+        });
+        return [faults, all(".legend div")].map((nodes) => nodes.map((node) => node.textContent));
+        """,
+    )
+    assert faults == [] and re.fullmatch(r"training: \d\.?\d*e\+1[5-7]", legend[0])
+
+
 def test_panels_of_one_measure_share_their_scale(lab):
     train(lab.folder, architecture="[4x1, 16x2]", weight_decay=[0.001, 0.1], learning_rate=0.1)
     report(lab, "out")
@@ -121,7 +171,7 @@ def test_the_leaderboard_sorts_filters_and_draws_curves(searched):
           all(selector)[0].value = value;
           all(selector)[0].dispatchEvent(new Event("input", { bubbles: true }));
         };
-        const texts = () => all("#row-curves text").map((text) => text.textContent);
+        const texts = () => all("#row-curves text, .legend div").map((text) => text.textContent);
         const seen = { ranks: column("rank"), first: texts() };
         headings[at("weight_decay")].click();
         seen.rising = column("weight_decay");
@@ -132,7 +182,7 @@ def test_the_leaderboard_sorts_filters_and_draws_curves(searched):
         enter("#board input", seen.falling[0]);
         seen.found = column("weight_decay");
         shown()[0].click();
-        const lines = all("#row-curves [data-series]").map((line) => line.getAttribute("d"));
+        const lines = all("#row-curves .curve").map((line) => line.getAttribute("d"));
         return { ...seen, last: texts(), points: lines.map((line) => line.split("L").length) };
         """,
     )

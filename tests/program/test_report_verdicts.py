@@ -47,6 +47,23 @@ def test_multi_task_is_set_against_the_sum_of_single_tasks(lab, editor, errors, 
     assert float(row["most_ratio"]) == pytest.approx(max(errors) / 0.03)
 
 
+def test_networks_that_only_predict_the_mean_support_no_claim(lab, editor):
+    variances = lab.y[:96].var(axis=0)
+    editor.set("jobs/weight_decay", 10.0, weight_decay=0)  # where the mean counts as converged
+    editor.settle(variances.sum(), task="multi")
+    for target, variance in enumerate(variances):
+        editor.settle(1.01 * variance, target=target)
+
+    def verdicts():
+        assert "in 1, nothing was learnt" in report(lab).stdout
+        rows = [row for row in read_csv(lab.folder / "report/verdicts.csv") if row["weight_decay"] == "10"]
+        return [{row[name] for name in ("measured", "on_paper", "on_ufm")} for row in rows]
+
+    assert verdicts() == [{"nothing learnt"}] * 2
+    editor.settle(0.9 * variances.sum(), preprocessing="whiten")
+    assert "lower" in verdicts()[1]
+
+
 def test_seeds_that_are_one_job_count_as_one(lab):
     write_bare_model(lab.folder / "start.safetensors", [(np.eye(4), np.ones(4)), (np.eye(3, 4), np.zeros(3))])
     grid = {"init": "start.safetensors", "shuffle": "false", "preprocessing": "[none, whiten]"}

@@ -1,6 +1,7 @@
 // The models that read inputs, against closed forms and against gradient descent on every layer.
 #include "common/base/macros.h"
 #include "common/network/random.h"
+#include "common/ufm/linear.h"
 #include "common/ufm/relu_layer.h"
 #include "tests/common/ufm/problem.h"
 
@@ -182,7 +183,35 @@ static void a_narrow_layer_bounds_the_rank(void **state) {
     arena_free(&table.arena);
 }
 
-// For y = max(x, 0) one unit does, whose weight a minimises v(1 − a)²/2 + λa. That leaves an error of λ²/v.
+// With one input the units lie on a circle, and coordinate descent solves the lasso on all of them.
+static double lasso_mse(const Table *table, double decay) {
+    enum { ANGLES = 60, SWEEPS = 1000 };
+    static double outputs[ANGLES][M];
+    double weights[ANGLES] = {0}, variances[ANGLES], residuals[M], mean = 0;
+    for (int row = 0; row < M; row++)
+        mean += table->y[row][0] / M;
+    for (int row = 0; row < M; row++)
+        residuals[row] = table->y[row][0] - mean;
+    for (int k = 0; k < ANGLES; k++) {
+        double angle = 2 * M_PI * k / ANGLES, sum = 0;
+        for (int row = 0; row < M; row++)
+            sum += outputs[k][row] = fmax(cos(angle) * table->x[row][0] + sin(angle), 0);
+        for (int row = 0; row < M; row++)
+            outputs[k][row] -= sum / M;
+        variances[k] = dot_product(outputs[k], outputs[k], M) / M + 1e-12;
+    }
+    for (int step = 0; step < SWEEPS * ANGLES; step++) {
+        int k = step % ANGLES;
+        double variance = variances[k];
+        double pull = dot_product(outputs[k], residuals, M) / M + variance * weights[k];
+        double change = copysign(fmax(fabs(pull) - decay, 0), pull) / variance - weights[k];
+        weights[k] += change;
+        for (int row = 0; row < M && change != 0; row++)
+            residuals[row] -= change * outputs[k][row];
+    }
+    return dot_product(residuals, residuals, M) / M;
+}
+
 static void the_relu_layer_fits_a_bend_at_its_price(void **state) {
     (void)state;
     Table table = {.arena = {0}};
@@ -195,8 +224,8 @@ static void the_relu_layer_fits_a_bend_at_its_price(void **state) {
     Error error;
     DecayedNetwork network = {0.02, 2, N};
     assert_int_equal(relu_layer_mse(rows_of(&table, 1, 1), &moments, network, &mse, &error), STATUS_OK);
-    ASSERT_CLOSE(mse, 0.02 * 0.02 / variance, 0.2);
-    assert_true(deep_linear_fit(&moments, network).mse > 20 * mse);
+    ASSERT_CLOSE(mse, lasso_mse(&table, network.decay), 0.05);
+    assert_true(deep_linear_fit(&moments, network).mse > 10 * mse);
     network = (DecayedNetwork){5, 4, N};
     assert_int_equal(relu_layer_mse(rows_of(&table, 1, 1), &moments, network, &mse, &error), STATUS_OK);
     ASSERT_CLOSE(mse, variance, 1e-9);
