@@ -1,13 +1,15 @@
 #!/usr/bin/env python3
 """Times a training step of ufmsweep beside JAX and PyTorch, on one core and on the bundled data.
 
-The contenders take turns, so that a change in the machine's speed reaches all of them. Then checks of
+The contenders take turns, so that a change in the machine's speed reaches all of them. Then the
+networks that `tune` trains, with Muon and the periodic embedding, beside JAX. Then checks of
 ufmsweep alone: a long run at a strong decay, whose weights would end as slow denormals; bf16; two
 trainers on two cores; one network on two threads; and what early stopping adds to a short epoch.
 Needs a build with -DUFMSWEEP_TESTS=ON, and jax, torch and h5py.
 """
 
 import argparse
+import itertools
 import os
 import statistics
 from collections.abc import Sequence
@@ -15,13 +17,23 @@ from dataclasses import replace
 from pathlib import Path
 
 from peer_ufmsweep import UfmsweepPeer
-from workload import ROOT, TRAINING_ROWS, Contender, Timing, Workload, load_dataset, parse_architecture
+from workload import (
+    ROOT,
+    TRAINING_ROWS,
+    Contender,
+    Timing,
+    Workload,
+    load_dataset,
+    made_up_table,
+    parse_architecture,
+)
 
 PAPER_ARCHITECTURES = "16x1 16x3 128x1 64x3 128x2 128x3 128x4 128x5 256x3 1024x3"
-PARTS = ["peers", "denormals", "bf16", "scaling", "threads", "stopping"]
+PARTS = ["peers", "muon", "denormals", "bf16", "scaling", "threads", "stopping"]
 STRONG_DECAY = 0.1
 RATES = {"sgd": 0.01, "adamw": 0.001}
 SHORT_EPOCH_ROWS, VALIDATION_ROWS = 512, 128
+MUON_ARCHITECTURES, MUON_BATCHES, MUON_ROWS, MUON_INPUTS = ["32x3", "64x3"], [32, 128], 1024, 16
 
 
 def architecture(text: str) -> str:
@@ -149,6 +161,27 @@ def compare_with_peers(options: argparse.Namespace) -> None:
         print(f"{name:8}" + "".join(cells), flush=True)
 
 
+def compare_muon_with_jax(options: argparse.Namespace) -> None:
+    from peer_jax import JaxPeer
+
+    print(f"\nMuon, SiLU and {MUON_INPUTS} embedded inputs, beside {JaxPeer.description}:\n")
+    print(f"{'':16}{'median µs a step':^20}{'speed-up':^20}{'final training error':>20}")
+    names = ["ufmsweep", "JAX", "medians", "best turns", "ufmsweep", "JAX"]
+    print(f"{'network':8}{'batch':>6}" + "".join(f"{name:>11}" for name in names))
+    table = made_up_table(MUON_ROWS, MUON_INPUTS)
+    recipe = Workload(*table, (), 0.1, 0.02, optimizer="muon", activation="silu", embedded=MUON_INPUTS)
+    for name, batch in itertools.product(MUON_ARCHITECTURES, MUON_BATCHES):
+        workload = replace(recipe, widths=parse_architecture(name), batch=batch)
+        with UfmsweepPeer(options.timer, workload) as ours:
+            contenders: list[Contender] = [ours, JaxPeer(workload)]
+            turns = take_turns(options, workload, contenders)
+        medians, bests = [statistics.median(times) for times in turns], [min(times) for times in turns]
+        cells = [f"{time:11.1f}" for time in medians]
+        cells += [f"{times[1] / times[0]:11.2f}" for times in (medians, bests)]
+        cells += [f"{contender.training_error():11.4f}" for contender in contenders]
+        print(f"{name:8}{batch:6}" + "".join(cells), flush=True)
+
+
 def compare_precisions(options: argparse.Namespace) -> None:
     workload = workload_for(options, options.scaled)
     with (
@@ -226,7 +259,7 @@ def check_stopping(options: argparse.Namespace) -> None:
     ):
         alone, watched = map(statistics.median, take_turns(options, workload, [unbroken, stopping]))
     print(
-        f"{options.long_run}, epochs of {rows} rows: evaluating {VALIDATION_ROWS} more and fetching "
+        f"{options.long_run}, epochs of {rows} rows: evaluating {VALIDATION_ROWS} more and keeping "
         f"the weights after each takes {watched / alone:.2f} times as long"
     )
 
@@ -248,6 +281,8 @@ def main() -> None:
     print_heading(options, cores[0])
     if "peers" in options.parts:
         compare_with_peers(options)
+    if "muon" in options.parts:
+        compare_muon_with_jax(options)
     print(flush=True)
     if "denormals" in options.parts:
         check_denormals(options)

@@ -6,9 +6,11 @@ from typing import NamedTuple
 import jax
 import jax.numpy as jnp
 import numpy as np
-from workload import Timing, Workload, timed
+from workload import FEATURES, WAVES, Timing, Workload, timed
 
-Parameters = list[tuple[jax.Array, jax.Array]]
+# Each layer's weight and bias. An embedding comes first, as its frequencies and phases, and its mix.
+Layer = tuple[jax.Array, jax.Array]
+Parameters = list[Layer]
 
 
 ACTIVATIONS = {"relu": jax.nn.relu, "silu": jax.nn.silu}
@@ -24,13 +26,29 @@ def initial_parameters(workload: Workload, random: np.random.Generator) -> Param
     def draw(fan_in: int, *shape: int) -> jax.Array:
         return jnp.asarray(random.uniform(-1, 1, shape) / np.sqrt(fan_in), jnp.float32)
 
-    return [(draw(inputs, inputs, outputs), draw(inputs, outputs)) for inputs, outputs in workload.layers]
+    layers = [(draw(inputs, inputs, outputs), draw(inputs, outputs)) for inputs, outputs in workload.layers]
+    if not workload.embedded:
+        return layers
+    shape = (WAVES, workload.embedded)
+    waves = jnp.asarray([random.normal(size=shape), random.uniform(-np.pi, np.pi, shape)], jnp.float32)
+    return [(waves, draw(WAVES, FEATURES, *shape)), *layers]
 
 
 def initial_state(workload: Workload, random: np.random.Generator) -> State:
     parameters = initial_parameters(workload, random)
     first, second = (jax.tree.map(jnp.zeros_like, parameters) for _ in range(2))
     return State(parameters, None if workload.optimizer == "sgd" else (first, second, jnp.zeros(())))
+
+
+def muon_direction(velocity: Layer, gradient: Layer) -> Layer:
+    x = jnp.vstack([0.95 * v + 0.05 * g for v, g in zip(velocity, gradient, strict=True)])
+    tall = x.shape[0] > x.shape[1]
+    x = (x.T if tall else x) / jnp.maximum(jnp.linalg.norm(x), 1e-7)
+    for _ in range(5):
+        square = x @ x.T
+        x = 3.4445 * x + (-4.775 * square + 2.0315 * (square @ square)) @ x
+    x = 0.2 * max(x.shape) ** 0.5 * (x.T if tall else x)
+    return x[:-1], x[-1]
 
 
 def update(workload: Workload, state: State, gradients: Parameters) -> State:
@@ -43,6 +61,11 @@ def update(workload: Workload, state: State, gradients: Parameters) -> State:
         directions = jax.tree.map(
             lambda m, v: scales[0] * m / (jnp.sqrt(scales[1] * v) + EPSILON), first, second
         )
+        if workload.optimizer == "muon":  # the compiler drops what this makes idle
+            for i in range(1 if workload.embedded else 0, len(gradients) - 1):
+                first[i] = jax.tree.map(lambda v, g: 0.95 * v + 0.05 * g, adam[0][i], gradients[i])
+                second[i] = adam[1][i]
+                directions[i] = muon_direction(first[i], gradients[i])
         adam = first, second, count
     return State(
         jax.tree.map(lambda p, d: p - workload.rate * (d + workload.decay * p), state.parameters, directions),
@@ -50,10 +73,18 @@ def update(workload: Workload, state: State, gradients: Parameters) -> State:
     )
 
 
+def embed(embedding: Layer, inputs: jax.Array) -> jax.Array:
+    (frequency, phase), mix = embedding
+    waves = jnp.cos(2 * np.pi * frequency * inputs[:, None, : mix.shape[-1]] + phase)
+    return jnp.hstack([jnp.einsum("kwi,nwi->nki", mix, waves).reshape(len(inputs), -1), inputs])
+
+
 def squared_error(
     workload: Workload, parameters: Parameters, inputs: jax.Array, targets: jax.Array
 ) -> jax.Array:
     values = inputs
+    if workload.embedded:
+        values, parameters = embed(parameters[0], inputs), parameters[1:]
     for weight, bias in parameters[:-1]:
         values = ACTIVATIONS[workload.activation](values @ weight + bias)
     weight, bias = parameters[-1]

@@ -15,7 +15,8 @@ class UfmsweepPeer:
 
     def __init__(self, timer: Path, workload: Workload, device: str = "cpu", members: int = 1) -> None:
         self._error = float("nan")
-        sizes = [workload.rows, workload.inputs.shape[1], workload.targets.shape[1], workload.batch]
+        inputs = f"{workload.inputs.shape[1]}" + (f":{workload.embedded}" if workload.embedded else "")
+        sizes = [workload.rows, inputs, workload.targets.shape[1], workload.batch]
         with tempfile.NamedTemporaryFile() as data:
             for array in (workload.inputs, workload.targets):
                 data.write(array.astype(np.float32).tobytes())

@@ -11,10 +11,10 @@
 #include <time.h>
 
 #define USAGE                                                                                                \
-    "usage: step_timer cpu[:THREADS]|cuda fp32|tf32|bf16 sgd|adam|adamw relu|silu|gelu|tanh FILE ROWS\n"     \
-    "                  INPUTS OUTPUTS BATCH RATE DECAY VALIDATION MEMBERS WIDTH...\n"                        \
+    "usage: step_timer cpu[:THREADS]|cuda fp32|tf32|bf16 sgd|adam|adamw|muon relu|silu|gelu|tanh FILE\n"     \
+    "                  ROWS INPUTS[:EMBEDDED] OUTPUTS BATCH RATE DECAY VALIDATION MEMBERS WIDTH...\n"        \
     "FILE holds float32 inputs [ROWS][INPUTS] and then targets [ROWS][OUTPUTS]. Unless VALIDATION is 0,\n"   \
-    "each epoch ends by evaluating that many rows and fetching the weights, as early stopping does."
+    "each epoch ends by evaluating that many rows and keeping the weights, as early stopping does."
 
 enum {
     ARG_DEVICE = 1,
@@ -39,6 +39,7 @@ typedef struct {
     MemberSpec *members;
     float *data, *weights;
     int64_t *diverged_at;
+    bool *everyone;
     double *squared_errors;
     Device *device;
     PackSpec parts[2];
@@ -70,7 +71,7 @@ static Status parse_choice(const char *text, const char *const *names, int *choi
 
 static Status parse_choices(PackSpec *spec, char **argv, Error *error) {
     static const char *const precisions[] = {"fp32", "tf32", "bf16", NULL};
-    static const char *const optimizers[] = {"sgd", "adam", "adamw", NULL};
+    static const char *const optimizers[] = {"sgd", "adam", "adamw", "muon", NULL};
     static const char *const activations[] = {"relu", "silu", "gelu", "tanh", NULL};
     int precision, optimizer, activation;
     TRY(parse_choice(argv[ARG_PRECISION], precisions, &precision, error));
@@ -90,7 +91,10 @@ static Status parse_arguments(Timer *timer, int argc, char **argv, Error *error)
         return BAD_INPUT(error, USAGE);
     TRY(parse_choices(spec, argv, error));
     TRY(parse_count(argv[ARG_ROWS], MAX_ROWS, &spec->rows[SPLIT_TRAIN], error));
-    TRY(parse_count(argv[ARG_INPUTS], MAX_WIDTH, &spec->input_count, error));
+    char *embedded = argv[ARG_INPUTS];
+    TRY(parse_count(strsep(&embedded, ":"), MAX_WIDTH, &spec->input_count, error));
+    if (embedded)
+        TRY(parse_count(embedded, spec->input_count, &spec->embedded, error));
     TRY(parse_count(argv[ARG_OUTPUTS], MAX_TARGETS, &timer->member.outputs, error));
     TRY(parse_count(argv[ARG_BATCH], spec->rows[SPLIT_TRAIN], &spec->batch_size, error));
     TRY(parse_float(argv[ARG_RATE], &timer->member.learning_rate, error));
@@ -128,11 +132,14 @@ static Status create_pack(Timer *timer, Error *error) {
     timer->weights = calloc(shape_parameter_count(&shape), sizeof(float));
     timer->diverged_at = calloc(count, sizeof(int64_t));
     timer->squared_errors = calloc((size_t)count * shape.outputs, sizeof(double));
-    if (!timer->members || !timer->weights || !timer->diverged_at || !timer->squared_errors)
+    timer->everyone = calloc(count, sizeof(bool));
+    if (!timer->members || !timer->everyone || !timer->weights || !timer->diverged_at ||
+        !timer->squared_errors)
         return NO_MEMORY(error);
     for (int i = 0; i < count; i++) {
         timer->members[i] = timer->member;
         timer->members[i].seed = i;
+        timer->everyone[i] = true;
     }
     timer->parts[0] = timer->parts[1] = timer->spec;
     TRY(pack_fastest_size(timer->device, &timer->spec, &timer->parts[0].member_count, error));
@@ -141,6 +148,8 @@ static Status create_pack(Timer *timer, Error *error) {
     for (int part = 0; part < 2 && timer->parts[part].member_count > 0; part++) {
         const PackSpec *spec = &timer->parts[part];
         TRY(pack_create(timer->device, spec, &timer->packs[part], error));
+        if (spec->rows[SPLIT_VALIDATION] > 0)
+            TRY(pack_make_room_to_keep(timer->packs[part], error));
         for (int i = 0; i < spec->member_count; i++) {
             draw_initial_weights(&shape, spec->members[i].seed, 1, timer->weights);
             TRY(pack_set_state(timer->packs[part], i, timer->weights, NULL, error));
@@ -157,8 +166,7 @@ static Status train_part(Timer *timer, int part, int64_t first_step, int64_t ste
     for (int64_t done = 0, epoch = steps_per_epoch(&timer->spec); done < step_count; done += epoch) {
         TRY(pack_train(pack, first_step + done, epoch, diverged_at, error));
         TRY(pack_evaluate(pack, SPLIT_VALIDATION, timer->member.outputs, timer->squared_errors, error));
-        for (int i = 0; i < timer->parts[part].member_count; i++)
-            TRY(pack_get_state(pack, i, timer->weights, NULL, error));
+        pack_keep_weights(pack, timer->everyone);
     }
     return STATUS_OK;
 }
@@ -226,6 +234,7 @@ int main(int argc, char **argv) {
     device_close(timer.device);
     free(timer.squared_errors);
     free(timer.diverged_at);
+    free(timer.everyone);
     free(timer.weights);
     free(timer.members);
     free(timer.data);

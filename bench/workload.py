@@ -14,6 +14,8 @@ ROOT = Path(__file__).resolve().parent.parent
 # The rows of each bundled dataset that the paper's sweeps train on.
 TRAINING_ROWS = {"reacher": 1000, "swimmer": 1000, "hopper": 10000}
 
+WAVES, FEATURES = 8, 4  # of an embedded input
+
 
 @dataclass(frozen=True)
 class Workload:
@@ -26,9 +28,10 @@ class Workload:
     rate: float = 0.01
     batch: int = 256
     precision: str = "fp32"
-    optimizer: str = "sgd"  # or adamw, with its default betas and epsilon
+    optimizer: str = "sgd"  # or adamw or muon, with the default betas and epsilon
     activation: str = "relu"  # or silu
-    validation_rows: int = 0  # that ufmsweep alone evaluates after each epoch, before fetching its weights
+    validation_rows: int = 0  # that ufmsweep alone evaluates after each epoch, before keeping its weights
+    embedded: int = 0  # inputs with the periodic embedding
 
     @property
     def rows(self) -> int:
@@ -41,7 +44,7 @@ class Workload:
     @property
     def layers(self) -> list[tuple[int, int]]:
         """Each layer's inputs and outputs."""
-        sizes = [self.inputs.shape[1], *self.widths, self.targets.shape[1]]
+        sizes = [FEATURES * self.embedded + self.inputs.shape[1], *self.widths, self.targets.shape[1]]
         return list(zip(sizes, sizes[1:], strict=False))
 
 
@@ -66,6 +69,14 @@ def load_dataset(name: str) -> tuple[np.ndarray, np.ndarray]:
     rows = TRAINING_ROWS[name]
     with h5py.File(ROOT / "data" / f"{name}.h5", "r") as file:
         return file["observations"][:rows], file["actions"][:rows]
+
+
+def made_up_table(rows: int, columns: int) -> tuple[np.ndarray, np.ndarray]:
+    """Normal inputs, and two smooth targets with some noise."""
+    random = np.random.default_rng(0)
+    inputs = random.normal(size=(rows, columns))
+    targets = np.sin(inputs @ random.normal(size=(columns, 2)) / np.sqrt(columns))
+    return inputs.astype(np.float32), (targets + 0.1 * random.normal(size=targets.shape)).astype(np.float32)
 
 
 def parse_architecture(text: str) -> tuple[int, ...]:

@@ -1,7 +1,8 @@
 set(image_sources convolution.c normalization.c pooling.c workspace.c)
 list(TRANSFORM image_sources PREPEND cpu/image/)
 add_library(ufm_engine STATIC choice.c device.c gpu.c memory.c pack.c pack_model.c plain.c self_test.c trial.c weights.c
-    mlp/mlp.c resnet/build.c resnet/check.c resnet/resnet.c cpu/open.c cpu/operations.c ${image_sources})
+    mlp/mlp.c mlp/muon.c resnet/build.c resnet/check.c resnet/resnet.c cpu/embedding.c cpu/muon.c cpu/open.c cpu/operations.c
+    ${image_sources})
 target_link_libraries(ufm_engine PUBLIC ufm_network ufm_cpu_threads ${CMAKE_DL_LIBS})
 
 find_package(Threads REQUIRED)
@@ -14,7 +15,8 @@ set(UFM_LOOP_FLAGS -fno-trapping-math -fno-math-errno)
 add_subdirectory(cpu/fused)
 target_link_libraries(ufm_engine PRIVATE ufm_cpu_fused)
 
-set_source_files_properties(cpu/operations.c ${image_sources} PROPERTIES COMPILE_OPTIONS "${UFM_LOOP_FLAGS}")
+set_source_files_properties(cpu/embedding.c cpu/muon.c cpu/operations.c ${image_sources}
+    PROPERTIES COMPILE_OPTIONS "${UFM_LOOP_FLAGS}")
 
 if(TARGET dependency::openblas)
     target_sources(ufm_engine PRIVATE cpu/product_openblas.c)

@@ -3,7 +3,7 @@
 #define UFM_ENGINE_ARITHMETIC_H
 
 #include "worker/engine/activation.h"
-#include "worker/engine/spec.h"
+#include "worker/engine/loss.h"
 
 #include <string.h>
 
@@ -33,28 +33,6 @@ HOST_AND_DEVICE static inline float widen_bf16(uint16_t half) {
     return value;
 }
 
-// The feature penalty's gradient is this times the features.
-HOST_AND_DEVICE static inline float feature_pull(const MemberSpec *member, int rows) {
-    return member->penalty == PENALTY_FEATURES ? member->feature_decay / (float)rows : 0;
-}
-
-// The loss's gradient is this times the residual.
-HOST_AND_DEVICE static inline float loss_scale(const MemberSpec *member, int rows) {
-    return 1 / ((float)rows * (float)(member->loss == LOSS_MEAN ? member->outputs : 1));
-}
-
-// One output of error_map × (prediction − target), for one row.
-HOST_AND_DEVICE static inline double reported_error(const MemberSpec *member, const float *prediction,
-                                                    const float *target, int output) {
-    if (!member->error_map)
-        return (double)prediction[output] - target[output];
-    const double *map = member->error_map + (size_t)output * member->outputs;
-    double sum = 0;
-    for (int i = 0; i < member->outputs; i++)
-        sum += map[i] * ((double)prediction[i] - target[i]);
-    return sum;
-}
-
 HOST_AND_DEVICE static inline int rows_of_step(const PackSpec *spec, int64_t step) {
     int first = (int)(step % steps_per_epoch(spec)) * spec->batch_size;
     return MIN(spec->batch_size, spec->rows[SPLIT_TRAIN] - first);
@@ -79,6 +57,12 @@ HOST_AND_DEVICE static inline StepRows step_rows(const PackSpec *spec, const Mem
 HOST_AND_DEVICE static inline int step_row(const StepRows *rows, int index) {
     int position = rows->first + index;
     return rows->shuffle ? (int)row_order_at(&rows->order, (uint32_t)position) : position;
+}
+
+// The weight of a step's row number `index`.
+HOST_AND_DEVICE static inline float step_row_weight(const MemberSpec *member, const StepRows *rows,
+                                                    int index) {
+    return member->row_weights[SPLIT_TRAIN] ? member->row_weights[SPLIT_TRAIN][step_row(rows, index)] : 1;
 }
 
 #endif

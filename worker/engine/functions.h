@@ -46,6 +46,27 @@ HOST_AND_DEVICE static inline float normal_distribution(float x, float bell) {
     return x < 0 ? tail : 1 - tail;
 }
 
+// Fitted polynomials in t², from the highest power, for cos 2πt and (sin 2πt)/t with |t| up to 1/2.
+#define COSINE_TERMS 6.5427337f, -25.979042f, 60.171207f, -85.450676f, 64.939156f, -19.739206f, 1
+#define SINE_TERMS -12.268762f, 41.203682f, -76.57967f, 81.59614f, -41.34142f, 6.2831826f
+
+HOST_AND_DEVICE static inline float polynomial(const float *terms, int count, float x) {
+    float sum = terms[0];
+    for (int i = 1; i < count; i++)
+        sum = multiply_add(sum, x, terms[i]);
+    return sum;
+}
+
+HOST_AND_DEVICE static inline float cosine_of_turns(float turns) {
+    const float terms[] = {COSINE_TERMS};
+    return polynomial(terms, COUNT_OF(terms), turns * turns);
+}
+
+HOST_AND_DEVICE static inline float sine_of_turns(float turns) {
+    const float terms[] = {SINE_TERMS};
+    return turns * polynomial(terms, COUNT_OF(terms), turns * turns);
+}
+
 // sin x for |x| up to π/2, by its Taylor series.
 HOST_AND_DEVICE static inline double sine(double x) {
     double sum = 1;

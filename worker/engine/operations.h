@@ -6,7 +6,7 @@
 #ifndef UFM_ENGINE_OPERATIONS_H
 #define UFM_ENGINE_OPERATIONS_H
 
-#include "worker/engine/optimizer.h"
+#include "worker/engine/muon.h"
 #include "worker/engine/resnet/operations.h"
 
 // Every member's part of a tensor, and every parameter array, starts at a multiple of this many elements:
@@ -74,7 +74,39 @@ typedef struct {
     Tensor slots[MAX_OPTIMIZER_SLOTS]; // the first pack_slots of them have data
     size_t trained_begin;        // running statistics come before this, and the update leaves them alone
     size_t head_begin, head_end; // where the last weight matrix lies
+    size_t muon_begin, muon_end; // the layers that the update leaves to Muon; empty under another optimiser
 } Parameters;
+
+// The periodic embedding of a batch.
+typedef struct {
+    int rows, inputs, embedded;
+    Tensor input;                   // [rows][inputs], in float32
+    Tensor output, output_gradient; // [rows][EMBEDDING_FEATURES × embedded + inputs]
+    Tensor values, gradients;       // [EMBEDDING_PARAMETERS][embedded]; the values in float32
+} EmbeddingPass;
+
+HOST_AND_DEVICE static inline size_t embedded_width(const EmbeddingPass *pass) {
+    return (size_t)EMBEDDING_FEATURES * pass->embedded + pass->inputs;
+}
+
+// result [rows][columns] = left [rows][depth] × right [depth][columns], plus `diagonal` on its diagonal, all
+// in float32. The shapes are taken after transposing.
+typedef struct {
+    int rows, columns, depth;
+    Tensor left, right, result;
+    bool left_transposed, right_transposed;
+    float diagonal;
+} TensorProduct;
+
+// A hidden layer under Muon; muon.h has the formulas.
+typedef struct {
+    Layer layer;
+    Tensor y; // [outputs][inputs + 1], with the bias last
+} MuonLayer;
+
+HOST_AND_DEVICE static inline size_t muon_entries(const MuonLayer *muon) {
+    return (size_t)muon->layer.outputs * (muon->layer.inputs + 1);
+}
 
 // Where an MLP's layers lie in its Parameters.
 typedef struct {
@@ -106,8 +138,21 @@ typedef struct {
     void (*linear_backward)(void *context, const DevicePack *pack, const Linear *layers, int count);
     // Fills predictions_gradient, and notes the step in diverged_at at a member's first non-finite loss.
     void (*loss)(void *context, const DevicePack *pack, const Batch *batch);
-    // Clips each member's gradient, and takes its optimiser's step.
+    void (*embed)(void *context, const DevicePack *pack, const EmbeddingPass *pass);
+    // Fills the gradients from output_gradient.
+    void (*embedding_gradient)(void *context, const DevicePack *pack, const EmbeddingPass *pass);
+    // Clips each member's gradient, and takes its optimiser's step. Leaves the rule in pack->updates.
     void (*update)(void *context, const DevicePack *pack, const Parameters *parameters);
+    // The parts of Muon's step, which follows the update. The first fills y, and the last moves the layer by
+    // it.
+    void (*muon_blend)(void *context, const DevicePack *pack, const Parameters *parameters,
+                       const MuonLayer *muon);
+    // `square` is [side][side], the product of y and its transpose.
+    void (*muon_normalize)(void *context, const DevicePack *pack, const MuonLayer *muon, Tensor square,
+                           int side);
+    void (*multiply)(void *context, const DevicePack *pack, const TensorProduct *product);
+    void (*muon_descend)(void *context, const DevicePack *pack, const Parameters *parameters,
+                         const MuonLayer *muon);
     void (*next_step)(void *context, const DevicePack *pack);
     // Adds to sums [members][outputs] the batch's squared errors, as pack_evaluate defines them.
     void (*add_errors)(void *context, const DevicePack *pack, const Batch *batch, double *sums);

@@ -38,6 +38,8 @@ static Status mirror_member(Plain *plain, const MemberSpec *host, MemberSpec *me
                           (const void **)&member->inputs[split], error));
         TRY(memory_mirror(&plain->memory, host->targets[split], column * host->outputs,
                           (const void **)&member->targets[split], error));
+        TRY(memory_mirror(&plain->memory, host->row_weights[split], column,
+                          (const void **)&member->row_weights[split], error));
     }
     size_t bytes = sizeof(double) * host->outputs * host->outputs;
     return memory_mirror(&plain->memory, host->error_map, bytes, (const void **)&member->error_map, error);
@@ -65,7 +67,8 @@ static Status create_batch(Plain *plain, Error *error) {
     batch->rows = pack_model_capacity(plain->spec);
     size_t inputs = (size_t)batch->rows * plain->pack.spec.input_count;
     size_t outputs = (size_t)batch->rows * plain->pack.outputs;
-    batch->inputs.bf16 = batch->predictions_gradient.bf16 = plain->pack.stores_bf16;
+    batch->inputs.bf16 = plain->pack.stores_bf16 && plain->spec->embedded == 0; // or no product reads them
+    batch->predictions_gradient.bf16 = plain->pack.stores_bf16;
     TRY(memory_tensor(&plain->memory, members, inputs, &batch->inputs, error));
     TRY(memory_tensor(&plain->memory, members, outputs, &batch->targets, error));
     TRY(memory_tensor(&plain->memory, members, outputs, &batch->predictions, error));
@@ -125,6 +128,8 @@ static void destroy(void *self) {
 
 static Status create(void *opaque_backend, const PackSpec *spec, void **self, Error *error) {
     const Backend *backend = opaque_backend;
+    if (is_resnet(spec) && (spec->optimizer == OPTIMIZER_MUON || spec->embedded > 0))
+        return BAD_INPUT(error, "a ResNet takes neither Muon nor an embedding");
     Plain *plain = malloc(sizeof *plain);
     if (!plain)
         return NO_MEMORY(error);
@@ -238,6 +243,8 @@ static void take_step(const Plain *plain, int64_t step) {
     plain->operations->loss(plain->context, pack, &batch);
     pack_model_backward(&plain->model, pack, &batch);
     plain->operations->update(plain->context, pack, plain->model.parameters);
+    if (plain->spec->optimizer == OPTIMIZER_MUON)
+        mlp_take_muon_step(&plain->model.mlp, pack);
     plain->operations->next_step(plain->context, pack);
 }
 
@@ -389,7 +396,7 @@ static bool accepts_mlps(const void *backend, const PackSpec *spec) {
 
 static bool fits_on_chip(const void *opaque_backend, const PackSpec *spec) {
     const Backend *backend = opaque_backend;
-    if (is_resnet(spec))
+    if (is_resnet(spec) || spec->optimizer == OPTIMIZER_MUON || spec->embedded > 0)
         return false;
     MlpLayout layout = mlp_layout(spec, widest_output(spec));
     return backend->operations->fits_on_chip(backend->context, &layout, spec->activation, pack_slots(spec));

@@ -32,11 +32,13 @@ static const struct {
     Precision precision;
     Optimizer optimizer;
     Activation activation;
-} variants[] = {{PRECISION_FP32, OPTIMIZER_SGD, ACTIVATION_RELU},
-                {PRECISION_FP32, OPTIMIZER_ADAMW, ACTIVATION_SILU},
-                {PRECISION_FP32, OPTIMIZER_ADAM, ACTIVATION_GELU},
-                {PRECISION_TF32, OPTIMIZER_SGD, ACTIVATION_RELU},
-                {PRECISION_BF16, OPTIMIZER_SGD, ACTIVATION_TANH}};
+    int embedded;
+} variants[] = {{PRECISION_FP32, OPTIMIZER_SGD, ACTIVATION_RELU, 0},
+                {PRECISION_FP32, OPTIMIZER_ADAMW, ACTIVATION_SILU, 0},
+                {PRECISION_FP32, OPTIMIZER_ADAM, ACTIVATION_GELU, 0},
+                {PRECISION_FP32, OPTIMIZER_MUON, ACTIVATION_SILU, 3},
+                {PRECISION_TF32, OPTIMIZER_SGD, ACTIVATION_RELU, 0},
+                {PRECISION_BF16, OPTIMIZER_SGD, ACTIVATION_TANH, 0}};
 
 Status device_self_test(Device *device, Error *error) {
     static const MemberSpec members[] = {
@@ -56,6 +58,7 @@ Status device_self_test(Device *device, Error *error) {
         like.precision = variants[variant].precision;
         like.optimizer = variants[variant].optimizer;
         like.activation = variants[variant].activation;
+        like.embedded = variants[variant].embedded;
         if (like.precision == PRECISION_TF32 && !device->info.has_tensor_cores)
             continue;
         TRY(device_check_path(device, &plain_path, &like, error));

@@ -13,6 +13,7 @@
 enum { CHECKED_STEPS = 3 }; // a full batch, the epoch's last, and one of the next epoch
 enum { WATCHED = 3 };       // members: the first two and the last, between which a wrong stride shows
 enum { TRIES = 3 };         // rounding can move a tiny network far, but hardly on every draw of the data
+enum { GAP_EVERY = 11 };    // of so many targets, one is unknown
 enum { WARM_UP_STEPS = 2, TIMED_STEPS = 12, TIMED_TURNS = 2 };
 enum { HOST_TURNS = 4, HOST_ROWS = 256 }; // a turn is one step, since a core may take a second for it
 
@@ -60,18 +61,22 @@ static MemberSpec tame_member(const PackSpec *like, int index, bool clips) {
 static Status set_up(Trial *trial, const PackSpec *like, int draw, Error *error) {
     int last = steps_per_epoch(like) - 1, rows = like->batch_size + (last ? rows_of_step(like, last) : 0);
     const float *inputs = draw_values(trial, draw, 0, (size_t)rows * like->input_count, 0);
-    const float *targets = draw_values(trial, draw, 1, (size_t)rows * widest_output(like), 0.5f);
+    float *targets = draw_values(trial, draw, 1, (size_t)rows * widest_output(like), 0.5f);
     const float *zeros = ARENA_NEW(&trial->arena, float, (size_t)rows *widest_output(like));
+    const float *row_weights = draw_values(trial, draw, 2, rows, 1);
     MemberSpec *members = ARENA_NEW(&trial->arena, MemberSpec, like->member_count + WATCHED);
     trial->diverged_at = ARENA_NEW(&trial->arena, int64_t, like->member_count);
-    if (!inputs || !targets || !zeros || !members || !trial->diverged_at)
+    if (!inputs || !targets || !zeros || !row_weights || !members || !trial->diverged_at)
         return NO_MEMORY(error);
+    for (size_t i = GAP_EVERY - 1; i < (size_t)rows * widest_output(like); i += GAP_EVERY)
+        targets[i] = NAN;
     bool clips = pack_clips(like);
     for (int m = 0; m < like->member_count; m++) {
         members[m] = tame_member(like, m, clips);
         members[m].inputs[SPLIT_TRAIN] = members[m].inputs[SPLIT_TEST] = inputs;
         members[m].targets[SPLIT_TRAIN] = targets;
         members[m].targets[SPLIT_TEST] = zeros;
+        members[m].row_weights[SPLIT_TRAIN] = members[m].row_weights[SPLIT_TEST] = m % 2 ? row_weights : NULL;
     }
     trial->whole = *like;
     trial->whole.rows[SPLIT_TRAIN] = trial->whole.rows[SPLIT_TEST] = rows;
@@ -173,6 +178,9 @@ static Status compare_member(const Trial *trial, int index, const TrialResult *t
                 return FAIL(error, "its update of layer %d's %s was off by %.3g%%", i,
                             part ? "bias" : "weight", 100 * gap);
     }
+    if (!travelled_alike(trial->starts[index], trusted->weights[index], tested->weights[index], 0,
+                         shape_embedding(&shape).end, tolerance.update, &gap))
+        return FAIL(error, "its update of the embedding was off by %.3g%%", 100 * gap);
     return STATUS_OK;
 }
 

@@ -57,8 +57,12 @@ Status check_against_pytorch(Run *run, Error *error) {
 Status check_variants_against_pytorch(Run *run, Error *error) {
     PackSpec *spec = &run->problem->spec;
     for (int i = 0; i < pytorch_variant_count; i++) {
+        if (pytorch_variants[i].recipe != run->recipe)
+            continue;
         spec->optimizer = pytorch_variants[i].optimizer;
         spec->activation = pytorch_variants[i].activation;
+        if (!run->subject->path->accepts(run->subject->backend, spec))
+            continue;
         TRY(run_restart(run, spec, 0, error));
         TRY_IN(train_to_weights(run, pytorch_variants[i].weights, error), error,
                "optimiser %d, activation %d", spec->optimizer, spec->activation);
@@ -68,6 +72,15 @@ Status check_variants_against_pytorch(Run *run, Error *error) {
 
 static Status check_updates(const Run *run, int member, const float *state, const Reference *reference,
                             Error *error) {
+    EmbeddingLayer embedding = shape_embedding(&reference->shape);
+    size_t parts[] = {embedding.frequency_at, embedding.phase_at, embedding.mix_at, embedding.end};
+    for (int part = 0; part < 3; part++) {
+        double travelled =
+            distance(run->problem->weights[member], reference->weights, parts[part], parts[part + 1]);
+        double gap = distance(state, reference->weights, parts[part], parts[part + 1]);
+        REQUIRE(gap <= tolerance_of(run).update * travelled, error,
+                "the embedding's part %d moved %.3g and is off by %.3g", part, travelled, gap);
+    }
     for (int i = 0; i <= reference->shape.architecture.depth; i++) {
         Layer layer = shape_layer(&reference->shape, i);
         size_t bounds[] = {layer.weight_at, layer.bias_at, layer.bias_at + layer.outputs};

@@ -9,6 +9,7 @@ enum { CROWD = 135 }; // the members of one of the paper's packs
 
 typedef struct {
     const Subject *subject;
+    const Recipe *recipe;
     Problem *problem;
     Pack *pack;
     int steps;
@@ -36,6 +37,7 @@ Status check_small_decay(Run *run, Error *error); // member 0 has no decay and m
 Status check_resume(Run *run, Error *error);
 Status check_company(Run *run, Error *error);
 Status check_divergence(Run *run, Error *error); // member 1 diverges
+Status check_divergence_in_gaps(Run *run, Error *error);
 Status check_non_finite_weight(Run *run, Error *error);
 Status check_denormals(Run *run, Error *error);
 

@@ -49,6 +49,18 @@ static const Recipe ones = {PACK(2, 1, 3, 2, 1, 1, 1), .members = {PLAIN(1), FEA
 static const Recipe long_epochs = {PACK(2, 3, 131, 3, 3, 1, 9), .members = {PLAIN(2), HEAVY(1)}};
 static const Recipe small_folds = {FOLDS(5, 37, 11, 10, 2, 13, 7), .members = {CLIPPED(3), ANNEALED(1), HASTY(2)}};
 static const Recipe odd_folds = {FOLDS(17, 45, 6, 26, 2, 75, 33), .members = {CLIPPED(2), ANNEALED(9), HASTY(1)}};
+// Muon meets tall, wide and square layers, and the embedding's columns cross vectors and panels.
+static const Recipe embedded = {
+    FOLDS(21, 45, 6, 39, 3, 40, 37, 44), .spec.embedded = 19, .members = {CLIPPED(2), ANNEALED(9), HASTY(1)},
+    .incomplete = true};
+static const Recipe small_embedded = {
+    FOLDS(5, 37, 11, 10, 2, 13, 7), .spec.embedded = 5, .members = {CLIPPED(3), ANNEALED(1), HASTY(2)}};
+static const Recipe many_embedded = {
+    PACK(2, 140, 270, 5, 262, 1, 9), .spec.embedded = 131, .members = {ANNEALED(2), HASTY(1)}};
+static const Recipe gaps = {
+    PACK(3, 5, 300, 270, 290, 2, 13, 7), .members = {FEATURES(3), HEAVY(1), CLIPPED(18)}, .incomplete = true};
+static const Recipe mapped_gaps = {
+    PACK(2, 5, 37, 9, 10, 1, 13), .members = {PLAIN(3), HEAVY(6)}, .maps_errors = true, .incomplete = true};
 static const Recipe no_epsilon = {
     PACK(2, 3, 9, 0, 9, 1, 5), .members = {MEMBER(1, 1, 0.01f, ADAM(0)), MEMBER(3, 2, 0.01f, ADAM(0))}};
 // So large an epsilon keeps Adam's course smooth, and the two members side by side.
@@ -75,6 +87,10 @@ static const Case cases[] = {
     {"pytorch", check_against_pytorch, &pytorch_recipe, .steps = PYTORCH_STEPS},
     {"pytorch, each optimiser and activation", check_variants_against_pytorch, &pytorch_varied_recipe,
      .steps = PYTORCH_VARIED_STEPS},
+    {"pytorch, gaps and row weights", check_variants_against_pytorch, &pytorch_incomplete_recipe,
+     .steps = PYTORCH_VARIED_STEPS},
+    {"pytorch, the embedding", check_variants_against_pytorch, &pytorch_embedded_recipe,
+     .steps = PYTORCH_VARIED_STEPS},
     {"fp32 mixed outputs", check_against_reference, &small, .steps = 16},
     {"fp32 odd widths", check_against_reference, &odd, .steps = 4},
     {"fp32 256x3", check_against_reference, &paper, .steps = 2},
@@ -91,6 +107,17 @@ static const Case cases[] = {
      OPTIMIZER_ADAM},
     {"fp32 padding, without an epsilon", check_against_reference, &no_epsilon, .steps = 3, PRECISION_FP32,
      OPTIMIZER_ADAM, ACTIVATION_GELU},
+    {"fp32 gaps and row weights", check_against_reference, &gaps, .steps = 3},
+    {"fp32 gaps and an error map", check_against_reference, &mapped_gaps, .steps = 5},
+    {"fp32 Muon and ReLU", check_against_reference, &odd_folds, .steps = 3, PRECISION_FP32, OPTIMIZER_MUON},
+    {"fp32 Muon, the embedding and gaps", check_against_reference, &embedded, .steps = 3, PRECISION_FP32,
+     OPTIMIZER_MUON, ACTIVATION_SILU},
+    {"fp32 Muon, many inputs embedded", check_against_reference, &many_embedded, .steps = 2, PRECISION_FP32,
+     OPTIMIZER_MUON, ACTIVATION_TANH},
+    {"tf32 Muon and the embedding", check_against_reference, &small_embedded, .steps = 3, PRECISION_TF32,
+     OPTIMIZER_MUON, ACTIVATION_SILU},
+    {"bf16 Muon and the embedding", check_against_reference, &small_embedded, .steps = 3, PRECISION_BF16,
+     OPTIMIZER_MUON, ACTIVATION_SILU},
     {"tf32 folds, Adam and GELU", check_against_reference, &odd_folds, .steps = 3, PRECISION_TF32,
      OPTIMIZER_ADAM, ACTIVATION_GELU},
     {"tf32 odd widths", check_against_reference, &odd, .steps = 4, .precision = PRECISION_TF32},
@@ -114,10 +141,15 @@ static const Case cases[] = {
     {"resume, bf16", check_resume, &many_columns, .steps = 40, .precision = PRECISION_BF16},
     {"resume, AdamW and SiLU", check_resume, &small_folds, .steps = 42, PRECISION_FP32, OPTIMIZER_ADAMW,
      ACTIVATION_SILU},
+    {"resume, Muon and the embedding", check_resume, &small_embedded, .steps = 39, PRECISION_FP32,
+     OPTIMIZER_MUON, ACTIVATION_SILU},
+    {"same bits in any pack, Muon and the embedding", check_company, &embedded, .steps = 3, PRECISION_FP32,
+     OPTIMIZER_MUON, ACTIVATION_SILU, .cpu_only = true},
     {"same bits in any pack, AdamW and GELU", check_company, &odd_folds, .steps = 4, PRECISION_FP32,
      OPTIMIZER_ADAMW, ACTIVATION_GELU, .cpu_only = true},
     {"same bits in any pack", check_company, &odd, .steps = 4, .cpu_only = true},
     {"divergence", check_divergence, &diverging, .steps = 36},
+    {"divergence where no target is known", check_divergence_in_gaps, &small, .steps = 2},
     {"non-finite weight", check_non_finite_weight, &small, .steps = 0},
     {"denormals", check_denormals, &vanishing, .steps = 6, .cpu_only = true},
 };
@@ -154,7 +186,10 @@ Status run_state(Run *run, int member, size_t parameter_count, float **state, Er
 typedef enum { PASSED, FAILED, SKIPPED, VERDICT_COUNT } Verdict;
 
 static Verdict run_case(const Subject *subject, const Case *test, Error *error) {
-    Run run = {.subject = subject, .problem = problem_create(test->recipe), .steps = test->steps};
+    Run run = {.subject = subject,
+               .recipe = test->recipe,
+               .problem = problem_create(test->recipe),
+               .steps = test->steps};
     run.problem->spec.precision = test->precision;
     run.problem->spec.optimizer = test->optimizer;
     run.problem->spec.activation = test->activation;

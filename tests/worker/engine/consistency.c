@@ -89,6 +89,25 @@ Status check_divergence(Run *run, Error *error) {
     return require_same(run, 2, &beside_wreck, 2, error);
 }
 
+// The weights are all finite, and the predictions overflow where no target is known.
+Status check_divergence_in_gaps(Run *run, Error *error) {
+    Problem *problem = run->problem;
+    size_t cells = (size_t)problem->spec.rows[SPLIT_TRAIN] * problem->members[1].outputs;
+    float *unknown = problem_allocate(problem, cells, sizeof(float));
+    for (size_t i = 0; i < cells; i++)
+        unknown[i] = NAN;
+    problem->members[1].targets[SPLIT_TRAIN] = unknown;
+    TRY(run_restart(run, &problem->spec, 0, error));
+    TRY(run_train(run, 0, run->steps, error));
+    for (size_t i = 0; i < problem_parameter_count(problem, 1); i++)
+        problem->weights[1][i] = 1e20f;
+    TRY(run_restart(run, &problem->spec, 0, error));
+    int64_t diverged_at[MAX_TEST_MEMBERS];
+    TRY(pack_train(run->pack, 0, run->steps, diverged_at, error));
+    CHECK(diverged_at[0] == NOT_DIVERGED && diverged_at[1] == 0, error);
+    return STATUS_OK;
+}
+
 // A bias of −∞ only silences its unit, so the predictions stay finite.
 Status check_non_finite_weight(Run *run, Error *error) {
     enum { STRIDE = 3 };

@@ -1,4 +1,4 @@
-"""Writes pytorch_cases.c: two small packs, and their weights after PyTorch has trained them in float64.
+"""Writes pytorch_cases.c: some small packs, and their weights after PyTorch has trained them in float64.
 
 Usage: python tests/worker/engine/make_pytorch_cases.py > tests/worker/engine/pytorch_cases.c
 
@@ -16,8 +16,15 @@ INPUTS, ROWS, BATCH = 5, 37, 10
 EPOCH_STEPS = math.ceil(ROWS / BATCH)
 WEIGHTS, EPOCH_ORDER, SELF_TEST = 1, 2, 4
 MASK_64, MASK_32 = 2**64 - 1, 2**32 - 1
-OPTIMIZERS = {"SGD": torch.optim.SGD, "ADAM": torch.optim.Adam, "ADAMW": torch.optim.AdamW}
+OPTIMIZERS = {
+    "SGD": torch.optim.SGD,
+    "ADAM": torch.optim.Adam,
+    "ADAMW": torch.optim.AdamW,
+    "MUON": torch.optim.AdamW,
+}
 ACTIVATIONS = {"RELU": torch.nn.ReLU, "SILU": torch.nn.SiLU, "GELU": torch.nn.GELU, "TANH": torch.nn.Tanh}
+WAVES, FEATURES, FIRST_EMBEDDING_STREAM = 8, 4, 130
+GAP_STREAM, ROW_WEIGHT_STREAM = 8, 11
 DOUBLES = ("beta1", "beta2", "epsilon")
 
 
@@ -47,6 +54,8 @@ class Pack:
     members: list[Member]
     optimizer: str = "SGD"
     activation: str = "RELU"
+    embedded: int = 0
+    incomplete: bool = False
 
 
 SGD_PACK = Pack(
@@ -79,6 +88,10 @@ VARIED_PACK = Pack(
         ),
     ],
 )
+INCOMPLETE_PACK = replace(
+    VARIED_PACK, members=[VARIED_PACK.members[0], Member(3, seed=5, loss="LOSS_MEAN")], incomplete=True
+)
+EMBEDDED_PACK = replace(VARIED_PACK, embedded=2, incomplete=True)
 
 
 def single(value: float) -> float:
@@ -122,9 +135,44 @@ def epoch_order(seed: int, epoch: int) -> list[int]:
     return [row_at(position) for position in range(ROWS)]
 
 
+class PeriodicEmbedding(torch.nn.Module):
+    def __init__(self, embedded: int, seed: int) -> None:
+        super().__init__()
+        stream = FIRST_EMBEDDING_STREAM
+        frequency = draw(seed, WEIGHTS, stream, WAVES, embedded, 12).double().sum(-1) / 2
+        self.frequency = torch.nn.Parameter(frequency.float())
+        self.phase = torch.nn.Parameter(single(math.pi) * draw(seed, WEIGHTS, stream + 1, WAVES, embedded))
+        mix = draw(seed, WEIGHTS, stream + 2, FEATURES, WAVES, embedded)
+        self.mix = torch.nn.Parameter(single(1 / math.sqrt(WAVES)) * mix)
+
+    def forward(self, x: torch.Tensor) -> torch.Tensor:
+        embedded = x[:, None, : self.frequency.shape[1]]
+        waves = torch.cos(2 * math.pi * self.frequency * embedded + self.phase)
+        return torch.cat([torch.einsum("kwi,nwi->nki", self.mix, waves).flatten(1), x], dim=1)
+
+
+class Muon(torch.optim.Optimizer):
+    """A group is a layer. torch.optim.Muon will not do: it takes no bias, and rounds to bfloat16."""
+
+    @torch.no_grad()
+    def step(self) -> None:
+        for group in self.param_groups:
+            weight, bias = group["params"]
+            gradient = torch.column_stack([weight.grad, bias.grad])
+            velocity = self.state[weight].setdefault("velocity", torch.zeros_like(gradient))
+            x = gradient.lerp(velocity.lerp_(gradient, 0.05), 0.95)
+            x = x / x.norm().clamp(min=1e-7)
+            for _ in range(5):
+                square = x @ x.T
+                x = 3.4445 * x + (-4.775 * square + 2.0315 * square @ square) @ x
+            x = 0.2 * math.sqrt(max(x.shape)) * x
+            for values, direction in ((weight, x[:, :-1]), (bias, x[:, -1])):
+                values -= group["lr"] * (direction + group["weight_decay"] * values)
+
+
 def build_network(pack: Pack, member: Member) -> torch.nn.Sequential:
-    sizes = [INPUTS, *pack.widths, member.outputs]
-    layers: list[torch.nn.Module] = []
+    sizes = [FEATURES * pack.embedded + INPUTS, *pack.widths, member.outputs]
+    layers: list[torch.nn.Module] = [PeriodicEmbedding(pack.embedded, member.seed)] if pack.embedded else []
     for i, (inputs, outputs) in enumerate(zip(sizes, sizes[1:], strict=False)):
         layer = torch.nn.Linear(inputs, outputs)
         bound = single(1 / math.sqrt(inputs))
@@ -135,11 +183,12 @@ def build_network(pack: Pack, member: Member) -> torch.nn.Sequential:
 
 
 def batch_loss(
-    member: Member, network: torch.nn.Sequential, x: torch.Tensor, y: torch.Tensor
+    member: Member, network: torch.nn.Sequential, x: torch.Tensor, y: torch.Tensor, weights: torch.Tensor
 ) -> torch.Tensor:
     *body, head = network
     features = torch.nn.Sequential(*body)(x)
-    loss = (head(features) - y).square().sum() / (2 * len(x))
+    known = ~y.isnan()
+    loss = (weights.expand_as(y)[known] * (head(features)[known] - y[known]).square()).sum() / (2 * len(x))
     if member.loss == "LOSS_MEAN":
         loss = loss / member.outputs
     if member.penalty == "PENALTY_FEATURES":
@@ -147,16 +196,24 @@ def batch_loss(
     return loss
 
 
-def build_optimizer(pack: Pack, member: Member, network: torch.nn.Sequential) -> torch.optim.Optimizer:
+def build_optimizers(pack: Pack, member: Member, network: torch.nn.Sequential) -> list[torch.optim.Optimizer]:
     *others, head, bias = network.parameters()
-    decay = single(member.weight_decay)
+    rate, decay = single(member.learning_rate), single(member.weight_decay)
+    other_decay = decay if member.penalty == "PENALTY_WEIGHTS" else 0
+    optimizers: list[torch.optim.Optimizer] = []
+    if pack.optimizer == "MUON":
+        hidden = [
+            {"params": layer.parameters()} for layer in network[:-1] if isinstance(layer, torch.nn.Linear)
+        ]
+        optimizers.append(Muon(hidden, {"lr": rate, "weight_decay": other_decay}))
+        others = others[: -2 * len(hidden)]
     groups = [
         {"params": [head], "weight_decay": decay},
-        {"params": [*others, bias], "weight_decay": decay if member.penalty == "PENALTY_WEIGHTS" else 0},
+        {"params": [*others, bias], "weight_decay": other_decay},
     ]
     adam = {"betas": (member.beta1, member.beta2), "eps": member.epsilon}
     own = {"momentum": single(member.momentum)} if pack.optimizer == "SGD" else adam
-    return OPTIMIZERS[pack.optimizer](groups, lr=single(member.learning_rate), **own)
+    return [*optimizers, OPTIMIZERS[pack.optimizer](groups, lr=rate, **own)]
 
 
 def rate_factor(pack: Pack, member: Member) -> Callable[[int], float]:
@@ -172,20 +229,25 @@ def rate_factor(pack: Pack, member: Member) -> Callable[[int], float]:
 def train(pack: Pack, member: Member) -> list[float]:
     x = draw(0, SELF_TEST, 0, ROWS, INPUTS)
     y = draw(member.seed, SELF_TEST, 2, ROWS, member.outputs) + x[:, : member.outputs]
+    weights = torch.ones(ROWS, 1)
+    if pack.incomplete:
+        y[draw(member.seed, SELF_TEST, GAP_STREAM, ROWS, member.outputs) > 0.4] = math.nan
+        if member.seed % 2 == 0:
+            weights += draw(member.seed, SELF_TEST, ROW_WEIGHT_STREAM, ROWS, 1)
     network = build_network(pack, member)
-    optimizer = build_optimizer(pack, member, network)
-    schedule = torch.optim.lr_scheduler.LambdaLR(optimizer, rate_factor(pack, member))
+    optimizers = build_optimizers(pack, member, network)
+    schedules = [torch.optim.lr_scheduler.LambdaLR(each, rate_factor(pack, member)) for each in optimizers]
     clipped = set()
     for epoch in range(pack.epochs):
         order = epoch_order(member.seed, epoch) if member.shuffle else list(range(ROWS))
         for rows in torch.tensor(order).split(BATCH):
-            optimizer.zero_grad()
-            batch_loss(member, network, x[rows].double(), y[rows].double()).backward()
+            network.zero_grad()
+            batch_loss(member, network, *(data[rows].double() for data in (x, y, weights))).backward()
             if member.clip_norm:
                 norm = torch.nn.utils.clip_grad_norm_(network.parameters(), single(member.clip_norm))
                 clipped.add(bool(norm > member.clip_norm))
-            optimizer.step()
-            schedule.step()
+            for stepper in (*optimizers, *schedules):
+                stepper.step()
     assert len(clipped) != 1, "clip_norm should act on some steps and not on others"
     return torch.nn.utils.parameters_to_vector(network.parameters()).tolist()
 
@@ -201,7 +263,9 @@ def print_recipe(name: str, pack: Pack) -> None:
     print(f"const Recipe {name} = {{")
     print(f"    .spec = {{.architecture = {{{len(pack.widths)}, {{{widths}}}, ARCHITECTURE_MLP}},", end=" ")
     print(f".input_count = {INPUTS}, .rows = {{{ROWS}}}, .batch_size = {BATCH},")
-    print(f"             .epochs = {pack.epochs}, .member_count = {len(pack.members)}}},\n    .members = {{")
+    print(f"             .epochs = {pack.epochs}, .member_count = {len(pack.members)},", end=" ")
+    print(f".embedded = {pack.embedded}}},")
+    print(f"    .incomplete = {c_value('incomplete', pack.incomplete)},\n    .members = {{")
     for member in pack.members:
         fields = [f".{name} = {c_value(name, value)}" for name, value in vars(member).items()]
         lines = [", ".join(fields[first : first + 5]) for first in range(0, len(fields), 5)]
@@ -218,19 +282,28 @@ def print_weights(pack: Pack) -> None:
         print("    },")
 
 
+def print_variant(name: str, pack: Pack, optimizer: str, activation: str) -> None:
+    print(f"  {{&{name}, OPTIMIZER_{optimizer}, ACTIVATION_{activation}, {{")
+    print_weights(replace(pack, optimizer=optimizer, activation=activation))
+    print("  }},")
+
+
 def main() -> None:
     print(f"// Written by make_pytorch_cases.py with PyTorch {torch.__version__}. Do not edit.")
     print('#include "tests/worker/engine/pytorch_cases.h"\n\n// clang-format off')
     print_recipe("pytorch_recipe", SGD_PACK)
     print_recipe("pytorch_varied_recipe", VARIED_PACK)
+    print_recipe("pytorch_incomplete_recipe", INCOMPLETE_PACK)
+    print_recipe("pytorch_embedded_recipe", EMBEDDED_PACK)
     print("const double *const pytorch_weights[] = {")
     print_weights(SGD_PACK)
     print("};\n\nconst PytorchVariant pytorch_variants[] = {")
     for optimizer in OPTIMIZERS:
         for activation in ACTIVATIONS:
-            print(f"  {{OPTIMIZER_{optimizer}, ACTIVATION_{activation}, {{")
-            print_weights(replace(VARIED_PACK, optimizer=optimizer, activation=activation))
-            print("  }},")
+            print_variant("pytorch_varied_recipe", VARIED_PACK, optimizer, activation)
+    print_variant("pytorch_incomplete_recipe", INCOMPLETE_PACK, "ADAMW", "SILU")
+    print_variant("pytorch_embedded_recipe", EMBEDDED_PACK, "SGD", "RELU")
+    print_variant("pytorch_embedded_recipe", EMBEDDED_PACK, "MUON", "SILU")
     print("};\n\nconst int pytorch_variant_count = COUNT_OF(pytorch_variants);")
 
 

@@ -1,6 +1,7 @@
 // make_pytorch_cases.py draws the same data: change the two together.
 #include "tests/worker/engine/problem.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 struct Allocation {
@@ -30,7 +31,7 @@ static float *draw(Problem *problem, uint64_t seed, int stream, size_t count) {
     return values;
 }
 
-enum { ERROR_MAP_STREAM = 2 * DATA_SPLITS };
+enum { ERROR_MAP_STREAM = 2 * DATA_SPLITS, GAP_STREAMS = 8, ROW_WEIGHT_STREAMS = GAP_STREAMS + SPLIT_COUNT };
 
 static int stream_of(Split split, bool targets) {
     return split == SPLIT_VALIDATION ? ERROR_MAP_STREAM + 1 + targets : (int)split + DATA_SPLITS * targets;
@@ -45,13 +46,24 @@ static const float *draw_inputs(Problem *problem, const Recipe *recipe, int memb
 }
 
 // An input plus noise, so that there is something to learn.
-static const float *draw_targets(Problem *problem, const MemberSpec *member, Split split) {
+static const float *draw_targets(Problem *problem, const MemberSpec *member, Split split, bool gaps) {
     size_t rows = problem->spec.rows[split], inputs = problem->spec.input_count, outputs = member->outputs;
     float *targets = draw(problem, member->seed, stream_of(split, true), rows * outputs);
     for (size_t row = 0; row < rows; row++)
         for (size_t i = 0; i < outputs; i++)
             targets[row * outputs + i] += member->inputs[split][row * inputs + i % inputs];
+    const float *lots = draw(problem, member->seed, GAP_STREAMS + (int)split, rows * outputs);
+    for (size_t i = 0; gaps && i < rows * outputs; i++)
+        targets[i] = lots[i] > 0.4f ? NAN : targets[i];
     return targets;
+}
+
+static const float *draw_row_weights(Problem *problem, const MemberSpec *member, Split split) {
+    size_t rows = problem->spec.rows[split];
+    float *weights = draw(problem, member->seed, ROW_WEIGHT_STREAMS + (int)split, rows);
+    for (size_t row = 0; row < rows; row++)
+        weights[row] += 1;
+    return weights;
 }
 
 static const double *draw_error_map(Problem *problem, const MemberSpec *member) {
@@ -73,7 +85,9 @@ Problem *problem_create(const Recipe *recipe) {
         *member = recipe->members[m];
         for (Split split = 0; split < SPLIT_COUNT; split++) {
             member->inputs[split] = draw_inputs(problem, recipe, m, split);
-            member->targets[split] = draw_targets(problem, member, split);
+            member->targets[split] = draw_targets(problem, member, split, recipe->incomplete);
+            if (recipe->incomplete && member->seed % 2 == 0)
+                member->row_weights[split] = draw_row_weights(problem, member, split);
         }
         member->error_map = recipe->maps_errors ? draw_error_map(problem, member) : NULL;
         Shape shape = member_shape(spec, m);

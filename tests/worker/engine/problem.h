@@ -12,6 +12,7 @@ typedef struct {
     MemberSpec members[MAX_TEST_MEMBERS]; // likewise; the seed also draws the weights and the targets
     bool maps_errors;                     // gives each member an error_map
     bool inputs_differ;                   // and inputs of its own, as folds do
+    bool incomplete; // three targets in ten are unknown, and members with an even seed weigh their rows
 } Recipe;
 
 typedef struct Allocation Allocation;

@@ -1,4 +1,4 @@
-// Two small packs, and what PyTorch makes of them in float64.
+// Some small packs, and what PyTorch makes of them in float64.
 #ifndef UFM_TESTS_WORKER_ENGINE_PYTORCH_CASES_H
 #define UFM_TESTS_WORKER_ENGINE_PYTORCH_CASES_H
 
@@ -12,6 +12,7 @@ extern const Recipe pytorch_recipe;
 extern const double *const pytorch_weights[]; // [member][parameter], to nine decimals
 
 typedef struct {
+    const Recipe *recipe;
     Optimizer optimizer;
     Activation activation;
     const double *weights[MAX_TEST_MEMBERS];
@@ -20,6 +21,8 @@ typedef struct {
 // Trained with every optimiser and activation. One member has the cosine schedule; the other warms up, clips,
 // and has the feature penalty.
 extern const Recipe pytorch_varied_recipe;
+// The same members, with gaps and row weights, and then also with an embedding.
+extern const Recipe pytorch_incomplete_recipe, pytorch_embedded_recipe;
 extern const PytorchVariant pytorch_variants[];
 extern const int pytorch_variant_count;
 

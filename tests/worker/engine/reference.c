@@ -6,7 +6,8 @@
 #include <string.h>
 
 Reference reference_create(Problem *problem, int member) {
-    Reference reference = {.spec = &problem->spec,
+    Reference reference = {.problem = problem,
+                           .spec = &problem->spec,
                            .member = &problem->members[member],
                            .shape = member_shape(&problem->spec, member),
                            .count = problem_parameter_count(problem, member),
@@ -18,7 +19,8 @@ Reference reference_create(Problem *problem, int member) {
     for (size_t i = 0; i < reference.count; i++)
         reference.weights[i] = problem->weights[member][i];
     for (int i = 0; i <= reference.shape.architecture.depth + 1; i++) {
-        int width = i == 0 ? reference.shape.inputs : shape_layer(&reference.shape, i - 1).outputs;
+        int width =
+            i == 0 ? shape_layer(&reference.shape, 0).inputs : shape_layer(&reference.shape, i - 1).outputs;
         reference.activations[i] = problem_allocate(problem, width, sizeof(double));
         reference.slopes[i] = problem_allocate(problem, width, sizeof(double));
         reference.deltas[i] = problem_allocate(problem, width, sizeof(double));
@@ -60,11 +62,53 @@ double reference_activate(Activation activation, double x, double *slope) {
     return fmax(x, 0);
 }
 
+static const float *inputs_of(const Reference *reference, Split split, int row) {
+    return reference->member->inputs[split] + (size_t)row * reference->shape.inputs;
+}
+
+// `wave` counts through [EMBEDDING_WAVES][embedded].
+static double angle_of(const Reference *reference, size_t wave, double x) {
+    EmbeddingLayer layer = shape_embedding(&reference->shape);
+    return 2 * M_PI * reference->weights[layer.frequency_at + wave] * x +
+           reference->weights[layer.phase_at + wave];
+}
+
+static void embed(Reference *reference, const float *x) {
+    EmbeddingLayer layer = shape_embedding(&reference->shape);
+    size_t embedded = layer.inputs, waves = EMBEDDING_WAVES * embedded;
+    double *columns = reference->activations[0];
+    memset(columns, 0, EMBEDDING_FEATURES * embedded * sizeof *columns);
+    for (size_t wave = 0; wave < waves; wave++) {
+        size_t i = wave % embedded;
+        double cosine = cos(angle_of(reference, wave, x[i]));
+        for (size_t k = 0; k < EMBEDDING_FEATURES; k++)
+            columns[k * embedded + i] += reference->weights[layer.mix_at + k * waves + wave] * cosine;
+    }
+    for (int i = 0; i < reference->shape.inputs; i++)
+        columns[EMBEDDING_FEATURES * embedded + i] = x[i];
+}
+
+static void backward_embedding(Reference *reference, const float *x) {
+    EmbeddingLayer layer = shape_embedding(&reference->shape);
+    size_t embedded = layer.inputs, waves = EMBEDDING_WAVES * embedded;
+    for (size_t wave = 0; wave < waves; wave++) {
+        size_t i = wave % embedded;
+        double angle = angle_of(reference, wave, x[i]), cosine = cos(angle), slope = -sin(angle);
+        for (size_t k = 0; k < EMBEDDING_FEATURES; k++) {
+            size_t mix = layer.mix_at + k * waves + wave;
+            double delta = stored(reference, reference->deltas[0][k * embedded + i]);
+            reference->gradients[mix] += delta * cosine;
+            reference->gradients[layer.phase_at + wave] += delta * reference->weights[mix] * slope;
+            reference->gradients[layer.frequency_at + wave] +=
+                delta * reference->weights[mix] * slope * 2 * M_PI * x[i];
+        }
+    }
+}
+
 const double *reference_forward(Reference *reference, Split split, int row) {
-    int depth = reference->shape.architecture.depth, inputs = reference->shape.inputs;
+    int depth = reference->shape.architecture.depth;
     bool rounds = reference->rounds_to_bf16;
-    for (int i = 0; i < inputs; i++)
-        reference->activations[0][i] = reference->member->inputs[split][(size_t)row * inputs + i];
+    embed(reference, inputs_of(reference, split, row));
     for (int index = 0; index <= depth; index++) {
         Layer layer = shape_layer(&reference->shape, index);
         const double *input = reference->activations[index];
@@ -100,6 +144,14 @@ static void backward_layer(Reference *reference, int index) {
     }
 }
 
+static double residual_of(double prediction, float target) {
+    return isnan(target) ? 0 : prediction - target;
+}
+
+static double weight_of(const MemberSpec *member, Split split, int row) {
+    return member->row_weights[split] ? member->row_weights[split][row] : 1;
+}
+
 static void add_row_gradient(Reference *reference, int row, int batch_rows) {
     const MemberSpec *member = reference->member;
     int depth = reference->shape.architecture.depth;
@@ -107,7 +159,9 @@ static void add_row_gradient(Reference *reference, int row, int batch_rows) {
     const float *targets = member->targets[SPLIT_TRAIN] + (size_t)row * member->outputs;
     double divisor = (double)batch_rows * (member->loss == LOSS_MEAN ? member->outputs : 1);
     for (int o = 0; o < member->outputs; o++)
-        reference->deltas[depth + 1][o] = stored(reference, (predictions[o] - targets[o]) / divisor);
+        reference->deltas[depth + 1][o] =
+            stored(reference,
+                   weight_of(member, SPLIT_TRAIN, row) * residual_of(predictions[o], targets[o]) / divisor);
     for (int index = depth; index > 0; index--) {
         backward_layer(reference, index);
         bool penalised = index == depth && member->penalty == PENALTY_FEATURES;
@@ -120,6 +174,7 @@ static void add_row_gradient(Reference *reference, int row, int batch_rows) {
         }
     }
     backward_layer(reference, 0);
+    backward_embedding(reference, inputs_of(reference, SPLIT_TRAIN, row));
 }
 
 static double clipping_factor(const Reference *reference) {
@@ -146,7 +201,7 @@ static double direction(Reference *reference, size_t i, double gradient, double 
     double shrinkage = decay * reference->weights[i], count = (double)step + 1;
     if (reference->spec->optimizer == OPTIMIZER_SGD)
         return *first = member->momentum * *first + gradient + shrinkage;
-    bool decoupled = reference->spec->optimizer == OPTIMIZER_ADAMW;
+    bool decoupled = reference->spec->optimizer != OPTIMIZER_ADAM;
     gradient += decoupled ? 0 : shrinkage;
     *first = member->beta1 * *first + (1 - member->beta1) * gradient;
     *second = member->beta2 * *second + (1 - member->beta2) * gradient * gradient;
@@ -155,11 +210,64 @@ static double direction(Reference *reference, size_t i, double gradient, double 
     return mean / (sqrt(square) + member->epsilon) + (decoupled ? shrinkage : 0);
 }
 
+// X ← aX + (bA + cA²)X with A = XXᵀ, whichever side is longer. X is [rows][columns].
+static void newton_schulz_step(Problem *problem, double *x, size_t rows, size_t columns) {
+    double *square = problem_allocate(problem, rows * rows, sizeof(double));
+    double *once = problem_allocate(problem, rows * columns, sizeof(double));
+    for (size_t i = 0; i < rows; i++)
+        for (size_t j = 0; j < rows; j++) {
+            for (size_t k = 0; k < columns; k++)
+                square[i * rows + j] += x[i * columns + k] * x[j * columns + k];
+            for (size_t k = 0; k < columns; k++)
+                once[i * columns + k] += square[i * rows + j] * x[j * columns + k];
+        }
+    for (size_t i = 0; i < rows; i++)
+        for (size_t k = 0; k < columns; k++) {
+            double twice = 0;
+            for (size_t j = 0; j < rows; j++)
+                twice += square[i * rows + j] * once[j * columns + k];
+            x[i * columns + k] = 3.4445 * x[i * columns + k] - 4.775 * once[i * columns + k] + 2.0315 * twice;
+        }
+}
+
+// Where an entry of [outputs][inputs + 1] lies among the parameters.
+static size_t entry_of(Layer layer, size_t entry) {
+    size_t inputs = layer.inputs, output = entry / (inputs + 1), input = entry % (inputs + 1);
+    return input < inputs ? layer.weight_at + output * inputs + input : layer.bias_at + output;
+}
+
+static void descend_by_muon(Reference *reference, Layer layer, double rate, double clipping) {
+    size_t rows = layer.outputs, columns = layer.inputs + 1;
+    double *x = problem_allocate(reference->problem, rows * columns, sizeof(double)), squares = 0;
+    for (size_t i = 0; i < rows * columns; i++) {
+        double gradient = clipping * stored(reference, reference->gradients[entry_of(layer, i)]);
+        double *velocity = &reference->slots[0][entry_of(layer, i)];
+        *velocity = 0.95 * *velocity + 0.05 * gradient;
+        x[i] = 0.95 * *velocity + 0.05 * gradient;
+        squares += x[i] * x[i];
+    }
+    for (size_t i = 0; i < rows * columns; i++)
+        x[i] /= fmax(sqrt(squares), 1e-7);
+    for (int step = 0; step < 5; step++)
+        newton_schulz_step(reference->problem, x, rows, columns);
+    double decay = reference->member->penalty == PENALTY_WEIGHTS ? reference->member->weight_decay : 0;
+    for (size_t i = 0; i < rows * columns; i++) {
+        double *weight = &reference->weights[entry_of(layer, i)];
+        *weight -= rate * (0.2 * sqrt((double)MAX(rows, columns)) * x[i] + decay * *weight);
+    }
+}
+
 static void descend(Reference *reference, int64_t step) {
     const MemberSpec *member = reference->member;
     double rate = rate_at(reference->spec, member, step), clipping = clipping_factor(reference);
     Layer head = shape_layer(&reference->shape, reference->shape.architecture.depth);
+    bool muon = reference->spec->optimizer == OPTIMIZER_MUON;
+    for (int i = 0; muon && i < reference->shape.architecture.depth; i++)
+        descend_by_muon(reference, shape_layer(&reference->shape, i), rate, clipping);
+    size_t hidden_begin = shape_embedding(&reference->shape).end;
     for (size_t i = 0; i < reference->count; i++) {
+        if (muon && i >= hidden_begin && i < head.weight_at)
+            continue;
         bool decays = member->penalty == PENALTY_WEIGHTS || (i >= head.weight_at && i < head.bias_at);
         double gradient = clipping * stored(reference, reference->gradients[i]);
         reference->weights[i] -=
@@ -194,8 +302,8 @@ void reference_evaluate(Reference *reference, Split split, double *squared_error
             double mapped = 0;
             for (int i = 0; i < outputs; i++)
                 mapped += (member->error_map ? member->error_map[o * outputs + i] : o == i) *
-                          (predictions[i] - targets[i]);
-            squared_errors[o] += mapped * mapped;
+                          residual_of(predictions[i], targets[i]);
+            squared_errors[o] += weight_of(member, split, row) * mapped * mapped;
         }
     }
 }

@@ -6,6 +6,7 @@
 #include "tests/worker/engine/problem.h"
 
 typedef struct {
+    Problem *problem;
     const PackSpec *spec;
     const MemberSpec *member;
     Shape shape;
@@ -13,7 +14,7 @@ typedef struct {
     bool rounds_to_bf16; // the operands of products
     bool stores_bf16;    // and every activation and gradient, as soon as it is computed
     double *weights, *gradients, *slots[MAX_OPTIMIZER_SLOTS];
-    double *activations[MAX_DEPTH + 2]; // of one row: the inputs, each hidden layer, the predictions
+    double *activations[MAX_DEPTH + 2]; // of one row: each layer's inputs, then the predictions
     double *slopes[MAX_DEPTH + 2], *deltas[MAX_DEPTH + 2];
 } Reference;
 

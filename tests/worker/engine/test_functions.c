@@ -45,6 +45,15 @@ static Status the_cosine_is_accurate(Error *error) {
     return STATUS_OK;
 }
 
+static Status waves_are_accurate(Error *error) {
+    for (int at = -5000; at <= 5000; at++) {
+        float turns = (float)at / 10000;
+        CHECK(fabs(cosine_of_turns(turns) - cos(2 * M_PI * turns)) < 1e-6, error);
+        CHECK(fabs(sine_of_turns(turns) - sin(2 * M_PI * turns)) < 1e-6, error);
+    }
+    return STATUS_OK;
+}
+
 static Status powers_are_accurate(Error *error) {
     CHECK(whole_power(0, 1) == 0 && whole_power(0.5, 10) == 0x1p-10, error);
     CHECK(fabs(whole_power(0.999999, 3000001) / pow(0.999999, 3000001) - 1) < 1e-9, error);
@@ -57,6 +66,7 @@ int main(void) {
         {"activations are accurate", activations_are_accurate},
         {"activations keep zero and NaN", activations_keep_zero_and_nan},
         {"the cosine is accurate", the_cosine_is_accurate},
+        {"waves are accurate", waves_are_accurate},
         {"powers are accurate", powers_are_accurate},
     };
     return run_tests(tests, COUNT_OF(tests));

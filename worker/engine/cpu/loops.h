@@ -4,7 +4,7 @@
 #define UFM_ENGINE_CPU_LOOPS_H
 
 #include "worker/engine/activation.h"
-#include "worker/engine/optimizer.h"
+#include "worker/engine/muon.h"
 
 // Two loops, because a processor cannot overlap enough turns of one as long as both.
 static inline void activate_run(Activation activation, size_t count, float *restrict values,
@@ -79,9 +79,28 @@ static inline bool update_run(const UpdateRule *rule, const ParameterArrays *arr
         return update_as(OPTIMIZER_SGD, 1, *rule, *arrays, run);
     if (rule->optimizer == OPTIMIZER_ADAM && rule->slots == 2)
         return update_as(OPTIMIZER_ADAM, 2, *rule, *arrays, run);
-    if (rule->optimizer == OPTIMIZER_ADAMW && rule->slots == 2)
+    if ((rule->optimizer == OPTIMIZER_ADAMW || rule->optimizer == OPTIMIZER_MUON) && rule->slots == 2)
         return update_as(OPTIMIZER_ADAMW, 2, *rule, *arrays, run);
     return update_as(rule->optimizer, rule->slots, *rule, *arrays, run);
+}
+
+static inline void muon_blend_run(const UpdateRule *shared, size_t count, const float *restrict gradients,
+                                  float *restrict velocities, float *restrict blended) {
+    const UpdateRule rule = *shared;
+    for (size_t i = 0; i < count; i++)
+        blended[i] = muon_blend(&rule, gradients[i], &velocities[i]);
+}
+
+// Returns whether all the new values are finite.
+static inline bool muon_descend_run(const UpdateRule *shared, float gain, size_t count,
+                                    const float *restrict y, float *restrict values) {
+    const UpdateRule rule = *shared;
+    uint32_t not_finite = 0;
+    for (size_t i = 0; i < count; i++) {
+        values[i] = muon_updated(&rule, gain, values[i], y[i]);
+        not_finite |= -(uint32_t) !(fabsf(values[i]) <= FLT_MAX);
+    }
+    return not_finite == 0;
 }
 
 #endif

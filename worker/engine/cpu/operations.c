@@ -3,7 +3,9 @@
 #include "worker/engine/cpu/operations.h"
 
 #include "worker/engine/arithmetic.h"
+#include "worker/engine/cpu/embedding.h"
 #include "worker/engine/cpu/loops.h"
+#include "worker/engine/cpu/muon.h"
 #include "worker/engine/cpu/product.h"
 
 #include <math.h>
@@ -168,13 +170,16 @@ static void loss(void *context, const DevicePack *pack, const Batch *batch) {
         const MemberSpec *member = &pack->spec.members[m];
         const float *predictions = tensor_of(batch->predictions, m), *targets = tensor_of(batch->targets, m);
         float *gradient = tensor_of(batch->predictions_gradient, m);
-        float scale = loss_scale(member, batch->rows), squares = 0;
-        for (size_t row = 0; row < (size_t)batch->rows; row++)
-            for (size_t i = row * pack->outputs, end = i + member->outputs; i < end; i++) {
-                float residual = predictions[i] - targets[i];
-                squares += residual * residual;
-                gradient[i] = scale * residual;
+        StepRows rows = step_rows(&pack->spec, member, *pack->step);
+        float squares = 0;
+        for (int row = 0; row < batch->rows; row++) {
+            float scale = loss_scale(member, batch->rows) * step_row_weight(member, &rows, row);
+            for (size_t i = (size_t)row * pack->outputs, end = i + member->outputs; i < end; i++) {
+                CellLoss cell = cell_loss(predictions[i], targets[i], scale);
+                squares += cell.square;
+                gradient[i] = cell.gradient;
             }
+        }
         if (!isfinite(squares) && pack->diverged_at[m] == NOT_DIVERGED)
             pack->diverged_at[m] = *pack->step;
     }
@@ -204,7 +209,10 @@ static void update(void *context, const DevicePack *pack, const Parameters *para
         if (member->clip_norm > 0)
             rule.gradient_scale = clipping_scale(member->clip_norm,
                                                  sum_of_squares(arrays.gradients, parameters->values.stride));
-        const ParameterRun runs[] = {{parameters->trained_begin, parameters->head_begin, rule.other_decay},
+        pack->updates[m].rule = rule;
+        size_t after_muon = MAX(parameters->trained_begin, parameters->muon_end);
+        const ParameterRun runs[] = {{parameters->trained_begin, parameters->muon_begin, rule.other_decay},
+                                     {after_muon, parameters->head_begin, rule.other_decay},
                                      {parameters->head_begin, parameters->head_end, rule.head_decay},
                                      {parameters->head_end, parameters->values.stride, rule.other_decay}};
         for (int i = 0; i < COUNT_OF(runs); i++)
@@ -226,7 +234,8 @@ static void add_errors(void *context, const DevicePack *pack, const Batch *batch
             const float *target = tensor_of(batch->targets, m) + row * pack->outputs;
             for (int i = 0; i < member->outputs; i++) {
                 double residual = reported_error(member, prediction, target, i);
-                sums[(size_t)m * pack->outputs + i] += residual * residual;
+                sums[(size_t)m * pack->outputs + i] +=
+                    row_weight(member, batch->split, batch->first_row + row) * (residual * residual);
             }
         }
     }
@@ -261,7 +270,13 @@ const Operations cpu_operations = {
     .linear_forward = linear_forward,
     .linear_backward = linear_backward,
     .loss = loss,
+    .embed = cpu_embed,
+    .embedding_gradient = cpu_embedding_gradient,
     .update = update,
+    .muon_blend = cpu_muon_blend,
+    .muon_normalize = cpu_muon_normalize,
+    .multiply = cpu_multiply,
+    .muon_descend = cpu_muon_descend,
     .next_step = next_step,
     .add_errors = add_errors,
     .flag_non_finite = flag_non_finite,

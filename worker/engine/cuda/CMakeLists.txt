@@ -7,7 +7,7 @@ else()
 endif()
 target_link_libraries(ufm_cudnn PUBLIC ufm_network ${CMAKE_DL_LIBS})
 
-add_library(ufmsweep-cuda MODULE elementwise.cu gpu.cu linear.cu persistent.cu thin.cu update.cu
+add_library(ufmsweep-cuda MODULE elementwise.cu embedding.cu gpu.cu linear.cu muon.cu persistent.cu thin.cu update.cu
     image/convolution.cu image/loading.cu image/normalization.cu image/pooling.cu image/workspace.cu)
 target_link_libraries(ufmsweep-cuda PRIVATE ufm_network ufm_cudnn CUDA::cublas)
 # CMake takes the toolkit's folder for one that the loader searches, which on a cluster it seldom is.

@@ -52,12 +52,17 @@ __global__ void loss_kernel(const GRID_CONSTANT DevicePack pack, const GRID_CONS
     const float *predictions = tensor_of(batch.predictions, blockIdx.x);
     const float *targets = tensor_of(batch.targets, blockIdx.x);
     Stored *gradient = own_array<Stored>(batch.predictions_gradient);
-    float scale = loss_scale(&pack.spec.members[blockIdx.x], batch.rows), squares = 0;
+    const MemberSpec &member = pack.spec.members[blockIdx.x];
+    float scale = loss_scale(&member, batch.rows), squares = 0;
     size_t count = static_cast<size_t>(batch.rows) * pack.outputs;
     for (size_t i = first_element(); i < count; i += element_stride()) {
-        float residual = predictions[i] - targets[i];
-        squares += residual * residual;
-        gradient[i] = scale * residual;
+        float weight = 1;
+        if (member.row_weights[SPLIT_TRAIN]) // only then is the row worth finding
+            weight =
+                row_weight(&member, SPLIT_TRAIN, source_row(pack, batch, static_cast<int>(i / pack.outputs)));
+        CellLoss cell = cell_loss(predictions[i], targets[i], scale * weight);
+        squares += cell.square;
+        gradient[i] = cell.gradient;
     }
     if (!isfinite(squares))
         note_divergence(&pack.diverged_at[blockIdx.x], *pack.step);
@@ -80,7 +85,7 @@ __global__ void add_errors_kernel(const GRID_CONSTANT DevicePack pack, const GRI
         size_t at = static_cast<size_t>(row) * pack.outputs;
         double residual = reported_error(&member, tensor_of(batch.predictions, blockIdx.x) + at,
                                          tensor_of(batch.targets, blockIdx.x) + at, output);
-        own[0] += residual * residual;
+        own[0] += row_weight(&member, batch.split, batch.first_row + row) * (residual * residual);
     }
     shared_memory<ErrorSums>().add_up(own, [&](int, double total) {
         if (active)

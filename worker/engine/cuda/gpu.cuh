@@ -12,6 +12,7 @@
 
 extern "C" {
 #include "worker/engine/arithmetic.h"
+#include "worker/engine/embedding.h"
 #include "worker/engine/plugin.h"
 }
 
@@ -148,7 +149,20 @@ void flag_non_finite(void *context, const DevicePack *pack, const Parameters *pa
 // update.cu
 void update(void *context, const DevicePack *pack, const Parameters *parameters);
 
+// embedding.cu
+void embed(void *context, const DevicePack *pack, const EmbeddingPass *pass);
+void embedding_gradient(void *context, const DevicePack *pack, const EmbeddingPass *pass);
+
+// muon.cu
+void blend_for_muon(void *context, const DevicePack *pack, const Parameters *parameters,
+                    const MuonLayer *muon);
+void normalize_for_muon(void *context, const DevicePack *pack, const MuonLayer *muon, Tensor square,
+                        int side);
+void descend_by_muon(void *context, const DevicePack *pack, const Parameters *parameters,
+                     const MuonLayer *muon);
+
 // linear.cu
+void multiply(void *context, const DevicePack *pack, const TensorProduct *product);
 size_t scratch_bytes(const DevicePack *pack, const Linear *layer);
 void linear_forward(void *context, const DevicePack *pack, const Linear *layer);
 void linear_backward(void *context, const DevicePack *pack, const Linear *layers, int count);

@@ -58,6 +58,11 @@ __global__ void round_kernel(Tensor from, size_t count, Tensor to) {
         rounded[i] = round_to_bf16(values[i]);
 }
 
+__global__ void diagonal_kernel(Tensor square, int side, float value) {
+    for (size_t i = first_element(); i < static_cast<size_t>(side); i += element_stride())
+        own_array<float>(square)[i * side + i] += value;
+}
+
 // One row-major matrix a member, as cuBLAS is given it.
 struct Operand {
     Tensor tensor;
@@ -98,10 +103,13 @@ class Products {
 
     // c [m][n] = a [m][k] × b [k][n]. cuBLAS is column-major, so it is asked for cᵀ = bᵀ × aᵀ.
     void multiply(int m, int n, int k, Operand a, Operand b, Tensor c) {
+        multiply_in(pack_.spec.precision == PRECISION_TF32 && gpu_.has_tensor_cores, m, n, k, a, b, c);
+    }
+
+    void multiply_in(bool tf32, int m, int n, int k, Operand a, Operand b, Tensor c) {
         if (gpu_.status != STATUS_OK)
             return;
         const float one = 1, zero = 0;
-        bool tf32 = pack_.spec.precision == PRECISION_TF32 && gpu_.has_tensor_cores;
         cublasStatus_t result = cublasGemmStridedBatchedEx(
             gpu_.cublas, b.operation, a.operation, n, m, k, &one, b.tensor.data, type_of(b.tensor), b.pitch,
             b.tensor.stride, a.tensor.data, type_of(a.tensor), a.pitch, a.tensor.stride, &zero, c.data,
@@ -129,6 +137,19 @@ void backward_products(Gpu &gpu, const DevicePack &pack, const Linear &layer) {
 }
 
 } // namespace
+
+// Only square results have anything added to their diagonal.
+void multiply(void *context, const DevicePack *pack, const TensorProduct *product) {
+    Gpu &gpu = gpu_of(context);
+    int rows = product->rows, columns = product->columns, depth = product->depth;
+    Operand left = product->left_transposed ? Operand{product->left, rows, CUBLAS_OP_T}
+                                            : Operand{product->left, depth, CUBLAS_OP_N};
+    Operand right = product->right_transposed ? Operand{product->right, depth, CUBLAS_OP_T}
+                                              : Operand{product->right, columns, CUBLAS_OP_N};
+    Products(gpu, *pack, nullptr).multiply_in(false, rows, columns, depth, left, right, product->result);
+    if (product->diagonal != 0)
+        launch(gpu, diagonal_kernel, element_grid(pack, rows), product->result, rows, product->diagonal);
+}
 
 size_t scratch_bytes(const DevicePack *pack, const Linear *layer) {
     if (pack->spec.precision != PRECISION_BF16)

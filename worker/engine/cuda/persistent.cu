@@ -58,7 +58,8 @@ __device__ void gather_tile(const ChipPlan &plan, const PackSpec &spec, const Me
 
 // Leaves the loss's gradient as the head's output, and returns this thread's part of the squared error.
 // Padded outputs and their targets are both zero.
-template <bool BF16> __device__ float forward_tile(const ChipPlan &plan, int rows, float scale) {
+template <bool BF16, class ScaleOfRow>
+__device__ float forward_tile(const ChipPlan &plan, int rows, ScaleOfRow scale_of) {
     for (int i = 0; i < plan.layer_count - 1; i++) {
         chip_forward<BF16, 4>(plan.layers[i], rows, [&](int row, int quad, float4 sums) {
             chip_activate(plan.activation, plan.layers[i + 1], row, quad, sums);
@@ -67,11 +68,17 @@ template <bool BF16> __device__ float forward_tile(const ChipPlan &plan, int row
     }
     const ChipLayer &head = plan.layers[plan.layer_count - 1];
     float squares = 0;
-    chip_forward<BF16, 1>(head, rows, [&](int row, int quad, float4 residual) {
-        add_scaled(residual, -1, quad_of(plan.targets, row, quad));
-        squares = add_dot(squares, residual, residual);
-        quad_of(head.output, row, quad) = {scale * residual.x, scale * residual.y, scale * residual.z,
-                                           scale * residual.w};
+    chip_forward<BF16, 1>(head, rows, [&](int row, int quad, float4 predictions) {
+        float scale = scale_of(row);
+        auto gradient = [&](float prediction, float target) {
+            CellLoss cell = cell_loss(prediction, target, scale);
+            squares += cell.square;
+            return cell.gradient;
+        };
+        float4 targets = quad_of(plan.targets, row, quad);
+        quad_of(head.output, row,
+                quad) = {gradient(predictions.x, targets.x), gradient(predictions.y, targets.y),
+                         gradient(predictions.z, targets.z), gradient(predictions.w, targets.w)};
     });
     __syncthreads();
     return squares;
@@ -143,7 +150,9 @@ __device__ bool take_step(const ChipPlan &plan, const PackSpec &spec, const Memb
         __syncthreads();
         if (first == 0 && threadIdx.x == 0)
             shared_rule(plan) = update_rule(&spec, &member, step);
-        squares += forward_tile<BF16>(plan, rows, loss_scale(&member, batch_rows));
+        squares += forward_tile<BF16>(plan, rows, [&](int row) {
+            return loss_scale(&member, batch_rows) * step_row_weight(&member, &order, first + row);
+        });
         backward_tile<BF16>(plan, rows, feature_pull(&member, batch_rows));
     }
     update_parameters(plan, member.clip_norm);

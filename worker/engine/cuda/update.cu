@@ -57,6 +57,8 @@ __global__ void update_kernel(const GRID_CONSTANT DevicePack pack,
     const UpdateRule rule = pack.updates[blockIdx.x].rule;
     for (size_t at = parameters.trained_begin + 4 * first_element(); at < parameters.values.stride;
          at += 4 * element_stride()) {
+        if (at >= parameters.muon_begin && at < parameters.muon_end)
+            continue;
         float decay =
             at >= parameters.head_begin && at < parameters.head_end ? rule.head_decay : rule.other_decay;
         Quad<float> value = quad_at<float>(parameters.values, at);

@@ -13,7 +13,7 @@ static size_t weight_count(const Layer *layer) {
 MlpLayout mlp_layout(const PackSpec *spec, int outputs) {
     Shape shape = {spec->architecture, spec->input_count, outputs, spec->embedded};
     MlpLayout layout = {.layer_count = spec->architecture.depth + 1};
-    size_t end = 0;
+    size_t end = aligned_count(shape_embedding(&shape).end);
     for (int i = 0; i < layout.layer_count; i++) {
         Layer layer = shape_layer(&shape, i);
         layer.weight_at = end;
@@ -44,8 +44,9 @@ static Linear linear_at(const Mlp *mlp, int index, int first_member, const Batch
     size_t start = first_member * parameters->values.stride;
     Linear linear = linear_sizes(mlp, index, batch->rows);
     linear.input = index > 0 ? mlp->activations[index - 1] : batch->inputs;
-    if (index > 0)
-        linear.input_gradient = mlp->gradients[(index - 1) % 2];
+    linear.input_gradient = index > 0 ? mlp->gradients[(index - 1) % 2] : mlp->embedded_gradient;
+    if (index == 0 && mlp->embedded.data)
+        linear.input = mlp->embedded;
     linear.output = linear.role == LAYER_HEAD ? batch->predictions : mlp->activations[index];
     if (linear.role != LAYER_HEAD)
         linear.slopes = mlp->slopes[index];
@@ -59,6 +60,19 @@ static Linear linear_at(const Mlp *mlp, int index, int first_member, const Batch
     return linear;
 }
 
+static EmbeddingPass embedding_pass(const Mlp *mlp, const DevicePack *pack, int first_member,
+                                    const Batch *batch) {
+    size_t start = first_member * mlp->parameters.values.stride;
+    return (EmbeddingPass){.rows = batch->rows,
+                           .inputs = pack->spec.input_count,
+                           .embedded = pack->spec.embedded,
+                           .input = batch->inputs,
+                           .output = mlp->embedded,
+                           .output_gradient = mlp->embedded_gradient,
+                           .values = tensor_from(mlp->parameters.values, start),
+                           .gradients = tensor_from(mlp->parameters.gradients, start)};
+}
+
 static Status create_parameters(Mlp *mlp, Memory *memory, const DevicePack *pack, int slots, Error *error) {
     int members = pack->spec.member_count;
     Parameters *parameters = &mlp->parameters;
@@ -66,6 +80,10 @@ static Status create_parameters(Mlp *mlp, Memory *memory, const DevicePack *pack
     size_t count = head->bias_at + head->outputs;
     parameters->head_begin = head->weight_at;
     parameters->head_end = head->bias_at;
+    if (pack->spec.optimizer == OPTIMIZER_MUON) {
+        parameters->muon_begin = mlp->layout.layers[0].weight_at;
+        parameters->muon_end = head->weight_at;
+    }
     TRY(memory_tensor(memory, members, count, &parameters->values, error));
     parameters->operands = parameters->values;
     parameters->operands.bf16 = parameters->gradients.bf16 = pack->stores_bf16;
@@ -98,6 +116,28 @@ static Status create_activations(Mlp *mlp, Memory *memory, const DevicePack *pac
     return STATUS_OK;
 }
 
+static Status create_embedding(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, Error *error) {
+    size_t width = mlp->layout.layers[0].inputs;
+    int members = pack->spec.member_count;
+    mlp->embedded.bf16 = mlp->embedded_gradient.bf16 = pack->stores_bf16;
+    TRY(memory_tensor(memory, members, rows * width, &mlp->embedded, error));
+    return memory_tensor(memory, members, pack->spec.batch_size * width, &mlp->embedded_gradient, error);
+}
+
+static Status create_muon_tensors(Mlp *mlp, Memory *memory, int members, Error *error) {
+    size_t largest = 0, side = 0;
+    for (int i = 0; i < mlp->layout.layer_count - 1; i++) {
+        size_t columns = mlp->layout.layers[i].inputs + 1, rows = mlp->layout.layers[i].outputs;
+        largest = MAX(largest, rows * columns);
+        side = MAX(side, MIN(rows, columns));
+    }
+    for (int i = 0; i < 2; i++) {
+        TRY(memory_tensor(memory, members, largest, &mlp->muon_layers[i], error));
+        TRY(memory_tensor(memory, members, side * side, &mlp->muon_squares[i], error));
+    }
+    return STATUS_OK;
+}
+
 static Status create_scratch(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, Error *error) {
     size_t most = 0;
     for (int i = 0; i < mlp->layout.layer_count; i++) {
@@ -114,10 +154,18 @@ Status mlp_create(Mlp *mlp, Memory *memory, const DevicePack *pack, int rows, in
                  .layout = mlp_layout(&pack->spec, pack->outputs)};
     TRY(create_parameters(mlp, memory, pack, slots, error));
     TRY(create_activations(mlp, memory, pack, rows, error));
+    if (pack->spec.embedded > 0)
+        TRY(create_embedding(mlp, memory, pack, rows, error));
+    if (pack->spec.optimizer == OPTIMIZER_MUON)
+        TRY(create_muon_tensors(mlp, memory, pack->spec.member_count, error));
     return create_scratch(mlp, memory, pack, rows, error);
 }
 
 void mlp_forward(const Mlp *mlp, const DevicePack *pack, int first_member, const Batch *batch) {
+    if (pack->spec.embedded > 0) {
+        EmbeddingPass pass = embedding_pass(mlp, pack, first_member, batch);
+        mlp->backend.operations->embed(mlp->backend.context, pack, &pass);
+    }
     for (int i = 0; i < mlp->layout.layer_count; i++) {
         Linear linear = linear_at(mlp, i, first_member, batch);
         mlp->backend.operations->linear_forward(mlp->backend.context, pack, &linear);
@@ -129,6 +177,10 @@ void mlp_backward(const Mlp *mlp, const DevicePack *pack, const Batch *batch) {
     for (int i = 0; i < mlp->layout.layer_count; i++)
         layers[i] = linear_at(mlp, i, 0, batch);
     mlp->backend.operations->linear_backward(mlp->backend.context, pack, layers, mlp->layout.layer_count);
+    if (pack->spec.embedded > 0) {
+        EmbeddingPass pass = embedding_pass(mlp, pack, 0, batch);
+        mlp->backend.operations->embedding_gradient(mlp->backend.context, pack, &pass);
+    }
 }
 
 Tensor mlp_features(const Mlp *mlp) {
@@ -137,6 +189,7 @@ Tensor mlp_features(const Mlp *mlp) {
 
 void mlp_pad(const Mlp *mlp, const Shape *shape, const float *flat, float *padded) {
     memset(padded, 0, mlp->parameters.values.stride * sizeof(float));
+    memcpy(padded, flat, shape_embedding(shape).end * sizeof(float));
     for (int i = 0; i < mlp->layout.layer_count; i++) {
         Layer from = shape_layer(shape, i), to = mlp->layout.layers[i];
         memcpy(padded + to.weight_at, flat + from.weight_at, weight_count(&from) * sizeof(float));
@@ -145,6 +198,7 @@ void mlp_pad(const Mlp *mlp, const Shape *shape, const float *flat, float *padde
 }
 
 void mlp_unpad(const Mlp *mlp, const Shape *shape, const float *padded, float *flat) {
+    memcpy(flat, padded, shape_embedding(shape).end * sizeof(float));
     for (int i = 0; i < mlp->layout.layer_count; i++) {
         Layer from = mlp->layout.layers[i], to = shape_layer(shape, i);
         memcpy(flat + to.weight_at, padded + from.weight_at, weight_count(&to) * sizeof(float));

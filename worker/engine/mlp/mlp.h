@@ -9,9 +9,12 @@ typedef struct {
     Activation activation;
     MlpLayout layout;
     Parameters parameters;
-    Tensor activations[MAX_DEPTH]; // [rows][width], of each hidden layer
-    Tensor slopes[MAX_DEPTH];      // likewise, if the activation keeps them
-    Tensor gradients[2];           // of the activations; layers take turns
+    Tensor activations[MAX_DEPTH];      // [rows][width], of each hidden layer
+    Tensor slopes[MAX_DEPTH];           // likewise, if the activation keeps them
+    Tensor gradients[2];                // of the activations; layers take turns
+    Tensor embedded, embedded_gradient; // [rows][the first layer's inputs], if there is an embedding
+    Tensor muon_layers[2];              // each holds any hidden layer, under Muon
+    Tensor muon_squares[2];             // and these the square of its shorter side
     void *scratch;
 } Mlp;
 
@@ -25,6 +28,9 @@ void mlp_forward(const Mlp *mlp, const DevicePack *pack, int first_member, const
 
 // Fills the parameters' gradients, after mlp_forward and the loss.
 void mlp_backward(const Mlp *mlp, const DevicePack *pack, const Batch *batch);
+
+// Moves the hidden layers, after the update has moved the rest.
+void mlp_take_muon_step(const Mlp *mlp, const DevicePack *pack);
 
 // The last hidden layer, after mlp_forward.
 Tensor mlp_features(const Mlp *mlp);

@@ -37,6 +37,14 @@ static inline Emulated emulated_masked_load(unsigned mask, const float *from) {
     return emulated_load(lanes);
 }
 
+static inline void emulated_masked_store(float *to, unsigned mask, Emulated value) {
+    _Alignas(Emulated) float lanes[16];
+    emulated_store(lanes, value);
+    for (int i = 0; i < 16; i++)
+        if (mask >> i & 1)
+            to[i] = lanes[i];
+}
+
 static inline Emulated emulated_masked_move(unsigned mask, Emulated value) {
     _Alignas(Emulated) float lanes[16];
     emulated_store(lanes, value);
@@ -76,10 +84,14 @@ static inline __m128 emulated_extract_quad(Emulated value, int index) {
 #undef _mm512_extractf32x4_ps
 #undef _mm512_insertf32x4
 #undef _mm512_permute_ps
+#undef _mm512_roundscale_ps
 #define __m512 Emulated
 #define _mm512_load_ps emulated_load
 #define _mm512_store_ps emulated_store
 #define _mm512_maskz_loadu_ps emulated_masked_load
+#define _mm512_mask_storeu_ps emulated_masked_store
+#define _mm512_roundscale_ps(a, mode)                                                                        \
+    ((Emulated){_mm256_round_ps((a).low, mode), _mm256_round_ps((a).high, mode)})
 #define _mm512_maskz_mov_ps emulated_masked_move
 #define _mm512_set1_ps emulated_broadcast
 #define _mm512_broadcast_f32x4 emulated_broadcast_quad

@@ -20,6 +20,7 @@ static const struct {
     {"skipping zeros changes no bit", test_skipping_changes_no_bit},
     {"threads change no bit", test_threads_change_no_bit},
     {"the bits are those of AVX2", test_bits_are_those_of_avx2},
+    {"Muon and the embedding have the same bits everywhere", test_muon_has_the_same_bits_everywhere},
     {"a dead unit hides no infinite weight", test_dead_unit_hides_no_infinity},
     {"ReLU hides no NaN", test_relu_hides_no_nan},
 };

@@ -23,6 +23,7 @@ Status test_race_refuses_other_bits(Error *error);
 Status test_skipping_changes_no_bit(const Kernels *kernels, Error *error);
 Status test_threads_change_no_bit(const Kernels *kernels, Error *error);
 Status test_bits_are_those_of_avx2(const Kernels *kernels, Error *error);
+Status test_muon_has_the_same_bits_everywhere(const Kernels *kernels, Error *error);
 Status test_dead_unit_hides_no_infinity(const Kernels *kernels, Error *error);
 Status test_relu_hides_no_nan(const Kernels *kernels, Error *error);
 

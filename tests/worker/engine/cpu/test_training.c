@@ -33,6 +33,21 @@ static const Recipe recipe = {
                 {.outputs = 1, .seed = 2, .learning_rate = 0.05f, .epsilon = 1e-3, .weight_decay = 0.01f}},
 };
 
+// Muon's layers are oblong in both directions, and nearly square in both. The first two have two panels.
+static const Recipe muon_recipe = {
+    .spec = {.architecture = {4, {140, 131, 21, 26}, ARCHITECTURE_MLP},
+             .input_count = 9,
+             .embedded = 7,
+             .optimizer = OPTIMIZER_MUON,
+             .rows = {43, 0},
+             .batch_size = 37,
+             .epochs = 2,
+             .member_count = MEMBERS},
+    .members = {{.outputs = 3, .seed = 1, .shuffle = true, .learning_rate = 0.02f, .clip_norm = 0.1f},
+                {.outputs = 1, .seed = 2, .learning_rate = 0.02f, .epsilon = 1e-3, .weight_decay = 0.1f}},
+    .incomplete = true,
+};
+
 typedef struct {
     int64_t diverged_at[MEMBERS];
     double squared_errors[MEMBERS][3];
@@ -137,6 +152,17 @@ static Status check_against_avx2(const Kernels *kernels, Problem *problem, Error
     return compare_dense_with_sparse(&avx2_kernels, kernels, problem, error);
 }
 
+static Status check_muon(const Kernels *kernels, Problem *problem, Error *error) {
+    Kernels skipping = *kernels;
+    skipping.skip_below_percent = ALWAYS_SKIP;
+    Outcome plainest, found;
+    TRY(train(avx2_kernels, NEVER_SKIP, problem, &plainest, error));
+    TRY(train_on_threads(skipping, 3, problem, &found, error));
+    for (int m = 0; m < MEMBERS; m++)
+        TRY(require_same_member(problem, m, &plainest, &found, error));
+    return STATUS_OK;
+}
+
 // Once its weights are poisoned, member 0 must diverge at the first step. Member 1 trains after it in the
 // same buffers, and must not notice.
 static Status check_poison(const Kernels *kernels, Problem *problem, void (*poison)(const Shape *, float *),
@@ -195,4 +221,12 @@ Status test_dead_unit_hides_no_infinity(const Kernels *kernels, Error *error) {
 
 Status test_relu_hides_no_nan(const Kernels *kernels, Error *error) {
     return with_problem(check_overflow, kernels, error);
+}
+
+Status test_muon_has_the_same_bits_everywhere(const Kernels *kernels, Error *error) {
+    Problem *problem = problem_create(&muon_recipe);
+    problem->spec.precision = kernels->pairs ? PRECISION_BF16 : PRECISION_FP32;
+    Status status = check_muon(kernels, problem, error);
+    problem_destroy(problem);
+    return status;
 }

@@ -6,7 +6,7 @@ if(NOT CMAKE_SYSTEM_PROCESSOR MATCHES "^(x86_64|AMD64|amd64)$")
 endif()
 
 target_compile_definitions(ufm_cpu_fused PRIVATE UFM_FUSED_X86)
-target_sources(ufm_cpu_fused PRIVATE bf16.c network.c pack.c panels.c race.c step.c kernels/avx2.c kernels/avx512.c)
+target_sources(ufm_cpu_fused PRIVATE bf16.c muon.c network.c pack.c panels.c race.c step.c kernels/avx2.c kernels/avx512.c)
 
 # With a sanitizer's checks on every access, the unrolled tiles take minutes to compile.
 if(UFMSWEEP_SANITIZE)

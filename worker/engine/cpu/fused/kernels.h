@@ -27,7 +27,13 @@ typedef struct {
     // Shaped like the result, which FINISH_GATE zeroes wherever this is zero, and FINISH_SCALE multiplies by
     // it.
     const Matrix *gate;
+    bool unrounded; // it stays float32 under PRECISION_BF16
+    // Only the squares of TRIANGLE_STEP entries on a side that lie on or below the diagonal are wanted.
+    bool lower_triangle;
+    int first_column; // of a result that is one panel of such a triangle
 } Product;
+
+enum { TRIANGLE_STEP = 16 }; // the same for every width of vector, as the bits depend on it
 
 // Products in bfloat16, two terms an instruction. Each operand is first rounded and packed into pairs along
 // the depth, in a matrix shaped like its own.
@@ -44,6 +50,12 @@ typedef struct {
     const uint32_t *indices;
     int count;
 } Selection;
+
+typedef struct {
+    Selection inputs;
+    int embedded;      // so many of their first columns
+    Matrix parameters; // [EMBEDDING_PARAMETERS][embedded]
+} Embedder;
 
 // Rows that go through the layers together. Each block of weights is fetched once for all of them.
 enum { CHUNK_ROWS = 256 };
@@ -71,10 +83,23 @@ typedef struct {
     // The rows at up to CHUNK_ROWS positions of an order. `indices` has room for CHUNK_ROWS.
     void (*shuffle)(const RowOrder *order, int first_position, int count, uint32_t *indices);
     void (*gather)(const Selection *selection, const Matrix *matrix);
-    // deltas = factor × (predictions − targets). Returns the sum of the squared differences.
-    float (*compare)(const Matrix *predictions, const Selection *targets, float factor, const Matrix *deltas);
+    // Sets the deltas as cell_loss does, and returns the sum of the squares. `row_weights` may be NULL.
+    float (*compare)(const Matrix *predictions, const Selection *targets, float scale,
+                     const float *row_weights, const Matrix *deltas);
 
-    // Of a layer's weights, in `rows` rows, and its bias.
+    // Fills the first layer's inputs.
+    void (*embed)(const Embedder *embedder, const Matrix *columns);
+    // `deltas` are those of the features, and the gradient is shaped like the parameters.
+    void (*embedding_gradient)(const Embedder *embedder, const Matrix *deltas, Start start,
+                               const Matrix *gradient);
+
+    // Completes a symmetric matrix from its lower triangle.
+    void (*mirror)(const Matrix *matrix, int side);
+    void (*muon_blend)(const UpdateRule *rule, size_t count, const float *gradients, float *velocities,
+                       float *blended);
+    bool (*muon_descend)(const UpdateRule *rule, float gain, size_t count, const float *y, float *values);
+
+    // Of a layer's weights, in `rows` rows, and its bias, which may be NULL.
     double (*sum_squares)(const Matrix *weight, int rows, const float *bias);
     bool (*update)(const UpdateRule *rule, const ParameterArrays *arrays, ParameterRun run); // as update_run
     bool (*all_finite)(size_t count, const float *values);

@@ -71,8 +71,18 @@ static void lay_out_deltas(Network *network, Cursor *cursor) {
     }
 }
 
+// Returns how many floats its parameters take.
+static size_t lay_out_embedding(Network *network, Cursor *cursor) {
+    NetworkEmbedding *embedding = &network->embedding;
+    if (embedding->inputs == 0)
+        return 0;
+    embedding->deltas = take_matrix(network, cursor, CHUNK_ROWS, EMBEDDING_FEATURES * embedding->inputs);
+    embedding->gradient = matrix_shaped(EMBEDDING_PARAMETERS, embedding->inputs, network->kernels->lanes);
+    return matrix_size(&embedding->gradient);
+}
+
 static void lay_out_layers(Network *network, Cursor *cursor) {
-    size_t count = 0;
+    size_t count = lay_out_embedding(network, cursor);
     for (int i = 0; i <= network->depth; i++) {
         NetworkLayer *layer = &network->layers[i];
         Matrix weight = matrix_shaped(layer->inputs, layer->outputs, network->kernels->lanes);
@@ -83,6 +93,7 @@ static void lay_out_layers(Network *network, Cursor *cursor) {
     }
     network->parameter_count = count;
     network->gradients = take(cursor, count, sizeof(float));
+    network->embedding.gradient.data = network->gradients;
     for (int i = 0; network->gradients && i <= network->depth; i++)
         network->layers[i].gradient = layer_parameters(&network->layers[i], network->gradients);
 }
@@ -97,6 +108,19 @@ static void lay_out_rounded_operands(Network *network, Cursor *cursor) {
         network->rounded[i] = take(cursor, size, sizeof(float));
 }
 
+static void lay_out_muon_rooms(Network *network, Cursor *cursor) {
+    size_t large = 0, small = 0;
+    for (int i = 0; i < network->depth; i++) {
+        int rows = network->layers[i].inputs + 1, columns = network->layers[i].outputs;
+        Matrix whole = matrix_shaped(rows, columns, network->kernels->lanes);
+        Matrix square = matrix_shaped(MIN(rows, columns), MIN(rows, columns), network->kernels->lanes);
+        large = MAX(large, matrix_size(&whole));
+        small = MAX(small, matrix_size(&square));
+    }
+    for (int i = 0; i < MUON_ROOMS; i++)
+        network->muon_rooms[i] = take(cursor, i < LARGE_MUON_ROOMS ? large : small, sizeof(float));
+}
+
 static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
     lay_out_activations(network, cursor);
     lay_out_deltas(network, cursor);
@@ -106,6 +130,8 @@ static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
         network->head_gradient = take_matrix(network, cursor, head->outputs, head->inputs);
     if (spec->precision == PRECISION_BF16)
         lay_out_rounded_operands(network, cursor);
+    if (spec->optimizer == OPTIMIZER_MUON)
+        lay_out_muon_rooms(network, cursor);
     size_t count = network->parameter_count * spec->member_count;
     network->weights = take(cursor, count, sizeof(float));
     for (int i = 0; i < pack_slots(spec); i++)
@@ -114,6 +140,7 @@ static void lay_out(Network *network, const PackSpec *spec, Cursor *cursor) {
 
 static void choose_sizes(Network *network, const PackSpec *spec) {
     Shape shape = widest_shape(spec);
+    network->embedding.inputs = shape.embedded;
     for (int i = 0; i <= network->depth; i++) {
         Layer layer = shape_layer(&shape, i);
         network->layers[i].inputs = layer.inputs;
@@ -155,6 +182,12 @@ void network_destroy(Network *network) {
 
 void network_import(const Network *network, const Shape *shape, const float *flat, float *padded) {
     memset(padded, 0, network->parameter_count * sizeof *padded);
+    Matrix embedding = embedding_parameters(network, padded);
+    for (int input = 0; flat && input < shape->embedded; input++) {
+        float *column = matrix_at(&embedding, 0, input);
+        for (size_t row = 0; row < EMBEDDING_PARAMETERS; row++)
+            column[row * embedding.stride] = flat[row * shape->embedded + input];
+    }
     for (int i = 0; flat && i <= network->depth; i++) {
         Layer layer = shape_layer(shape, i);
         FusedParameters to = layer_parameters(&network->layers[i], padded);
@@ -175,6 +208,8 @@ static float without_negative_zero(float value) {
 }
 
 void network_export(const Network *network, const Shape *shape, float *padded, float *flat) {
+    Matrix embedding = embedding_parameters(network, padded);
+    matrix_export(&embedding, EMBEDDING_PARAMETERS, shape->embedded, flat);
     for (int i = 0; i <= network->depth; i++) {
         Layer layer = shape_layer(shape, i);
         FusedParameters from = layer_parameters(&network->layers[i], padded);

@@ -31,6 +31,17 @@ typedef struct {
                    // memory
 } NetworkLayer;
 
+// Its parameters come first among a member's.
+typedef struct {
+    int inputs;      // that are embedded; without any, the rest is not set
+    Matrix gradient; // [EMBEDDING_PARAMETERS][inputs]
+    Matrix deltas;   // the loss's gradient for the features
+} NetworkEmbedding;
+
+// Matrices for Newton–Schulz: the first two hold any hidden layer, and the others the square of its shorter
+// side.
+enum { MUON_ROOMS = 5, LARGE_MUON_ROOMS = 2 };
+
 typedef struct {
     const Kernels *kernels;
     Threads *threads; // NULL for the caller's alone
@@ -43,6 +54,8 @@ typedef struct {
     Activations activations[MAX_DEPTH + 2];      // layer i reads entry i and writes entry i + 1
     Matrix head_gradient; // [outputs][inputs] of the last layer; without data unless it has very few outputs
     float *rounded[2];    // room for a product's two operands, under PRECISION_BF16; otherwise NULL
+    NetworkEmbedding embedding;
+    float *muon_rooms[MUON_ROOMS];
     void *memory;
 } Network;
 
@@ -59,6 +72,12 @@ static inline bool fills_a_panel(const Kernels *kernels, int width) {
 static inline FusedParameters layer_parameters(const NetworkLayer *layer, float *padded) {
     FusedParameters parameters = {layer->gradient.weight, padded + layer->bias_at};
     parameters.weight.data = padded + layer->weight_at;
+    return parameters;
+}
+
+static inline Matrix embedding_parameters(const Network *network, float *padded) {
+    Matrix parameters = network->embedding.gradient;
+    parameters.data = padded;
     return parameters;
 }
 

@@ -16,6 +16,14 @@ typedef struct {
     FusedMember members[];
 } FusedPack;
 
+static bool mixes_errors(const MemberSpec *spec) {
+    for (int row = 0; spec->error_map && row < spec->outputs; row++)
+        for (int column = 0; column < spec->outputs; column++)
+            if (row != column && spec->error_map[(size_t)row * spec->outputs + column] != 0)
+                return true;
+    return false;
+}
+
 static void place_members(FusedPack *pack) {
     Network *network = &pack->network;
     for (int m = 0; m < pack->spec->member_count; m++) {
@@ -24,7 +32,8 @@ static void place_members(FusedPack *pack) {
         for (int i = 0; i < member_slots(pack->spec, m); i++)
             arrays.slots[i] = network->slots[i] + at;
         pack->members[m] =
-            (FusedMember){network, pack->spec, &pack->spec->members[m], arrays, .finite = true};
+            (FusedMember){network, pack->spec,     &pack->spec->members[m],
+                          arrays,  .finite = true, .mixes_errors = mixes_errors(&pack->spec->members[m])};
     }
 }
 
@@ -145,34 +154,52 @@ static const Matrix *layer_outputs(const Network *network, int index) {
     return &network->activations[index + 1].values;
 }
 
-// Four outputs of reported_error side by side, since each one's sum must wait for its last term. Returns how
-// many outputs are done.
-static int add_mapped_errors(const MemberSpec *spec, const float *predicted, const float *targets,
-                             double *sums) {
-    int n = spec->outputs, first = 0;
-    for (; spec->error_map && first + 4 <= n; first += 4) {
-        const double *map = spec->error_map + (size_t)first * n;
-        double errors[4] = {0};
+// errors = error_map × residuals, four outputs side by side, since each one's sum must wait for its last
+// term.
+static void map_residuals(const MemberSpec *spec, const double *residuals, double *errors) {
+    int n = spec->outputs;
+    for (int first = 0; first < n; first += 4) {
+        const double *rows[4];
+        double sums[4] = {0};
+        for (int k = 0; k < 4; k++)
+            rows[k] = spec->error_map + (size_t)MIN(first + k, n - 1) * n;
         for (int i = 0; i < n; i++)
             for (int k = 0; k < 4; k++)
-                errors[k] += map[k * n + i] * ((double)predicted[i] - targets[i]);
-        for (int k = 0; k < 4; k++)
-            sums[first + k] += errors[k] * errors[k];
+                sums[k] += rows[k][i] * residuals[i];
+        for (int k = 0; k < 4 && first + k < n; k++)
+            errors[first + k] = sums[k];
     }
-    return first;
 }
 
-static void add_squared_errors(const FusedMember *member, const float *targets, int rows, double *sums) {
+static void add_mapped_errors(const FusedMember *member, Split split, int first_row, int rows, double *sums) {
+    const MemberSpec *spec = member->spec;
     const Matrix *predictions = layer_outputs(member->network, member->network->depth);
-    int outputs = member->spec->outputs;
-    float predicted[MAX_TARGETS];
-    for (int row = 0; row < rows; row++, targets += outputs) {
-        for (int i = 0; i < outputs; i++)
-            predicted[i] = *matrix_at(predictions, row, i);
-        for (int i = add_mapped_errors(member->spec, predicted, targets, sums); i < outputs; i++) {
-            double error = reported_error(member->spec, predicted, targets, i);
-            sums[i] += error * error;
+    double residuals[MAX_TARGETS], errors[MAX_TARGETS];
+    for (int row = 0; row < rows; row++) {
+        const float *targets = spec->targets[split] + (size_t)(first_row + row) * spec->outputs;
+        for (int i = 0; i < spec->outputs; i++)
+            residuals[i] = exact_residual(*matrix_at(predictions, row, i), targets[i]);
+        map_residuals(spec, residuals, errors);
+        for (int i = 0; i < spec->outputs; i++)
+            sums[i] += row_weight(spec, split, first_row + row) * (errors[i] * errors[i]);
+    }
+}
+
+// The same sums, if the error map is diagonal or absent. A full map can cost more than the network.
+static void add_scaled_errors(const FusedMember *member, Split split, int first_row, int rows, double *sums) {
+    const MemberSpec *spec = member->spec;
+    const Matrix *predictions = layer_outputs(member->network, member->network->depth);
+    size_t outputs = spec->outputs;
+    for (size_t i = 0; i < outputs; i++) {
+        const float *predicted = matrix_at(predictions, 0, (int)i);
+        const float *targets = spec->targets[split] + first_row * outputs + i;
+        double scale = spec->error_map ? spec->error_map[i * outputs + i] : 1, sum = sums[i];
+        for (size_t row = 0; row < (size_t)rows; row++) {
+            double error =
+                scale * exact_residual(predicted[row * predictions->stride], targets[row * outputs]);
+            sum += row_weight(spec, split, first_row + row) * (error * error);
         }
+        sums[i] = sum;
     }
 }
 
@@ -182,7 +209,7 @@ static void evaluate_member(const FusedMember *member, Split split, double *sums
         sums[i] = member->finite ? 0 : NAN;
     for (int row = 0, count = 0; member->finite && row < rows; row += count) {
         count = forward_chunk(member, split, row, rows);
-        add_squared_errors(member, member->spec->targets[split] + (size_t)row * outputs, count, sums);
+        (member->mixes_errors ? add_mapped_errors : add_scaled_errors)(member, split, row, count, sums);
     }
 }
 

@@ -43,7 +43,8 @@ static void multiply_panel(const void *opaque, int panel) {
     part.result = &result;
     part.gate = &gate;
     part.bias = whole->bias ? whole->bias + panel * result.stride : NULL;
-    if (network->rounded[0]) {
+    part.first_column = panel * result.stride;
+    if (rounds_operands(network, whole)) {
         Matrix left_room = room_for(whole->left, network->rounded[0]);
         Matrix right_room = right_part(whole, room_for(whole->right, network->rounded[1]), panel);
         multiply_narrowed(network->kernels, &part, &left_room, &right_room);
@@ -56,7 +57,7 @@ static void multiply_panel(const void *opaque, int panel) {
 
 void multiply_each_panel(const Network *network, const Product *product, ItemWork *sequel,
                          const void *argument) {
-    if (network->rounded[0]) {
+    if (rounds_operands(network, product)) {
         Matrix room = room_for(product->left, network->rounded[0]);
         narrow_left(network->kernels, product, &room);
     }

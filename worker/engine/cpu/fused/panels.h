@@ -5,6 +5,10 @@
 
 #include "worker/engine/cpu/fused/network.h"
 
+static inline bool rounds_operands(const Network *network, const Product *product) {
+    return network->rounded[0] && !product->unrounded;
+}
+
 // Calls `work` for each panel of a matrix.
 void for_each_panel(const Network *network, const Matrix *matrix, ItemWork *work, const void *argument);
 
@@ -16,7 +20,7 @@ void multiply_each_panel(const Network *network, const Product *product, ItemWor
 static inline void multiply_by_panels(const Network *network, Product *product, ItemWork *sequel,
                                       const void *argument) {
     product->half_blocks = network->kernels->half_blocks;
-    if (network->rounded[0] || product->result->columns > product->result->stride) {
+    if (rounds_operands(network, product) || product->result->columns > product->result->stride) {
         multiply_each_panel(network, product, sequel, argument);
         return;
     }

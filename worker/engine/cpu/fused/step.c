@@ -1,5 +1,5 @@
 // A batch goes forward and backward one chunk of rows at a time, adding to the gradient. A wide network
-// updates each panel of weights as soon as its gradient is whole, unless clipping needs all of them first.
+// updates each panel of weights as soon as its gradient is whole, unless clipping or Muon needs more of it.
 // Nothing but the weights and the optimiser's slots pass from one step to the next.
 //
 // With H a layer's inputs and D its deltas, its three products are H × W, D × Wᵀ and Hᵀ × D. A ReLU has
@@ -7,6 +7,7 @@
 #include "worker/engine/cpu/fused/step.h"
 
 #include "worker/engine/arithmetic.h"
+#include "worker/engine/cpu/fused/muon.h"
 #include "worker/engine/cpu/fused/panels.h"
 
 #include <math.h>
@@ -83,10 +84,19 @@ static void forward_layer(const FusedMember *member, int index, int rows) {
     outputs->sparse = seeks_zeros && 100 * nonzeros < network->kernels->skip_below_percent * entries;
 }
 
+static Embedder embedder_of(const FusedMember *member, Split split, const uint32_t *indices, int rows) {
+    return (Embedder){{member->spec->inputs[split], member->pack->input_count, indices, rows},
+                      member->pack->embedded,
+                      embedding_parameters(member->network, member->parameters.values)};
+}
+
 void member_forward(const FusedMember *member, Split split, const uint32_t *indices, int rows) {
     Network *network = member->network;
-    Selection inputs = {member->spec->inputs[split], member->pack->input_count, indices, rows};
-    network->kernels->gather(&inputs, &network->activations[0].values);
+    Embedder embedder = embedder_of(member, split, indices, rows);
+    if (embedder.embedded > 0)
+        network->kernels->embed(&embedder, &network->activations[0].values);
+    else
+        network->kernels->gather(&embedder.inputs, &network->activations[0].values);
     for (int i = 0; i <= network->depth; i++)
         forward_layer(member, i, rows);
 }
@@ -97,7 +107,7 @@ static float differentiate_loss(const FusedMember *member, const Chunk *chunk) {
     const MemberSpec *spec = member->spec;
     Selection targets = {spec->targets[SPLIT_TRAIN], spec->outputs, chunk->indices, chunk->rows};
     return network->kernels->compare(&network->activations[network->depth + 1].values, &targets,
-                                     loss_scale(spec, chunk->batch_rows),
+                                     loss_scale(spec, chunk->batch_rows), spec->row_weights[SPLIT_TRAIN],
                                      &network->layers[network->depth].deltas);
 }
 
@@ -200,6 +210,25 @@ static void propagate_deltas(const FusedMember *member, int index, const Chunk *
     multiply_by_panels(network, &product, NULL, NULL);
 }
 
+// The features are the first of the first layer's inputs. The others need no deltas.
+static void add_to_embedding_gradient(const FusedMember *member, const Chunk *chunk) {
+    const Network *network = member->network;
+    const NetworkLayer *layer = &network->layers[0];
+    const Activations *outputs = &network->activations[1];
+    FusedParameters parameters = layer_parameters(layer, member->parameters.values);
+    Product product = {.left = &layer->deltas,
+                       .right = &parameters.weight,
+                       .result = &network->embedding.deltas,
+                       .right_transposed = true,
+                       .pattern = outputs->sparse ? &outputs->by_row : NULL,
+                       .rows = chunk->rows,
+                       .depth = layer->outputs};
+    multiply_by_panels(network, &product, NULL, NULL);
+    Embedder embedder = embedder_of(member, SPLIT_TRAIN, chunk->indices, chunk->rows);
+    network->kernels->embedding_gradient(&embedder, &network->embedding.deltas, chunk->gradient_start,
+                                         &network->embedding.gradient);
+}
+
 // Returns the sum of the squared errors.
 static float train_chunk(const FusedMember *member, const Chunk *chunk) {
     member_forward(member, SPLIT_TRAIN, chunk->indices, chunk->rows);
@@ -207,6 +236,8 @@ static float train_chunk(const FusedMember *member, const Chunk *chunk) {
     for (int i = member->network->depth; i >= 0; i--) {
         if (i > 0)
             propagate_deltas(member, i, chunk); // while the layer's weights are still the old ones
+        else if (member->pack->embedded > 0)
+            add_to_embedding_gradient(member, chunk);
         add_to_gradient(member, i, chunk);
     }
     return squared_error;
@@ -236,7 +267,7 @@ static float train_batch(const FusedMember *member, int64_t step, Update *update
 }
 
 static float gradient_squares(const Network *network) {
-    double squares = 0;
+    double squares = network->kernels->sum_squares(&network->embedding.gradient, EMBEDDING_PARAMETERS, NULL);
     for (int i = 0; i <= network->depth; i++) {
         const NetworkLayer *layer = &network->layers[i];
         squares +=
@@ -245,18 +276,29 @@ static float gradient_squares(const Network *network) {
     return (float)squares;
 }
 
-static void update_all(const FusedMember *member, Update *update) {
+static void update_embedding(const FusedMember *member, Update *update) {
+    ParameterRun run = {0, member->network->layers[0].weight_at, update->rule.other_decay};
+    update_runs(member, update, &run, member->pack->embedded > 0);
+}
+
+static void update_layers(const FusedMember *member, Update *update) {
     const Network *network = member->network;
+    int first = 0;
+    if (update->rule.optimizer == OPTIMIZER_MUON)
+        for (; first < network->depth; first++)
+            if (!muon_update_layer(network, &network->layers[first], &update->rule, &member->parameters))
+                update->finite = false;
     if (network->threads) {
-        for (int i = 0; i <= network->depth; i++)
+        for (int i = first; i <= network->depth; i++)
             for_each_panel(network, &network->layers[i].gradient.weight, update_panel,
                            &(Learning){member, i, &(Chunk){.update = update}});
         return;
     }
     const NetworkLayer *head = &network->layers[network->depth];
-    const ParameterRun runs[] = {{0, head->weight_at, update->rule.other_decay},
-                                 {head->weight_at, head->bias_at, update->rule.head_decay},
-                                 {head->bias_at, network->parameter_count, update->rule.other_decay}};
+    const ParameterRun runs[] = {
+        {network->layers[first].weight_at, head->weight_at, update->rule.other_decay},
+        {head->weight_at, head->bias_at, update->rule.head_decay},
+        {head->bias_at, network->parameter_count, update->rule.other_decay}};
     update_runs(member, update, runs, COUNT_OF(runs));
 }
 
@@ -265,13 +307,15 @@ bool member_step(FusedMember *member, int64_t step) {
         return false;
     Update update = {update_rule(member->pack, member->spec, step), .finite = true};
     bool clips = member->spec->clip_norm > 0;
-    bool by_panels = !clips && member->network->parameter_count > CACHED_PARAMETERS;
+    bool by_panels = !clips && update.rule.optimizer != OPTIMIZER_MUON &&
+                     member->network->parameter_count > CACHED_PARAMETERS;
     float squared_error = train_batch(member, step, by_panels ? &update : NULL);
     if (clips)
         update.rule.gradient_scale =
             clipping_scale(member->spec->clip_norm, gradient_squares(member->network));
     if (!by_panels)
-        update_all(member, &update);
+        update_layers(member, &update);
+    update_embedding(member, &update);
     member->finite = update.finite;
     return isfinite(squared_error);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const MemberSpec *spec;
     ParameterArrays parameters; // padded
     bool finite;                // all the weights are; only then may zeros be skipped, as 0 × ∞ is NaN
+    bool mixes_errors;          // its error map is more than a diagonal
 } FusedMember;
 
 static inline void consecutive_rows(int first, int count, uint32_t *indices) {

@@ -4,6 +4,7 @@
 #define UFM_FUSED_KERNELS_BATCH_H
 
 #include "worker/engine/cpu/fused/kernels/common.h"
+#include "worker/engine/loss.h"
 
 // Works on whole vectors, so `values` has room for the count rounded up.
 static inline void scramble_all(const RowOrder *shared, int count, uint32_t *values) {
@@ -60,8 +61,23 @@ static void gather(const Selection *shared, const Matrix *matrix) {
     }
 }
 
+// cell_loss in every lane, which the compiler turns into a few vector instructions if the loop stays a loop.
+SPECIALISED Vector compare_lanes(const float *restrict predictions, Vector targets, float scale,
+                                 float *restrict deltas) {
+    _Alignas(Vector) float target[LANES], squares[LANES];
+    vector_store(target, targets);
+    NOT_UNROLLED
+    for (int i = 0; i < LANES; i++) {
+        CellLoss loss = cell_loss(predictions[i], target[i], scale);
+        squares[i] = loss.square;
+        deltas[i] = loss.gradient;
+    }
+    return vector_load(squares);
+}
+
 // The targets may be narrower than the matrices, whose other predictions are then zero.
-static float compare(const Matrix *predictions, const Selection *shared, float factor, const Matrix *deltas) {
+static float compare(const Matrix *predictions, const Selection *shared, float scale,
+                     const float *row_weights, const Matrix *deltas) {
     Selection targets = *shared;
     size_t stride = predictions->stride;
     Vector squares = vector_of(0);
@@ -70,13 +86,12 @@ static float compare(const Matrix *predictions, const Selection *shared, float f
         LaneSet lanes = first_lanes(MIN(targets.width - first, LANES));
         const float *predicted = entry_at(predictions, 0, column);
         float *delta = entry_at(deltas, 0, column);
-        UNROLLED_BY_FOUR
         for (int row = 0; row < targets.count; row++) {
-            const float *target = targets.data + (size_t)targets.indices[row] * targets.width + first;
-            Vector residual =
-                vector_subtract(vector_load(predicted + row * stride), vector_load_lanes(target, lanes));
-            squares = vector_add(squares, vector_multiply(residual, residual));
-            vector_store(delta + row * stride, vector_multiply(residual, vector_of(factor)));
+            size_t source = targets.indices[row];
+            Vector target = vector_load_lanes(targets.data + source * targets.width + first, lanes);
+            float own_scale = row_weights ? scale * row_weights[source] : scale;
+            squares = vector_add(
+                squares, compare_lanes(predicted + row * stride, target, own_scale, delta + row * stride));
         }
     }
     return sum_of_lanes(squares);

@@ -22,6 +22,8 @@ enum { PANEL = PANEL_VECTORS * LANES };
 #endif
 #endif
 
+#define NOT_UNROLLED _Pragma("GCC unroll 1")
+
 // Keeps a pointer in a register and hides how it was computed. Otherwise the compiler derives a separate
 // address for every row of a tile, and spills most of them.
 #define PIN(pointer) __asm__("" : "+r"(pointer))

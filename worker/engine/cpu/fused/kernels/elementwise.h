@@ -79,7 +79,7 @@ static double sum_squares(const Matrix *weight, int rows, const float *bias) {
         int columns = MIN(weight->columns - column, PANEL) / LANES * LANES;
         float sums[PANEL];
         for (int i = 0; i < columns; i++)
-            sums[i] = bias[column + i] * bias[column + i];
+            sums[i] = bias ? bias[column + i] * bias[column + i] : 0;
         const float *values = entry_at(weight, 0, column);
         for (int row = 0; row < rows; row++, values += weight->stride)
             for (int i = 0; i < columns; i++)

@@ -22,8 +22,9 @@ static inline void choose_start(const Product *product, int term, int column, Bl
 static inline int block_depth(const Product *product) {
     if (product->pattern)
         return product->half_blocks ? BLOCK_DEPTH / 2 : BLOCK_DEPTH;
-    bool narrow = product->left_transposed && product->left->stride + product->right->stride <= PANEL / 2;
-    return narrow ? CHUNK_ROWS : BLOCK_DEPTH;
+    int floats_a_term =
+        product->left->stride + (product->left == product->right ? 0 : product->right->stride);
+    return product->left_transposed && floats_a_term <= PANEL / 2 ? CHUNK_ROWS : BLOCK_DEPTH;
 }
 
 // The processor does not foresee the jumps between the blocks of a wide layer's weights, or of its inputs
@@ -116,6 +117,15 @@ static inline const float *right_block(const Product *product, int term, int col
     return copy;
 }
 
+static inline void multiply_triangle(const Product *product, const float *right, int term, int column) {
+    int rows = round_up(product->rows, ROW_MULTIPLE), diagonal = product->first_column + column;
+    for (int row = diagonal; row < rows; row += TRIANGLE_STEP) {
+        Block block = block_at(product, right, row, MIN(rows - row, TRIANGLE_STEP), term, column);
+        block.columns = MIN(block.columns, row + TRIANGLE_STEP - diagonal);
+        (product->left_transposed ? run_dense_transposed : run_dense)(&block);
+    }
+}
+
 static void multiply(const Product *product) {
     _Alignas(CACHE_LINE) float copy[BLOCK_DEPTH * PANEL];
     int rows = round_up(product->rows, ROW_MULTIPLE);
@@ -124,8 +134,11 @@ static void multiply(const Product *product) {
     for (int column = 0; column < product->result->columns; column += PANEL)
         for (int term = 0; term < product->depth; term += block_depth(product)) {
             const float *right = right_block(product, term, column, copy);
-            for (int row = 0; row < rows; row += block_rows)
-                multiply_block(product, right, row, MIN(rows - row, block_rows), term, column);
+            if (product->lower_triangle)
+                multiply_triangle(product, right, term, column);
+            else
+                for (int row = 0; row < rows; row += block_rows)
+                    multiply_block(product, right, row, MIN(rows - row, block_rows), term, column);
         }
 }
 

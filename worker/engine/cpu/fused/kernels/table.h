@@ -4,6 +4,7 @@
 
 #include "worker/engine/cpu/fused/kernels/batch.h"
 #include "worker/engine/cpu/fused/kernels/elementwise.h"
+#include "worker/engine/cpu/fused/kernels/embedding.h"
 #include "worker/engine/cpu/fused/kernels/head.h"
 #include "worker/engine/cpu/fused/kernels/multiply.h"
 #include "worker/engine/cpu/fused/kernels/pattern.h"
@@ -14,7 +15,8 @@
         .find_pattern = find_pattern, .transpose_pattern = transpose_pattern, .sum_rows = sum_rows,          \
         .scale = scale, .round_rows = round_rows, .shuffle = shuffle, .gather = gather, .compare = compare,  \
         .activate_rows = activate_rows, .sum_squares = sum_squares, .update = update_run,                    \
-        .all_finite = all_finite,                                                                            \
+        .all_finite = all_finite, .embed = embed, .embedding_gradient = embedding_gradient,                  \
+        .mirror = mirror, .muon_blend = muon_blend_run, .muon_descend = muon_descend_run,                    \
     }
 
 #endif

@@ -32,4 +32,18 @@ static inline void transpose_block(const Matrix *matrix, int term, int depth, in
             transpose_half_square(from + i * from_stride + j, from_stride, to + j * to_stride + i, to_stride);
 }
 
+// The rows beyond `side` are cleared first, so that the columns beyond it become zeros.
+static inline void mirror(const Matrix *matrix, int side) {
+    size_t stride = matrix->stride;
+    for (int row = TRIANGLE_STEP; row < matrix->columns; row += SQUARE)
+        for (int column = 0; column < row / TRIANGLE_STEP * TRIANGLE_STEP; column += TRIANGLE_STEP) {
+            float *from = entry_at(matrix, row, column), *to = entry_at(matrix, column, row);
+            for (int i = MAX(side - row, 0); i < SQUARE; i++)
+                memset(from + i * stride, 0, TRIANGLE_STEP * sizeof *from);
+            UNROLLED
+            for (int j = 0; j < TRIANGLE_STEP; j += SQUARE / 2)
+                transpose_half_square(from + j, stride, to + j * stride, stride);
+        }
+}
+
 #endif

@@ -28,6 +28,10 @@ static inline Vector vector_load_lanes(const float *from, LaneSet lanes) {
     return _mm256_maskload_ps(from, lanes);
 }
 
+static inline void vector_store_lanes(float *to, LaneSet lanes, Vector value) {
+    _mm256_maskstore_ps(to, lanes, value);
+}
+
 static inline Vector vector_of(float value) {
     return _mm256_set1_ps(value);
 }
@@ -64,6 +68,11 @@ static inline Vector vector_multiply(Vector a, Vector b) {
 // a × b + c, rounded once.
 static inline Vector vector_multiply_add(Vector a, Vector b, Vector c) {
     return _mm256_fmadd_ps(a, b, c);
+}
+
+// To the nearest whole number, ties to even.
+static inline Vector vector_round(Vector value) {
+    return _mm256_round_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 }
 
 // The instruction returns its second operand if either is NaN, so this order keeps a NaN.

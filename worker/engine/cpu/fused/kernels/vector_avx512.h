@@ -25,6 +25,10 @@ static inline Vector vector_load_lanes(const float *from, LaneSet lanes) {
     return _mm512_maskz_loadu_ps(lanes, from);
 }
 
+static inline void vector_store_lanes(float *to, LaneSet lanes, Vector value) {
+    _mm512_mask_storeu_ps(to, lanes, value);
+}
+
 static inline Vector vector_of(float value) {
     return _mm512_set1_ps(value);
 }
@@ -62,6 +66,10 @@ static inline Vector vector_multiply(Vector a, Vector b) {
 
 static inline Vector vector_multiply_add(Vector a, Vector b, Vector c) {
     return _mm512_fmadd_ps(a, b, c);
+}
+
+static inline Vector vector_round(Vector value) {
+    return _mm512_roundscale_ps(value, _MM_FROUND_TO_NEAREST_INT | _MM_FROUND_NO_EXC);
 }
 
 static inline Vector vector_relu(Vector value) {
