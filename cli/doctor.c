@@ -44,7 +44,7 @@ static Status run(const Arguments *arguments, Error *error) {
     printf("%-9s %s (%s), numerics revision %d\n", "ufmsweep", PROGRAM_VERSION, PROGRAM_COMMIT,
            NUMERICS_REVISION);
     printf("%-9s %s\n", "MPI", buffer_text(&mpi));
-    printf("%-9s %s, parallel\n", "HDF5", results_library_version().text);
+    printf("%-9s %s%s\n", "HDF5", results_library_version().text, ranks_have_mpi() ? ", parallel" : "");
     printf("%-9s %s\n", "BLAS", linear_library());
     buffer_free(&mpi);
 

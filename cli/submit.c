@@ -2,6 +2,7 @@
 
 #include "cli/sweep_options.h"
 #include "common/folder/folder.h"
+#include "common/message/ranks.h"
 #include "common/sweep/read.h"
 #include "coordinator/held_folder.h"
 #include "coordinator/images.h"
@@ -66,6 +67,10 @@ static Status store_and_submit(Plan *plan, const RunOptions *options, const Sbat
 }
 
 static Status submit(const Arguments *arguments, Plan *plan, Buffer *text, Error *error) {
+    if (!ranks_have_mpi())
+        return BAD_INPUT(error,
+                         "submit needs MPI, and this build of ufmsweep has none; build it with MPI, or call "
+                         "`ufmsweep run` in a batch script of your own, on one node");
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
     TRY(sweep_options_plan(arguments, &options, plan, error));

@@ -35,7 +35,6 @@ find_c_library(matio HEADER matio.h LIBRARY matio DEBIAN libmatio-dev CONDA libm
 find_c_library(lapacke HEADER lapacke.h LIBRARY lapacke openblas DEBIAN liblapacke-dev CONDA liblapacke)
 target_link_libraries(dependency::lapacke INTERFACE dependency::openblas)
 
-find_package(MPI REQUIRED COMPONENTS C)
 include(${CMAKE_CURRENT_LIST_DIR}/Hdf5.cmake)
 
 if(UFMSWEEP_TESTS)

@@ -18,43 +18,16 @@ typedef struct Parcel {
     Buffer bytes;
 } Parcel;
 
-// What the launcher says of this process.
-typedef struct {
-    bool present;
-    int rank, size; // the size is 0 if it does not say
-} Launch;
-
-static int number_in(const char *variable) {
-    const char *value = getenv(variable);
-    return value ? (int)strtol(value, NULL, 10) : 0;
-}
-
-// PMIx has no variable for the size. Slurm's counts only if Slurm is the launcher, and not just around it.
-static Launch find_launch(void) {
-    if (getenv("OMPI_COMM_WORLD_RANK"))
-        return (Launch){true, number_in("OMPI_COMM_WORLD_RANK"), number_in("OMPI_COMM_WORLD_SIZE")};
-    const char *space = getenv("PMIX_NAMESPACE");
-    bool by_slurm = space && strncmp(space, "slurm.", strlen("slurm.")) == 0;
-    if (getenv("PMIX_RANK"))
-        return (Launch){true, number_in("PMIX_RANK"), by_slurm ? number_in("SLURM_STEP_NUM_TASKS") : 0};
-    return (Launch){getenv("PMI_RANK") != NULL, number_in("PMI_RANK"), number_in("PMI_SIZE")};
-}
-
-int ranks_launcher_rank(void) {
-    return find_launch().rank;
-}
-
 // A task can start MPI only once, and the task may be a shell, so a lone one never does.
 Status ranks_join(Ranks *ranks, Error *error) {
-    Launch launch = find_launch();
+    Launch launch = launcher_ask();
     *ranks = (Ranks){.size = 1, .uses_mpi = launch.present && launch.size != 1};
     if (ranks->uses_mpi) {
         MPI_Init(NULL, NULL);
         MPI_Comm_rank(MPI_COMM_WORLD, &ranks->rank);
         MPI_Comm_size(MPI_COMM_WORLD, &ranks->size);
     }
-    bool one_of_several = launch.present ? launch.size > 1 || launch.rank > 0 : number_in("SLURM_PROCID") > 0;
-    if (ranks->size > 1 || !one_of_several)
+    if (ranks->size > 1 || !launcher_started_others())
         return STATUS_OK;
     ranks_leave(ranks);
     return BAD_INPUT(error,
@@ -170,6 +143,10 @@ void ranks_share(const Ranks *ranks, bool this_machine_only, Reader mine, Buffer
     } else {
         share_within(MPI_COMM_WORLD, mine, all);
     }
+}
+
+bool ranks_have_mpi(void) {
+    return true;
 }
 
 void ranks_describe_library(Buffer *text) {

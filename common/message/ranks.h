@@ -4,6 +4,7 @@
 #define UFM_MESSAGE_RANKS_H
 
 #include "common/base/buffer.h"
+#include "common/message/launcher.h"
 
 typedef struct {
     int rank, size;
@@ -13,7 +14,12 @@ typedef struct {
 } Ranks;
 
 // The rank that the launcher gave this process, without starting MPI; 0 if there is no launcher.
-int ranks_launcher_rank(void);
+static inline int ranks_launcher_rank(void) {
+    return launcher_ask().rank;
+}
+
+// False in a build for one machine, which has ranks_alone.c in place of ranks.c.
+bool ranks_have_mpi(void);
 
 // Collective. Refuses to be one of several tasks with no MPI between them, each of which would run alone.
 Status ranks_join(Ranks *ranks, Error *error);

@@ -1,32 +1,17 @@
-// In parallel HDF5 every rank must create every group, dataset and attribute, with the same values. So the
-// arrays' descriptions and the attributes are broadcast, and only the rows are shared out. After each stage
-// the ranks agree on whether it worked, so that none goes on alone into a collective call.
+// Lays out results.h5. Where several ranks write it, they agree after each stage on whether that worked, so
+// that none goes on alone into a collective call.
 #include "common/results/file.h"
 
-#include "common/base/buffer.h"
-#include "common/results/hdf5.h"
+#include "common/results/writer.h"
 
 #include <errno.h>
 #include <hdf5_hl.h>
-#include <limits.h>
-#include <mpi.h>
-#include <stdlib.h>
-#include <string.h>
-
-typedef struct {
-    bool together;
-    int rank, size;
-    hid_t file, transfer;
-} Writer;
 
 static bool all_agree(const Writer *writer, bool worked) {
-    int everywhere = worked;
-    if (writer->together)
-        MPI_Allreduce(MPI_IN_PLACE, &everywhere, 1, MPI_INT, MPI_LAND, MPI_COMM_WORLD);
-    return worked && everywhere;
+    return writer->team ? writer->team->all_agree(worked) : worked;
 }
 
-static size_t first_row(const Writer *writer, const Array *array, int rank) {
+size_t writer_first_row(const Writer *writer, const Array *array, int rank) {
     return array->shape[0] * (size_t)rank / (size_t)writer->size;
 }
 
@@ -93,9 +78,9 @@ static bool name_dimensions(const Writer *writer, const Results *results, const 
     return worked;
 }
 
-static bool write_rows(const Writer *writer, const Array *array, hid_t dataset, const void *rows) {
-    hsize_t start[] = {first_row(writer, array, writer->rank), 0};
-    hsize_t count[] = {first_row(writer, array, writer->rank + 1) - start[0], array->shape[1]};
+bool writer_write_rows(const Writer *writer, const Array *array, hid_t dataset, const void *rows) {
+    hsize_t start[] = {writer_first_row(writer, array, writer->rank), 0};
+    hsize_t count[] = {writer_first_row(writer, array, writer->rank + 1) - start[0], array->shape[1]};
     hid_t type = hdf5_item_type(array), in_file = H5Dget_space(dataset);
     hid_t in_memory = make_space(array->rank, count[0], count[1]);
     if (count[0] == 0) {
@@ -111,29 +96,6 @@ static bool write_rows(const Writer *writer, const Array *array, hid_t dataset, 
     return worked;
 }
 
-static bool scatter_and_write(const Writer *writer, const Array *array, hid_t dataset) {
-    size_t row_size = array->item_size * array->shape[1];
-    int *counts = calloc(2 * (size_t)writer->size, sizeof(int));
-    void *rows = malloc((array->shape[0] / (size_t)writer->size + 1) * row_size);
-    bool worked = all_agree(writer, counts && rows);
-    if (worked && counts) {
-        int *starts = counts + writer->size;
-        for (int rank = 0; rank < writer->size; rank++) {
-            starts[rank] = (int)first_row(writer, array, rank);
-            counts[rank] = (int)first_row(writer, array, rank + 1) - starts[rank];
-        }
-        MPI_Datatype row;
-        MPI_Type_contiguous((int)row_size, MPI_BYTE, &row);
-        MPI_Type_commit(&row);
-        MPI_Scatterv(array->data, counts, starts, row, rows, counts[writer->rank], row, 0, MPI_COMM_WORLD);
-        MPI_Type_free(&row);
-        worked = write_rows(writer, array, dataset, rows);
-    }
-    free(counts);
-    free(rows);
-    return worked;
-}
-
 static bool write_dataset(const Writer *writer, const Results *results, const Array *array) {
     hid_t type = hdf5_item_type(array), space = make_space(array->rank, array->shape[0], array->shape[1]);
     hid_t properties = H5Pcreate(H5P_DATASET_CREATE);
@@ -143,8 +105,8 @@ static bool write_dataset(const Writer *writer, const Results *results, const Ar
     bool worked = all_agree(writer, dataset >= 0 && attach_digest(array, dataset) &&
                                         name_dimensions(writer, results, array, dataset));
     if (worked)
-        worked = writer->together ? scatter_and_write(writer, array, dataset)
-                                  : write_rows(writer, array, dataset, array->data);
+        worked = writer->team ? writer->team->scatter_and_write(writer, array, dataset)
+                              : writer_write_rows(writer, array, dataset, array->data);
     worked &= hdf5_close(dataset);
     hdf5_close(properties);
     hdf5_close(space);
@@ -160,14 +122,12 @@ static bool write_array(const Writer *writer, const Results *results, const Arra
                      is_attribute ? write_attribute(writer, array) : write_dataset(writer, results, array));
 }
 
-static Status write_file(Writer *writer, const char *path, const Results *results, Error *error) {
+Status writer_write_file(Writer *writer, const char *path, const Results *results, Error *error) {
     hid_t access = hdf5_access_list(), creation = ordered_list(H5P_FILE_CREATE);
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18); // checksummed, and every reader knows it
     writer->transfer = H5Pcreate(H5P_DATASET_XFER);
-    if (writer->together) {
-        H5Pset_fapl_mpio(access, MPI_COMM_WORLD, MPI_INFO_NULL);
-        H5Pset_dxpl_mpio(writer->transfer, H5FD_MPIO_COLLECTIVE);
-    }
+    if (writer->team)
+        writer->team->choose_driver(access, writer->transfer);
     errno = 0;
     writer->file = H5Fcreate(path, H5F_ACC_TRUNC, creation, access);
     bool opened = all_agree(writer, writer->file >= 0), worked = opened;
@@ -179,8 +139,8 @@ static Status write_file(Writer *writer, const char *path, const Results *result
         worked = all_agree(writer, H5Fclose(writer->file) >= 0 && worked);
     Status status = STATUS_OK;
     if (!worked)
-        status = errno && !writer->together ? FAIL_ERRNO(error, "cannot write %s", path)
-                                            : FAIL(error, "HDF5 cannot write %s", path);
+        status = errno && !writer->team ? FAIL_ERRNO(error, "cannot write %s", path)
+                                        : FAIL(error, "HDF5 cannot write %s", path);
     hdf5_close(writer->transfer);
     hdf5_close(creation);
     hdf5_close(access);
@@ -189,60 +149,5 @@ static Status write_file(Writer *writer, const char *path, const Results *result
 
 Status results_write_alone(const char *path, const Results *results, Error *error) {
     Writer writer = {.size = 1};
-    return write_file(&writer, path, results, error);
-}
-
-// All ranks run the same program, so the structs travel as they are, followed by what they point to.
-static void encode_outline(const char *path, const Results *results, Buffer *out) {
-    buffer_put_text(out, path);
-    buffer_put_count(out, (uint64_t)results->count);
-    for (int i = 0; i < results->count; i++) {
-        Array array = results->arrays[i];
-        array.digest = array_digest(&array);
-        buffer_put(out, &array, sizeof array);
-    }
-    for (const Array *array = results->arrays; array < results->arrays + results->count; array++) {
-        buffer_put_text(out, array->group);
-        buffer_put_text(out, array->name);
-        if (array->role == ROLE_ATTRIBUTE)
-            buffer_put(out, array->data, array_size(array));
-    }
-}
-
-static const char *decode_outline(Reader *in, Results *outline) {
-    const char *path = read_text(in);
-    outline->count = read_int(in, INT_MAX);
-    outline->arrays = read_array(in, &outline->arena, (size_t)outline->count, sizeof(Array));
-    for (int i = 0; i < outline->count && !in->failed; i++) {
-        Array *array = &outline->arrays[i];
-        array->group = read_text(in);
-        array->name = read_text(in);
-        array->data =
-            array->role == ROLE_ATTRIBUTE ? read_array(in, &outline->arena, 1, array_size(array)) : NULL;
-    }
-    return path;
-}
-
-Status results_write_together(const char *path, const Results *results, Error *error) {
-    Writer writer = {.together = true};
-    MPI_Comm_rank(MPI_COMM_WORLD, &writer.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &writer.size);
-    Buffer encoded = {0};
-    Results outline = {0};
-    if (results)
-        encode_outline(path, results, &encoded);
-    int size = (int)encoded.size;
-    MPI_Bcast(&size, 1, MPI_INT, 0, MPI_COMM_WORLD);
-    buffer_extend(&encoded, (size_t)size - encoded.size);
-    bool ready = all_agree(&writer, !encoded.failed);
-    if (ready) {
-        MPI_Bcast(encoded.bytes, size, MPI_BYTE, 0, MPI_COMM_WORLD);
-        Reader in = buffer_reader(&encoded);
-        path = decode_outline(&in, &outline);
-        ready = all_agree(&writer, !in.failed);
-    }
-    Status status = ready ? write_file(&writer, path, results ? results : &outline, error) : NO_MEMORY(error);
-    results_free(&outline);
-    buffer_free(&encoded);
-    return status;
+    return writer_write_file(&writer, path, results, error);
 }

@@ -3,8 +3,10 @@
 import shutil
 import subprocess
 import warnings
+from pathlib import Path
 
 PROGRAM = "ufmsweep"
+OWN_FOLDER = Path(__file__).parent / "bin"  # where a wheel has the program
 WARNING, ERROR = "ufmsweep: warning: ", "ufmsweep: error: "
 
 
@@ -12,15 +14,21 @@ class ProgramError(RuntimeError):
     """The program is missing, or has refused or failed. The text is its own."""
 
 
+def find() -> str | None:
+    """The package's own program comes first, since its version is sure to match."""
+    return shutil.which(PROGRAM, path=OWN_FOLDER) or shutil.which(PROGRAM)
+
+
 def is_installed() -> bool:
-    return shutil.which(PROGRAM) is not None
+    return find() is not None
 
 
 def call(*words: object) -> str:
     """Returns what the program prints. Its warnings become Python's."""
-    if not is_installed():
+    program = find()
+    if program is None:
         raise ProgramError("the program ufmsweep is not on the PATH; install it, or add its build folder")
-    command = [PROGRAM, *map(str, words)]
+    command = [program, *map(str, words)]
     done = subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, encoding="utf-8", errors="replace"
     )

@@ -8,3 +8,10 @@ foreach(script ${scripts})
     set_tests_properties(${name} PROPERTIES
         ENVIRONMENT UFMSWEEP_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
+
+# The program as -DUFMSWEEP_MPI=OFF makes it, at the cost of one more link: these two files take the place of their
+# counterparts in the libraries.
+add_executable(ufmsweep-one-machine $<TARGET_OBJECTS:ufmsweep> ${PROJECT_SOURCE_DIR}/common/message/ranks_alone.c
+    ${PROJECT_SOURCE_DIR}/common/results/write_together_absent.c)
+target_link_libraries(ufmsweep-one-machine PRIVATE $<TARGET_PROPERTY:ufmsweep,LINK_LIBRARIES>)
+add_dependencies(ufmsweep-one-machine ufmsweep)

@@ -56,6 +56,13 @@ def test_a_serial_hdf5_is_refused_with_the_fix(serial, tmp_path):
         assert fix in complaint
 
 
+def test_a_build_for_one_machine_takes_a_serial_hdf5_and_no_mpi(serial, tmp_path):
+    status, complaint = configure(tmp_path / "build", f"-DHDF5_ROOT={serial}", "-DUFMSWEEP_MPI=OFF")
+    assert status == 0, complaint
+    commands = (tmp_path / "build/compile_commands.json").read_text()
+    assert "ranks_alone.c" in commands and "ranks.c" not in commands and "openmpi" not in commands
+
+
 @pytest.mark.skipif(not shutil.which("h5pcc"), reason="needs a parallel HDF5's h5pcc on the PATH")
 def test_a_parallel_hdf5_wins_over_a_serial_one_that_is_found_first(serial, tmp_path):
     status, complaint = configure(
