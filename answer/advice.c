@@ -95,7 +95,9 @@ static bool fill_paired(const Adviser *adviser, const Setting *setting, PairedSe
     if (rated.completeness != SETTING_COMPLETE || rated.repeats < advice->units || count % advice->units)
         return false;
     for (int i = 0; i < count; i++) {
-        double share = repeat_error(&setting->repeats[i], paired->target, adviser->ranking->basis) / per_unit;
+        double share =
+            repeat_score(adviser->study, &setting->repeats[i], paired->target, adviser->ranking->basis) /
+            per_unit;
         errors[i % advice->units] += share;
         paired->sum += share;
     }
@@ -155,9 +157,9 @@ static double ratio_at_small_decay(const Adviser *adviser, const Duel *duel) {
 
 static Status fight(const Adviser *adviser, double risk, Duel *duel, Error *error) {
     const Advice *advice = adviser->advice;
-    const Average *first = advice->best[duel->first]->errors, *second = advice->best[duel->second]->errors;
-    duel->ratio = first[adviser->ranking->basis].mean / second[adviser->ranking->basis].mean;
-    duel->ufm_ratio = first[MEASURE_UFM].mean / second[MEASURE_UFM].mean;
+    const RatedSetting *first = advice->best[duel->first], *second = advice->best[duel->second];
+    duel->ratio = first->scores[adviser->ranking->basis].mean / second->scores[adviser->ranking->basis].mean;
+    duel->ufm_ratio = first->errors[MEASURE_UFM].mean / second->errors[MEASURE_UFM].mean;
     duel->ufm_small_decay_ratio = ratio_at_small_decay(adviser, duel);
     duel->result = advice->units < ENOUGH_UNITS ? DUEL_TOO_FEW : DUEL_UNCLEAR;
     if (advice->units < 2)

@@ -1,9 +1,12 @@
 #include "answer/answer.h"
 
 #include "answer/ridge.h"
+#include "common/folder/folder.h"
 #include "common/results/derive.h"
+#include "common/results/fuller.h"
 
 #include <math.h>
+#include <string.h>
 
 // The settings are in the order of their settings, of which the dataset is the first.
 static Status rank_datasets(Answers *answers, Error *error) {
@@ -34,21 +37,59 @@ Status answers_rank(const char *source, Answers *answers, Error *error) {
     return rank_datasets(answers, error);
 }
 
+static Status rank_source(Answers *answers, Error *error) {
+    const Manifest *manifest = answers->source.manifest;
+    TRY(results_derive(manifest, &answers->source.journal->ledger, &answers->results, error));
+    TRY(answers_rank(answers->source.journal->folder, answers, error));
+    for (Answer *answer = answers->items; answer < answers->items + answers->count; answer++)
+        for (int i = 0; i < manifest->dataset_count; i++)
+            if (strcmp(manifest->datasets[i].name, answer->name) == 0)
+                answer->info = &manifest->datasets[i];
+    return STATUS_OK;
+}
+
+Status answers_of_source(JobSource source, Answers *answers, Error *error) {
+    *answers = (Answers){.source = source};
+    return rank_source(answers, error);
+}
+
 Status answers_load(const char *folder_or_file, Answers *answers, Error *error) {
     *answers = (Answers){.count = 0};
-    TRY(results_load(folder_or_file, &answers->results, error));
-    return answers_rank(folder_or_file, answers, error);
+    if (!path_is_folder(folder_or_file) || !folder_has_manifest(folder_or_file)) {
+        TRY(results_load(folder_or_file, &answers->results, error));
+        return answers_rank(folder_or_file, answers, error);
+    }
+    TRY(read_folder_open(folder_or_file, &answers->folder, error));
+    answers->source = answers->folder.source;
+    TRY(fuller_warn(answers->source.journal, answers->source.manifest, error));
+    return rank_source(answers, error);
 }
 
 void answers_free(Answers *answers) {
     arena_free(&answers->study.arena);
     results_free(&answers->results);
+    read_folder_close(&answers->folder);
 }
 
-static void add_up(Answer *answer) {
+Status answers_choose(Answers *answers, const char *name, Answer **answer, Error *error) {
+    TextList names = answers->study.names[KEY_DATASET];
+    if (!name && names.count > 1)
+        return BAD_INPUT(error, "the sweep has several datasets, so --dataset must name one; %s",
+                         suggest(names, "").text);
+    int position = name ? text_find(names, name) : 0;
+    if (position < 0)
+        return BAD_INPUT(error, "--dataset: '%s' is not a choice; %s", name, suggest(names, name).text);
+    *answer = &answers->items[position];
+    return STATUS_OK;
+}
+
+// A target that no test row has is left out.
+void answer_add_up(Answer *answer) {
     const RatedSetting *winner = answer->ranking.winner;
     TestScore total = {.networks = winner ? winner->errors[MEASURE_TEST].mean : NAN};
     for (const TestScore *score = answer->scores; score < answer->scores + answer->dataset->n; score++) {
+        if (isnan(score->variance))
+            continue;
         total.average += score->average;
         total.ridge += score->ridge;
         total.constant += score->constant;
@@ -65,64 +106,35 @@ Status answer_advise(Answers *answers, Answer *answer, Error *error) {
         return NO_MEMORY(error);
     for (int target = 0; target < n; target++) {
         answer->scores[target] =
-            (TestScore){NAN, NAN, NAN, NAN, answer->dataset->covariance[target * n + target]};
+            (TestScore){NAN, NAN, NAN, NAN, study_target_variance(answer->dataset, target)};
         if (winner)
             answer->scores[target].networks =
                 setting_rate(study, rated_part(winner, target), target).errors[MEASURE_TEST].mean;
     }
-    add_up(answer);
+    answer_add_up(answer);
     return advice_make(study, &answer->ranking, &study->arena, &answer->advice, error);
-}
-
-static double column_mean(const Samples *samples, Split split, int target) {
-    double sum = 0;
-    for (size_t row = 0; row < (size_t)samples->rows[split]; row++)
-        sum += samples->targets[split][row * samples->target_count + target];
-    return sum / samples->rows[split];
-}
-
-static double error_of_constant(const Samples *samples, int target, double constant) {
-    double sum = 0;
-    for (size_t row = 0; row < (size_t)samples->rows[SPLIT_TEST]; row++)
-        sum += pow(samples->targets[SPLIT_TEST][row * samples->target_count + target] - constant, 2);
-    return sum / samples->rows[SPLIT_TEST];
-}
-
-Status answer_score_baselines(Answers *answers, Answer *answer, const Samples *samples, Error *error) {
-    Arena *arena = &answers->study.arena;
-    int n = answer->dataset->n;
-    double *ridge = ARENA_NEW(arena, double, n);
-    answer->truth =
-        arena_copy(arena, samples->targets[SPLIT_TEST], sizeof(float) * samples->rows[SPLIT_TEST] * n);
-    if (!ridge || !answer->truth)
-        return NO_MEMORY(error);
-    if (samples->input_count > 0) {
-        TRY(ridge_test_errors(samples, ridge, error));
-        answer->ridge_rows = ridge_fitted_rows(samples);
-    }
-    for (int target = 0; target < n; target++) {
-        TestScore *score = &answer->scores[target];
-        score->ridge = answer->ridge_rows ? ridge[target] : NAN;
-        score->constant = error_of_constant(samples, target, column_mean(samples, SPLIT_TRAIN, target));
-        score->variance = error_of_constant(samples, target, column_mean(samples, SPLIT_TEST, target));
-    }
-    add_up(answer);
-    return STATUS_OK;
-}
-
-void answer_score_average(Answer *answer, const double *predicted) {
-    size_t n = answer->dataset->n, rows = answer->dataset->rows[SPLIT_TEST];
-    answer->predicted = predicted;
-    for (size_t target = 0; target < n; target++) {
-        double sum = 0;
-        for (size_t i = target; i < rows * n; i += n)
-            sum += pow(predicted[i] - answer->truth[i], 2);
-        answer->scores[target].average = sum / (double)rows;
-    }
-    add_up(answer);
 }
 
 double score_r2(TestScore score) {
     return score.variance > 0 ? 1 - (isnan(score.average) ? score.networks : score.average) / score.variance
                               : NAN;
+}
+
+static double mean_over_targets(const Answer *answer, double (*of_target)(const Answer *, int)) {
+    Spread spread = {0};
+    for (int target = 0; target < answer->dataset->n; target++)
+        spread_add(&spread, of_target(answer, target));
+    return spread_mean(spread);
+}
+
+double answer_r2(const Answer *answer, int target) {
+    return target == ALL_TARGETS ? mean_over_targets(answer, answer_r2) : score_r2(answer->scores[target]);
+}
+
+double answer_validation_r2(const Answer *answer, int target) {
+    if (target == ALL_TARGETS)
+        return mean_over_targets(answer, answer_validation_r2);
+    const double *errors = answer->predictor.validation_mse;
+    double variance = study_target_variance(answer->dataset, target);
+    return errors && variance > 0 ? 1 - errors[target] / variance : NAN;
 }

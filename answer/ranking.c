@@ -42,6 +42,21 @@ double repeat_error(const Repeat *repeat, int target, Measure measure) {
     return sum;
 }
 
+// A constant target counts for nothing, and so does one that none of the measured rows has.
+double repeat_score(const Study *study, const Repeat *repeat, int target, Measure measure) {
+    const Settings *settings = &repeat->jobs[0]->settings;
+    double error = repeat_error(repeat, target, measure);
+    if (settings->of[KEY_SCORE] == SCORE_MSE || isnan(error))
+        return error;
+    const StudyDataset *dataset = study_dataset(study, settings);
+    double sum = 0;
+    for (int i = MAX(target, 0); i < (target == ALL_TARGETS ? dataset->n : target + 1); i++) {
+        double share = repeat_error(repeat, i, measure) / study_target_variance(dataset, i);
+        sum += isfinite(share) ? share : 0;
+    }
+    return sum / dataset->n;
+}
+
 static State repeat_state(const Repeat *repeat, int target) {
     if (target == ALL_TARGETS)
         return repeat->state;
@@ -60,7 +75,7 @@ static Completeness completeness_of(State worst, int done, double pruned_at) {
 
 RatedSetting setting_rate(const Study *study, const Setting *setting, int target) {
     RatedSetting rated = {setting, .targets = study_dataset(study, &setting->values)->n};
-    Averager errors[ERROR_MEASURES] = {0};
+    Averager errors[ERROR_MEASURES] = {0}, scores[SPLIT_COUNT] = {0};
     for (const Repeat *repeat = setting->repeats; repeat < setting->repeats + setting->repeat_count;
          repeat++) {
         if (repeat->is_copy)
@@ -73,7 +88,11 @@ RatedSetting setting_rate(const Study *study, const Setting *setting, int target
             rated.pruned_at = fmax(rated.pruned_at, repeat->jobs[i]->epochs_run);
         for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
             averager_add(&errors[measure], repeat_error(repeat, target, measure));
+        for (Split split = 0; split < SPLIT_COUNT; split++)
+            averager_add(&scores[split], repeat_score(study, repeat, target, (Measure)split));
     }
+    for (Split split = 0; split < SPLIT_COUNT; split++)
+        rated.scores[split] = averager_result(scores[split]);
     for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
         rated.errors[measure] = averager_result(errors[measure]);
     rated.completeness = completeness_of(rated.worst, rated.done, rated.pruned_at);
@@ -93,7 +112,7 @@ static bool whitens_one_output(const RatedSetting *rated) {
 // To whiten one output is to normalize it, so that name wins their tie. Other ties go to the earlier setting.
 static int compare_rated(const void *left, const void *right, void *basis) {
     const RatedSetting *a = left, *b = right;
-    double x = a->errors[*(Measure *)basis].mean, y = b->errors[*(Measure *)basis].mean;
+    double x = a->scores[*(Measure *)basis].mean, y = b->scores[*(Measure *)basis].mean;
     if (isnan(x) != isnan(y))
         return isnan(x) ? 1 : -1;
     if (a->completeness != b->completeness)
@@ -154,11 +173,20 @@ static bool join_targets(const Study *study, Field field, Measure basis, const S
         join->repeats = join->done = target ? MIN(join->done, best.done) : best.done;
         for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
             join->errors[measure].mean += best.errors[measure].mean;
+        for (Split split = 0; split < SPLIT_COUNT; split++)
+            join->scores[split] = (Average){join->scores[split].mean + best.scores[split].mean, NAN};
     }
     join->setting = parts[0];
     for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
         join->errors[measure].deviation = joined_deviation(join, measure);
     return join->mixed_keys != 0;
+}
+
+bool field_has(Field field, const Setting *setting) {
+    for (int i = 0; i < field.count; i++)
+        if (field.items[i] == setting)
+            return true;
+    return false;
 }
 
 Measure field_basis(Field field) {

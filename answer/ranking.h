@@ -29,6 +29,7 @@ typedef struct {
     int repeats, done;
     double pruned_at; // an epoch, or 0
     Average errors[ERROR_MEASURES];
+    Average scores[SPLIT_COUNT]; // what it is ranked by: those errors, or their share of the variance
 } RatedSetting;
 
 // Some settings of one dataset.
@@ -46,6 +47,7 @@ typedef struct {
     const RatedSetting *winner;
 } Ranking;
 
+bool field_has(Field field, const Setting *setting);
 Measure field_basis(Field field);
 Status ranking_make(const Study *study, Field field, Measure basis, Arena *arena, Ranking *ranking,
                     Error *error);
@@ -76,6 +78,9 @@ RatedSetting setting_rate(const Study *study, const Setting *setting, int target
 
 // Of a job that is done or pruned, for one target or ALL_TARGETS; else NaN.
 double repeat_error(const Repeat *repeat, int target, Measure measure);
+
+// The same by the sweep's `score`. Those of the targets add up to that of ALL_TARGETS.
+double repeat_score(const Study *study, const Repeat *repeat, int target, Measure measure);
 
 // The done jobs of the setting that predict a target, or ALL_TARGETS. Each is there once.
 typedef struct {

@@ -1,165 +1,277 @@
+// With a row as [x 1 y], each fold is summed up once as its matrix of products. Every fit, and every error on
+// a fold, then comes from those alone.
 #include "answer/ridge.h"
 
 #include "common/base/macros.h"
+#include "common/job/holdout.h"
+#include "common/model/fit.h"
 
 #include <cblas.h>
 #include <lapacke.h>
 #include <math.h>
 #include <string.h>
 
-enum { LEAST_ROWS = 100, ROWS_AT_ONCE = 256 };
+enum { FOLDS = 5, ROWS_AT_ONCE = 128, MOST_RISES = 2 };
 
-// Penalties are the number of rows times these powers of ten, by halves.
-enum { LEAST_POWER = -9, MOST_POWER = 3 };
+// Penalties are the rows' total weight times these powers of ten: by halves, or by wholes in a wide table.
+enum { LEAST_POWER = -9, MOST_POWER = 2, WIDE = 400 };
 
-static const double MOST_CELLS = 4e6, MOST_PRODUCTS = 2e9;
+static const double MOST_PRODUCTS = 2e11;
 
-// With the standardized inputs X = U S Vᵀ and the centred targets Y. All are row-major.
 typedef struct {
-    int rows, inputs, targets, rank;
-    double *input_mean, *input_scale, *target_mean;
-    double *x, *y, *u, *s, *vt;
-    double *projected; // UᵀY, [rank][targets]
-    double *shrunk, *fitted, *penalties, *least_errors, *errors, *weights;
-} Ridge;
+    int rows, inputs, targets, folds;
+    RowRange held_out[FOLDS];
+    const float *x, *y, *row_weights;
+    double *products[FOLDS + 1]; // of each fold and then of all rows; [size][size], lower triangles
+    double *block, *system, *trial, *fitted, *errors, *least_errors;
+    double *weights[FOLDS + 1]; // without each fold and then of all rows; [targets][inputs + 1]
+} Problem;
 
-int ridge_fitted_rows(const Samples *samples) {
-    double inputs = samples->input_count, columns = inputs + samples->target_count;
-    double by_work = fmax(MOST_PRODUCTS / (inputs * columns), sqrt(MOST_PRODUCTS / columns) / 2);
-    return (int)fmin(samples->rows[SPLIT_TRAIN], fmax(LEAST_ROWS, fmin(MOST_CELLS / columns, by_work)));
+// Some neighbouring targets that are known in the same rows.
+typedef struct {
+    int first, count;
+} Group;
+
+static int count_unknowns(const Problem *problem) {
+    return problem->inputs + 1;
 }
 
-static double *numbers(Arena *arena, int rows, int columns, bool *failed) {
-    double *array = ARENA_NEW(arena, double, (size_t)rows *columns);
-    *failed |= !array;
-    return array;
-}
-
-static Status ridge_allocate(const Samples *samples, Arena *arena, Ridge *ridge, Error *error) {
-    int m = ridge_fitted_rows(samples), d = samples->input_count, n = samples->target_count, r = MIN(m, d);
-    bool failed = false;
-    *ridge = (Ridge){m,
-                     d,
-                     n,
-                     r,
-                     .input_mean = numbers(arena, 1, d, &failed),
-                     .input_scale = numbers(arena, 1, d, &failed),
-                     .target_mean = numbers(arena, 1, n, &failed),
-                     .x = numbers(arena, MAX(m, ROWS_AT_ONCE), d, &failed),
-                     .y = numbers(arena, m, n, &failed),
-                     .u = numbers(arena, m, r, &failed),
-                     .s = numbers(arena, 1, r, &failed),
-                     .vt = numbers(arena, r, d, &failed),
-                     .projected = numbers(arena, r, n, &failed),
-                     .shrunk = numbers(arena, r, n, &failed),
-                     .fitted = numbers(arena, MAX(m, ROWS_AT_ONCE), n, &failed),
-                     .penalties = numbers(arena, 1, n, &failed),
-                     .least_errors = numbers(arena, 1, n, &failed),
-                     .errors = numbers(arena, 1, n, &failed),
-                     .weights = numbers(arena, d, n, &failed)};
-    return failed ? NO_MEMORY(error) : STATUS_OK;
-}
-
-// Copies `rows` evenly spaced rows of a table, less their mean.
-static void take_centred(const float *table, int all_rows, int rows, int width, double *mean, double *taken) {
-    for (size_t row = 0; row < (size_t)rows; row++)
-        for (int i = 0; i < width; i++)
-            mean[i] += taken[row * width + i] = table[row * all_rows / rows * width + i];
-    for (int i = 0; i < width; i++)
-        mean[i] /= rows;
-    for (size_t row = 0; row < (size_t)rows; row++)
-        for (int i = 0; i < width; i++)
-            taken[row * width + i] -= mean[i];
-}
-
-static void standardize(Ridge *ridge) {
-    for (int i = 0; i < ridge->inputs; i++) {
-        double deviation = cblas_dnrm2(ridge->rows, ridge->x + i, ridge->inputs) / sqrt(ridge->rows);
-        ridge->input_scale[i] = deviation > 0 ? 1 / deviation : 0;
-        cblas_dscal(ridge->rows, ridge->input_scale[i], ridge->x + i, ridge->inputs);
+static void sum_products(const Problem *problem, Group group, RowRange range, double *products) {
+    int d = problem->inputs, size = d + 1 + group.count;
+    memset(products, 0, sizeof(double) * size * size);
+    for (int first = range.first, end = first + range.count; first < end; first += ROWS_AT_ONCE) {
+        double *out = problem->block;
+        for (size_t row = (size_t)first; row < (size_t)MIN(first + ROWS_AT_ONCE, end); row++) {
+            const float *y = problem->y + row * problem->targets + group.first;
+            if (isnan(*y))
+                continue;
+            double root = problem->row_weights ? sqrt((double)problem->row_weights[row]) : 1;
+            for (int i = 0; i < d; i++)
+                *out++ = root * problem->x[row * d + i];
+            *out++ = root;
+            for (int i = 0; i < group.count; i++)
+                *out++ = root * y[i];
+        }
+        cblas_dsyrk(CblasColMajor, CblasLower, CblasNoTrans, size, (int)((out - problem->block) / size), 1,
+                    problem->block, size, 1, products, size);
     }
 }
 
-// product [rows][columns] = a × b, or aᵀ × b
-static void multiply(enum CBLAS_TRANSPOSE of_a, const double *a, const double *b, int rows, int inner,
-                     int columns, double *product) {
-    cblas_dgemm(CblasRowMajor, of_a, CblasNoTrans, rows, columns, inner, 1, a,
-                of_a == CblasTrans ? rows : inner, b, columns, 0, product, columns);
-}
-
-static double kept_share(double singular_value, double penalty) {
-    return singular_value * singular_value / (singular_value * singular_value + penalty);
-}
-
-// A row's error when it is left out is its residual over one less its leverage.
-static void try_penalty(Ridge *ridge, double penalty) {
-    int n = ridge->targets;
-    for (int i = 0; i < ridge->rank * n; i++)
-        ridge->shrunk[i] = kept_share(ridge->s[i / n], penalty) * ridge->projected[i];
-    multiply(CblasNoTrans, ridge->u, ridge->shrunk, ridge->rows, ridge->rank, n, ridge->fitted);
-    memset(ridge->errors, 0, sizeof(double) * n);
-    for (size_t row = 0; row < (size_t)ridge->rows; row++) {
-        const double *u = ridge->u + row * ridge->rank;
-        double leverage = 1.0 / ridge->rows;
-        for (int i = 0; i < ridge->rank; i++)
-            leverage += u[i] * u[i] * kept_share(ridge->s[i], penalty);
-        for (int target = 0; target < n; target++)
-            ridge->errors[target] +=
-                pow((ridge->y[row * n + target] - ridge->fitted[row * n + target]) / (1 - leverage), 2);
+// trial [targets][unknowns], from all rows but those of `fold`, which may be `folds` for none.
+static bool solve(const Problem *problem, Group group, int fold, double penalty, double *trial) {
+    size_t m = (size_t)count_unknowns(problem), size = m + group.count;
+    const double *all = problem->products[problem->folds], *own = problem->products[fold];
+    double left_out = fold < problem->folds;
+    for (size_t j = 0; j < m; j++) {
+        for (size_t i = j; i < m; i++)
+            problem->system[j * m + i] = all[j * size + i] - left_out * own[j * size + i];
+        for (size_t t = 0; t < (size_t)group.count; t++)
+            trial[t * m + j] = all[j * size + m + t] - left_out * own[j * size + m + t];
+        // The bias is as good as free, but a fold may have all the rows in which a target is known.
+        problem->system[j * m + j] += j + 1 < m ? penalty : 1e-12 * penalty;
     }
-    for (int target = 0; target < n; target++) {
-        if (ridge->penalties[target] == 0 || ridge->errors[target] < ridge->least_errors[target]) {
-            ridge->least_errors[target] = ridge->errors[target];
-            ridge->penalties[target] = penalty;
+    return LAPACKE_dposv_work(LAPACK_COL_MAJOR, 'L', (int)m, group.count, problem->system, (int)m, trial,
+                              (int)m) == 0;
+}
+
+// |Xw - y|² = wᵀXᵀXw - 2wᵀXᵀy + yᵀy
+static void add_errors(const Problem *problem, Group group, int fold, const double *trial) {
+    size_t m = (size_t)count_unknowns(problem), size = m + group.count;
+    const double *own = problem->products[fold];
+    cblas_dsymm(CblasColMajor, CblasLeft, CblasLower, (int)m, group.count, 1, own, (int)size, trial, (int)m,
+                0, problem->fitted, (int)m);
+    for (size_t t = 0; t < (size_t)group.count; t++) {
+        problem->errors[t] += own[(m + t) * (size + 1)];
+        for (size_t j = 0; j < m; j++)
+            problem->errors[t] += trial[t * m + j] * (problem->fitted[t * m + j] - 2 * own[j * size + m + t]);
+    }
+}
+
+// False if it was better for no target.
+static bool try_penalty(const Problem *problem, Group group, double penalty) {
+    size_t m = (size_t)count_unknowns(problem), each = m * group.count;
+    memset(problem->errors, 0, sizeof(double) * group.count);
+    for (int fold = 0; fold <= problem->folds; fold++) {
+        if (!solve(problem, group, fold, penalty, problem->trial + fold * each))
+            return false;
+        if (fold < problem->folds)
+            add_errors(problem, group, fold, problem->trial + fold * each);
+    }
+    bool improves = false;
+    for (int t = 0; t < group.count; t++) {
+        if (!(problem->errors[t] < problem->least_errors[t]))
+            continue;
+        improves = true;
+        problem->least_errors[t] = problem->errors[t];
+        for (int fold = 0; fold <= problem->folds; fold++)
+            memcpy(problem->weights[fold] + (group.first + t) * m, problem->trial + fold * each + t * m,
+                   sizeof(double) * m);
+    }
+    return improves;
+}
+
+static void fit_group(const Problem *problem, Group group) {
+    int m = count_unknowns(problem), size = m + group.count;
+    double *all = problem->products[problem->folds];
+    memset(all, 0, sizeof(double) * size * size);
+    for (int fold = 0; fold < problem->folds; fold++) {
+        sum_products(problem, group, problem->held_out[fold], problem->products[fold]);
+        cblas_daxpy(size * size, 1, problem->products[fold], 1, all, 1);
+    }
+    for (int t = 0; t < group.count; t++)
+        problem->least_errors[t] = INFINITY;
+    double total_weight = all[(m - 1) * (size + 1)];
+    bool is_wide = problem->inputs > WIDE;
+    for (int halves = 2 * MOST_POWER, rises = 0;
+         halves >= 2 * LEAST_POWER && !(is_wide && rises >= MOST_RISES); halves -= 1 + is_wide)
+        rises = try_penalty(problem, group, total_weight * pow(10, halves / 2.0)) ? 0 : rises + 1;
+}
+
+static Group group_from(const Schema *schema, int first) {
+    Group group = {first, 1};
+    while (!schema->targets[first].has_gaps && first + group.count < schema->target_names.count &&
+           !schema->targets[first + group.count].has_gaps)
+        group.count++;
+    return group;
+}
+
+static double count_products(const Schema *schema, double rows) {
+    double d = fmin(schema->feature_count, rows), products = rows * d * schema->feature_count;
+    for (Group group = {0, 0}; group.first + group.count < schema->target_names.count;) {
+        group = group_from(schema, group.first + group.count);
+        products += rows * pow(d + group.count, 2) / 2 + 6 * (FOLDS + 1) * d * d * (d / 6 + 2 * group.count);
+    }
+    return products;
+}
+
+static Status make_room(Problem *problem, Arena *arena, Error *error) {
+    size_t m = (size_t)count_unknowns(problem), n = (size_t)problem->targets, size = m + n;
+    bool complete = true;
+    for (int fold = 0; fold <= problem->folds; fold++) {
+        problem->products[fold] = ARENA_NEW(arena, double, size *size);
+        problem->weights[fold] = ARENA_NEW(arena, double, m *n);
+        complete &= problem->products[fold] && problem->weights[fold];
+    }
+    problem->block = ARENA_NEW(arena, double, ROWS_AT_ONCE *size);
+    problem->system = ARENA_NEW(arena, double, m *m);
+    problem->trial = ARENA_NEW(arena, double, (FOLDS + 1) * m * n);
+    problem->fitted = ARENA_NEW(arena, double, m *n);
+    problem->errors = ARENA_NEW(arena, double, n);
+    problem->least_errors = ARENA_NEW(arena, double, n);
+    return complete && problem->block && problem->system && problem->trial && problem->fitted &&
+                   problem->errors && problem->least_errors
+               ? STATUS_OK
+               : NO_MEMORY(error);
+}
+
+// With more inputs than rows, X = LQ for a square L and a Q with orthonormal rows. The fit is then to L, and
+// `basis` becomes Q, which takes its weights back to the inputs.
+static Status reduce_to_rows(Problem *problem, float *basis, Arena *arena, Error *error) {
+    int rows = problem->rows, d = problem->inputs;
+    float *square = ARENA_NEW(arena, float, (size_t)rows *rows), *scalars = ARENA_NEW(arena, float, rows);
+    if (!square || !scalars || LAPACKE_sgeqrf(LAPACK_COL_MAJOR, d, rows, basis, d, scalars) != 0)
+        return NO_MEMORY(error);
+    for (size_t row = 0; row < (size_t)rows; row++)
+        memcpy(square + row * rows, basis + row * d, sizeof(float) * (row + 1));
+    problem->x = square;
+    problem->inputs = rows;
+    return LAPACKE_sorgqr(LAPACK_COL_MAJOR, d, rows, rows, basis, d, scalars) == 0 ? STATUS_OK
+                                                                                   : NO_MEMORY(error);
+}
+
+static void take_weights(const Problem *problem, const float *basis, Layer layer, float *weights) {
+    for (size_t t = 0; t < (size_t)problem->targets; t++) {
+        const double *fitted = problem->weights[problem->folds] + t * count_unknowns(problem);
+        float *row = weights + layer.weight_at + t * layer.inputs;
+        for (int i = 0; i < problem->inputs; i++) {
+            if (basis)
+                cblas_saxpy(layer.inputs, (float)fitted[i], basis + (size_t)i * layer.inputs, 1, row, 1);
+            else
+                row[i] = (float)fitted[i];
+        }
+        weights[layer.bias_at + t] = (float)fitted[problem->inputs];
+    }
+}
+
+static void predict_folds(const Problem *problem, const Schema *schema, const Encoder *encoder,
+                          float *cells) {
+    int d = problem->inputs, n = problem->targets;
+    for (int fold = 0; fold < problem->folds; fold++) {
+        RowRange range = problem->held_out[fold];
+        for (size_t row = (size_t)range.first; row < (size_t)range.first + range.count; row++) {
+            float *outputs = cells + row * n;
+            for (int i = 0; i <= d; i++)
+                problem->block[i] = i < d ? problem->x[row * d + i] : 1;
+            cblas_dgemv(CblasRowMajor, CblasNoTrans, n, d + 1, 1, problem->weights[fold], d + 1,
+                        problem->block, 1, 0, problem->errors, 1);
+            for (int t = 0; t < n; t++) {
+                outputs[t] = (float)problem->errors[t];
+                outputs[t] = (float)(encoder_target(encoder, outputs, t) - schema->targets[t].offset);
+            }
         }
     }
 }
 
-// LAPACK reads our rows as its columns, so it factors Xᵀ = V S Uᵀ.
-static Status ridge_fit(const Samples *samples, Ridge *ridge, Error *error) {
-    int m = ridge->rows, d = ridge->inputs, n = ridge->targets, r = ridge->rank;
-    take_centred(samples->inputs[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], m, d, ridge->input_mean, ridge->x);
-    take_centred(samples->targets[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], m, n, ridge->target_mean,
-                 ridge->y);
-    standardize(ridge);
-    lapack_int info =
-        LAPACKE_dgesdd(LAPACK_COL_MAJOR, 'S', d, m, ridge->x, d, ridge->s, ridge->vt, d, ridge->u, r);
-    if (info != 0)
-        return FAIL(error, "LAPACK found no singular values (dgesdd returned %d)", (int)info);
-    multiply(CblasTrans, ridge->u, ridge->y, r, m, n, ridge->projected);
-    for (int halves = 2 * MOST_POWER; halves >= 2 * LEAST_POWER; halves--)
-        try_penalty(ridge, m * pow(10, halves / 2.0));
-    for (int i = 0; i < r * n; i++) {
-        double value = ridge->s[i / n];
-        ridge->shrunk[i] = value / (value * value + ridge->penalties[i % n]) * ridge->projected[i];
+static Status pose(const DatasetInfo *dataset, const Samples *samples, Encoder *encoder, float *x,
+                   Arena *scratch, Problem *problem, Error *error) {
+    const Schema *schema = &dataset->schema;
+    TargetChoice choice = {0, samples->target_count, PREPROCESSING_NORMALIZE, 1};
+    TargetFit targets;
+    TRY(fit_inputs(schema, samples, INPUT_SCALING_ROBUST, encoder, error));
+    TRY(fit_targets(schema, samples, choice, scratch, &targets, encoder, error));
+    encoder_apply(encoder, schema, samples->inputs[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], x);
+    *problem = (Problem){.rows = samples->rows[SPLIT_TRAIN],
+                         .inputs = schema->feature_count,
+                         .targets = samples->target_count,
+                         .folds = MIN(FOLDS, dataset_most_folds(dataset)),
+                         .x = x,
+                         .y = targets.trained[SPLIT_TRAIN],
+                         .row_weights = samples->weights[SPLIT_TRAIN]};
+    Job job = {.settings = settings_defaults()};
+    job.settings.of[KEY_FOLDS] = problem->folds;
+    for (int fold = 0; fold < problem->folds; fold++) {
+        job.settings.of[KEY_FOLD] = fold;
+        problem->held_out[fold] = job_held_out(&job, dataset);
     }
-    multiply(CblasTrans, ridge->vt, ridge->shrunk, d, r, n, ridge->weights);
     return STATUS_OK;
 }
 
-static void ridge_score(const Ridge *ridge, const Samples *samples, double *mse) {
-    int rows = samples->rows[SPLIT_TEST], d = ridge->inputs, n = ridge->targets;
-    memset(mse, 0, sizeof(double) * n);
-    for (int first = 0; first < rows; first += ROWS_AT_ONCE) {
-        int count = MIN(ROWS_AT_ONCE, rows - first);
-        const float *x = samples->inputs[SPLIT_TEST] + (size_t)first * d,
-                    *y = samples->targets[SPLIT_TEST] + (size_t)first * n;
-        for (int i = 0; i < count * d; i++)
-            ridge->x[i] = (x[i] - ridge->input_mean[i % d]) * ridge->input_scale[i % d];
-        multiply(CblasNoTrans, ridge->x, ridge->weights, count, d, n, ridge->fitted);
-        for (int i = 0; i < count * n; i++)
-            mse[i % n] += pow(y[i] - ridge->target_mean[i % n] - ridge->fitted[i], 2) / rows;
+static Status fit(const DatasetInfo *dataset, const Samples *samples, Arena *arena, Arena *scratch,
+                  Ridge *ridge, Error *error) {
+    const Schema *schema = &dataset->schema;
+    size_t rows = (size_t)samples->rows[SPLIT_TRAIN];
+    Shape shape = {.inputs = schema->feature_count, .outputs = samples->target_count};
+    Model *model = ARENA_NEW(arena, Model, 1);
+    float *weights = ARENA_NEW(arena, float, shape_parameter_count(&shape));
+    float *validation = ARENA_NEW(arena, float, rows *shape.outputs);
+    float *x = ARENA_NEW(scratch, float, rows *shape.inputs), *basis = (size_t)shape.inputs > rows ? x : NULL;
+    if (!model || !weights || !validation || !x)
+        return NO_MEMORY(error);
+    *model = (Model){.shape = shape, .weights = weights};
+    TRY(encoder_start(shape.inputs, shape.outputs, arena, &model->encoder, error));
+    Problem problem;
+    TRY(pose(dataset, samples, &model->encoder, x, scratch, &problem, error));
+    if (basis)
+        TRY(reduce_to_rows(&problem, basis, scratch, error));
+    TRY(make_room(&problem, scratch, error));
+    for (Group group = {0, 0}; group.first + group.count < shape.outputs;) {
+        group = group_from(schema, group.first + group.count);
+        fit_group(&problem, group);
     }
+    take_weights(&problem, basis, shape_layer(&shape, 0), weights);
+    predict_folds(&problem, schema, &model->encoder, validation);
+    *ridge = (Ridge){model, validation};
+    return STATUS_OK;
 }
 
-Status ridge_test_errors(const Samples *samples, double *mse, Error *error) {
-    Arena arena = {0};
-    Ridge ridge;
-    Status status = ridge_allocate(samples, &arena, &ridge, error);
-    if (status == STATUS_OK)
-        status = ridge_fit(samples, &ridge, error);
-    if (status == STATUS_OK)
-        ridge_score(&ridge, samples, mse);
-    arena_free(&arena);
+Status ridge_fit(const DatasetInfo *dataset, const Samples *samples, Arena *arena, Ridge *ridge,
+                 Error *error) {
+    *ridge = (Ridge){NULL, NULL};
+    if (dataset_has_images(dataset) || dataset_most_folds(dataset) < 2 ||
+        count_products(&dataset->schema, samples->rows[SPLIT_TRAIN]) > MOST_PRODUCTS)
+        return STATUS_OK;
+    Arena scratch = {0};
+    Status status = fit(dataset, samples, arena, &scratch, ridge, error);
+    arena_free(&scratch);
     return status;
 }

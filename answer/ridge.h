@@ -1,14 +1,18 @@
-// Ridge regression, as the baseline that a network must beat. Inputs are standardized, and each target takes
-// the penalty with the least leave-one-out error on the training rows.
-#ifndef UFM_REPORT_BEST_RIDGE_H
-#define UFM_REPORT_BEST_RIDGE_H
+// Ridge regression: the baseline that a network must beat, and a member of the ensemble where none does.
+// Inputs are scaled robustly, and each target takes the penalty with the least error over five folds.
+#ifndef UFM_ANSWER_RIDGE_H
+#define UFM_ANSWER_RIDGE_H
 
-#include "common/data/dataset.h"
+#include "common/job/inputs.h"
+#include "common/model/model.h"
 
-// The training rows that it is fitted on: all, or evenly spaced ones of a table that would take over seconds.
-int ridge_fitted_rows(const Samples *samples);
+// Both are NULL for images, and for a table on which a fit to all rows would take more than several seconds.
+typedef struct {
+    Model *model;            // fitted to all training rows
+    const float *validation; // [training rows][targets], as cells: each row by the fit without its fold
+} Ridge;
 
-// mse [target_count]. There must be inputs and test rows.
-Status ridge_test_errors(const Samples *samples, double *mse, Error *error);
+Status ridge_fit(const DatasetInfo *dataset, const Samples *samples, Arena *arena, Ridge *ridge,
+                 Error *error);
 
 #endif

@@ -151,21 +151,21 @@ static void tie_feature_decay(Study *study) {
     }
 }
 
-static Status read_target_names(Study *study, StudyDataset *dataset, Error *error) {
+static Status read_texts(Study *study, const char *group, const char *name, size_t count, TextList *texts,
+                         Error *error) {
     const Array *column;
-    Array wanted = {dataset->group, "target_names", .type = ARRAY_TEXT, .shape = {(size_t)dataset->n, 1}};
-    TRY(find_array(study, wanted, &column, error));
-    const char **names = ARENA_NEW(&study->arena, const char *, dataset->n);
-    if (!names)
+    TRY(find_array(study, (Array){group, name, .type = ARRAY_TEXT, .shape = {count, 1}}, &column, error));
+    const char **items = ARENA_NEW(&study->arena, const char *, count);
+    if (!items)
         return NO_MEMORY(error);
-    for (int i = 0; i < dataset->n; i++)
-        names[i] = array_text(column, i);
-    dataset->target_names = (TextList){names, dataset->n};
+    for (size_t i = 0; i < count; i++)
+        items[i] = array_text(column, i);
+    *texts = (TextList){items, (int)count};
     return STATUS_OK;
 }
 
 // Zero if the file does not say.
-static int read_row_count(const Study *study, const char *group, const char *name) {
+static int read_count_attribute(const Study *study, const char *group, const char *name) {
     const Array *count = results_find(study->results, group, name);
     return count && array_size(count) > 0 ? (int)fmin(fmax(array_number(count, 0), 0), MAX_ROWS) : 0;
 }
@@ -182,14 +182,17 @@ static Status read_dataset(Study *study, const char *name, StudyDataset *dataset
     *dataset = (StudyDataset){
         group,
         (int)n,
-        {read_row_count(study, group, "train_rows"), read_row_count(study, group, "test_rows")},
+        {read_count_attribute(study, group, "train_rows"), read_count_attribute(study, group, "test_rows")},
         .covariance = covariance->data,
         .eigenvalues = values->data,
         .correlation_eigenvalues = correlation->data};
     for (size_t i = 0; i < n * n; i++)
         if (!isfinite(dataset->covariance[i]))
             return BAD_INPUT(error, "%s/covariance is not finite", group);
-    return read_target_names(study, dataset, error);
+    const Array *remarks = results_find(study->results, group, "remarks");
+    if (remarks)
+        TRY(read_texts(study, group, "remarks", remarks->shape[0], &dataset->remarks, error));
+    return read_texts(study, group, "target_names", n, &dataset->target_names, error);
 }
 
 static Status read_datasets(Study *study, Error *error) {
@@ -347,6 +350,7 @@ Status study_read(const Results *results, Study *study, Error *error) {
         return NO_MEMORY(error);
     for (Key key = 0; key < KEY_COUNT; key++)
         TRY(read_setting(study, key, error));
+    study->ensemble = read_count_attribute(study, "/", "ensemble");
     tie_feature_decay(study);
     TRY(read_datasets(study, error));
     TRY(read_targets(study, error));

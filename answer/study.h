@@ -36,7 +36,7 @@ enum { FOLLOWS_WEIGHT_DECAY = -1 };
 typedef struct {
     const char *group; // in the results
     int n, rows[DATA_SPLITS];
-    TextList target_names;
+    TextList target_names, remarks;
     const double *covariance, *eigenvalues, *correlation_eigenvalues; // of the unscaled targets
 } StudyDataset;
 
@@ -60,6 +60,7 @@ typedef struct {
     TextList names[KEY_COUNT]; // of each reference's values, in order of appearance
     StudyDataset *datasets;    // in the order of names[KEY_DATASET]
     KeySet axes;               // the keys that vary within a dataset, and `dataset` if there are several
+    bool ensemble;
 } Study;
 
 // The study points into the results. Free its arena in any case.
@@ -72,6 +73,10 @@ static inline bool state_is_done(State state) {
 const char *measure_name(Measure measure); // of its column
 const char *state_name(State state);
 const StudyDataset *study_dataset(const Study *study, const Settings *settings);
+
+static inline double study_target_variance(const StudyDataset *dataset, int target) {
+    return dataset->covariance[target * dataset->n + target];
+}
 
 // Of one scaled target, or summed over ALL_TARGETS.
 double study_variance(const Study *study, const Settings *settings, int target);

@@ -1,10 +1,13 @@
 #include "cli/commands.h"
 
-#include "cli/ensemble.h"
+#include "answer/winner.h"
+#include "common/folder/folder.h"
 #include "common/model/file.h"
 #include "common/results/derive.h"
 #include "common/results/export.h"
 #include "report/best/columns.h"
+
+#include <string.h>
 
 typedef enum { TABLE_JOBS, TABLE_SETTINGS, TABLE_CURVES } ExportedTable;
 
@@ -37,18 +40,44 @@ static Status print_table(const Arguments *arguments, Error *error) {
     return status;
 }
 
-static Status write_model(const char *folder, const char *id, const char *path, Error *error) {
-    ModelSource source;
+static Status write_job(const char *path, const char *id, const char *output, Error *error) {
+    ReadFolder folder;
     Arena arena = {0};
+    const Job *job;
     Model model;
-    Status status = model_source_open(folder, &source, error);
+    Status status = read_folder_open(path, &folder, error);
     if (status == STATUS_OK)
-        status = model_source_get(&source, id, &arena, &model, error);
+        status = source_find_job(folder.source, id, &job, error);
     if (status == STATUS_OK)
-        status = model_save(path, &model, error);
+        status = source_job_model(folder.source, job, &arena, &model, error);
+    if (status == STATUS_OK)
+        status = model_save_job(output, job, manifest_context(&folder.manifest, job).dataset, &model, error);
     arena_free(&arena);
-    model_source_close(&source);
+    read_folder_close(&folder);
     return status;
+}
+
+static Status write_best(const char *path, const char *dataset, const char *output, Error *error) {
+    Answers answers;
+    Answer *answer;
+    Status status = answers_load(path, &answers, error);
+    if (status == STATUS_OK)
+        status = answers_choose(&answers, dataset, &answer, error);
+    if (status == STATUS_OK)
+        status = answer_find_predictor(&answers, answer, error);
+    if (status == STATUS_OK)
+        status = predictor_save(output, &answer->predictor, error);
+    answers_free(&answers);
+    return status;
+}
+
+static Status write_model(const Arguments *arguments, const char *id, const char *output, Error *error) {
+    if (strchr(path_file_name(output), '.') && !text_ends_with(output, MODEL_ENDING))
+        return BAD_INPUT(
+            error, "-o %s: the model is a safetensors file, so its name must end in " MODEL_ENDING, output);
+    if (strcmp(id, "best") == 0)
+        return write_best(arguments->operands[0], option_text(arguments, "--dataset"), output, error);
+    return write_job(arguments->operands[0], id, output, error);
 }
 
 static Status run(const Arguments *arguments, Error *error) {
@@ -58,19 +87,20 @@ static Status run(const Arguments *arguments, Error *error) {
                          "--model ID and -o FILE go together; a table is printed, and > FILE saves it");
     if (id && (option_given(arguments, "--table") || option_given(arguments, "--format")))
         return BAD_INPUT(error, "--model writes a safetensors file, and takes neither --table nor --format");
-    return id ? write_model(arguments->operands[0], id, path, error) : print_table(arguments, error);
+    return id ? write_model(arguments, id, path, error) : print_table(arguments, error);
 }
 
 static const Option OPTIONS[] = {
     {"--table", "jobs|settings|curves",
      "by default jobs; settings has means and deviations over seeds and folds", NULL},
     {"--format", "csv|json", "by default csv", NULL},
-    {"--model", "ID", "write this job's network instead, as a safetensors file", NULL},
-    {"--output", "FILE", "where to write the network", "-o"}};
+    {"--model", "best|ID", "write the whole answer instead, or one job's network", NULL},
+    {"--dataset", "NAME", "whose answer is written, if the sweep has several", NULL},
+    {"--output", "FILE", "where to write the model", "-o"}};
 
 const Command EXPORT_COMMAND = {"export",
                                 "DIR|FILE.h5 [OPTION...]",
-                                "Print a table of results, or write a job's network.",
+                                "Print a table of results, or write a model.",
                                 1,
                                 1,
                                 {OPTIONS, COUNT_OF(OPTIONS)},

@@ -53,6 +53,7 @@ void outcome_encode(const Outcome *outcome, Buffer *out) {
     buffer_put_count(out, (uint64_t)outcome->kept_epoch + 1);
     buffer_put(out, outcome->mse_by_output[SPLIT_VALIDATION], sizeof(double) * outcome->outputs);
     curve_encode_validation(&outcome->curve, out);
+    curve_encode_relative(&outcome->curve, out);
 }
 
 // Only a job with validation rows or an early end has a tail. In version 1 none had.
@@ -70,6 +71,8 @@ static void decode_tail(Reader *in, Outcome *outcome) {
     outcome->kept_epoch = read_int(in, MAX_EPOCHS + 1) - 1;
     read_into(in, outcome->mse_by_output[SPLIT_VALIDATION], sizeof(double) * outcome->outputs);
     curve_decode_validation(in, &outcome->curve);
+    if (in->size > 0) // from version 3
+        curve_decode_relative(in, &outcome->curve);
 }
 
 void outcome_decode(Reader in, Outcome *outcome) {
@@ -93,8 +96,9 @@ int64_t outcome_steps(Reader in) {
 }
 
 double outcome_mse(const Outcome *outcome, Split split) {
-    double sum = outcome->outputs ? 0 : NAN;
+    double sum = NAN;
     for (int i = 0; i < outcome->outputs; i++)
-        sum += outcome->mse_by_output[split][i];
+        if (!isnan(outcome->mse_by_output[split][i]))
+            sum = (isnan(sum) ? 0 : sum) + outcome->mse_by_output[split][i];
     return sum;
 }

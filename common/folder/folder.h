@@ -7,6 +7,7 @@
 
 #define FOLDER_MANIFEST "manifest"
 #define FOLDER_RESULTS "results.h5"
+#define FOLDER_PREDICTOR "model.safetensors"
 #define FOLDER_JOURNAL "journal"
 #define FOLDER_LEASE "lease"
 #define FOLDER_INPUTS "inputs"

@@ -15,8 +15,8 @@ _Static_assert(sizeof(Header) == FRAME_HEADER_SIZE, "the header is stored as it 
 
 uint32_t frame_newest_version(FrameKind kind) {
     static const uint8_t versions[] = {
-        [FRAME_EVENT] = 2, [FRAME_LEASE] = 1,   [FRAME_MANIFEST] = 3, [FRAME_MEMO] = 1,    [FRAME_PIXELS] = 1,
-        [FRAME_PLACE] = 1, [FRAME_SAMPLES] = 1, [FRAME_STATE] = 2,    [FRAME_TRAINING] = 1};
+        [FRAME_EVENT] = 3, [FRAME_LEASE] = 1,   [FRAME_MANIFEST] = 3, [FRAME_MEMO] = 1,    [FRAME_PIXELS] = 1,
+        [FRAME_PLACE] = 1, [FRAME_SAMPLES] = 1, [FRAME_STATE] = 3,    [FRAME_TRAINING] = 1};
     return versions[kind];
 }
 

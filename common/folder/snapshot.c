@@ -6,7 +6,7 @@
 #include "common/folder/frame.h"
 #include "common/folder/images/pixels.h"
 
-static Status open_samples(const char *folder, const DatasetInfo *info, Snapshot *snapshot, Error *error) {
+Status snapshot_open_cells(const char *folder, const DatasetInfo *info, Snapshot *snapshot, Error *error) {
     Samples samples = {.input_count = info->schema.input_names.count,
                        .target_count = info->schema.target_names.count};
     FilePath path = folder_samples_path(folder, info->digest);
@@ -34,7 +34,7 @@ static Status open_samples(const char *folder, const DatasetInfo *info, Snapshot
 
 Status snapshot_save(const char *folder, const DatasetInfo *info, const Samples *samples, Error *error) {
     Snapshot existing;
-    Status status = open_samples(folder, info, &existing, error);
+    Status status = snapshot_open_cells(folder, info, &existing, error);
     snapshot_close(&existing);
     if (status != STATUS_FAILURE) // sound, or of a newer format
         return status;
@@ -68,7 +68,7 @@ static Status open_pixels(const char *folder, const DatasetInfo *info, Snapshot 
 }
 
 Status snapshot_open(const char *folder, const DatasetInfo *info, Snapshot *snapshot, Error *error) {
-    TRY(open_samples(folder, info, snapshot, error));
+    TRY(snapshot_open_cells(folder, info, snapshot, error));
     if (dataset_has_images(info))
         TRY_IN(open_pixels(folder, info, snapshot, error), error,
                "the images of '%s' need a --cache-dir that every node sees", info->name);

@@ -18,6 +18,8 @@ Status snapshot_save(const char *folder, const DatasetInfo *info, const Samples 
 
 // Close it after a failure too.
 Status snapshot_open(const char *folder, const DatasetInfo *info, Snapshot *snapshot, Error *error);
+Status snapshot_open_cells(const char *folder, const DatasetInfo *info, Snapshot *snapshot,
+                           Error *error); // no pixels
 void snapshot_close(Snapshot *snapshot);
 
 #endif

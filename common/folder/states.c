@@ -38,22 +38,54 @@ bool state_parse_name(const char *name, StateRef *ref) {
     return parse_hash(name, ending(ref->final), &ref->file);
 }
 
+Status state_model(const TrainingState *state, const Job *job, JobContext context, Arena *arena, Model *model,
+                   Error *error) {
+    Settings settings = job_effective_settings(job, context);
+    *model = (Model){.shape = job_shape(job, context),
+                     .weights = state_kept_weights(state),
+                     .encoder = state->encoder,
+                     .job = arena_format(arena, "%s", format_hash(job->id).text),
+                     .image_size = context.dataset->images.resized,
+                     .activation = setting_int(&settings, KEY_ACTIVATION),
+                     .steps = state->best.weights ? state->best.epoch * job_batches(job, context.dataset)
+                                                  : state->step};
+    return model->job ? STATUS_OK : NO_MEMORY(error);
+}
+
 void state_encode(const TrainingState *state, Buffer *out) {
+    size_t size = sizeof(float) * state->parameter_count;
     buffer_put_u64(out, state->lineage);
     buffer_put_count(out, (uint64_t)state->step);
     buffer_put_double(out, state->seconds);
     curve_encode(&state->curve, out);
     buffer_put_count(out, state->parameter_count);
-    buffer_put(out, state->weights, sizeof(float) * state->parameter_count);
-    buffer_put(out, state->slots, sizeof(float) * state->parameter_count * state->slot_count);
+    buffer_put_count(out, state->is_last);
+    buffer_put(out, state->is_last ? state_kept_weights(state) : state->weights, size);
+    buffer_put(out, state->slots, state->is_last ? 0 : size * state->slot_count);
     buffer_put_text(out, state->choice.path);
     buffer_put_count(out, (uint64_t)state->choice.members);
     curve_encode_validation(&state->curve, out);
-    if (!state->best.weights)
+    if (state->best.weights) {
+        buffer_put_count(out, (uint64_t)state->best.epoch);
+        buffer_put_double(out, state->best.error);
+        buffer_put(out, state->best.weights, state->is_last ? 0 : size);
+    }
+    curve_encode_relative(&state->curve, out);
+    if (!state->encoder.outputs)
         return;
-    buffer_put_count(out, (uint64_t)state->best.epoch);
-    buffer_put_double(out, state->best.error);
-    buffer_put(out, state->best.weights, sizeof(float) * state->parameter_count);
+    encoder_encode(&state->encoder, out);
+    buffer_put_count(out, state->validation_count);
+    buffer_put(out, state->validation, sizeof(float) * state->validation_count);
+}
+
+static void decode_what_is_kept(Reader *in, TrainingState *state) {
+    if (in->size == 0 || !state->arena) {
+        read_bytes(in, in->size);
+        return;
+    }
+    encoder_decode(in, state->arena, &state->encoder);
+    state->validation_count = read_count(in, in->size);
+    state->validation = read_array(in, state->arena, state->validation_count, sizeof(float));
 }
 
 Status state_decode(Reader payload, TrainingState *state, Error *error) {
@@ -64,9 +96,15 @@ Status state_decode(Reader payload, TrainingState *state, Error *error) {
     state->seconds = read_double(&payload);
     curve_decode(&payload, &state->curve);
     same &= read_count(&payload, INT64_MAX) == state->parameter_count;
-    read_into(&payload, state->weights, sizeof(float) * state->parameter_count);
-    if (state->slot_count > 0)
-        read_into(&payload, state->slots, sizeof(float) * state->parameter_count * state->slot_count);
+    state->is_last = version >= 3 && read_int(&payload, 1);
+    size_t size = sizeof(float) * state->parameter_count,
+           slots = state->is_last ? 0 : size * state->slot_count;
+    Reader kept_weights = payload;
+    read_into(&payload, state->weights, size);
+    if (state->slots && slots > 0)
+        read_into(&payload, state->slots, slots);
+    else
+        read_bytes(&payload, slots);
     state->choice = (PackChoice){0};
     if (version >= 2) {
         snprintf(state->choice.path, sizeof state->choice.path, "%s", read_text(&payload));
@@ -76,7 +114,11 @@ Status state_decode(Reader payload, TrainingState *state, Error *error) {
     if (state->best.weights) {
         state->best.epoch = read_int(&payload, MAX_EPOCHS);
         state->best.error = read_double(&payload);
-        read_into(&payload, state->best.weights, sizeof(float) * state->parameter_count);
+        read_into(state->is_last ? &kept_weights : &payload, state->best.weights, size);
+    }
+    if (version >= 3) {
+        curve_decode_relative(&payload, &state->curve);
+        decode_what_is_kept(&payload, state);
     }
     return same && !payload.failed && payload.size == 0 ? STATUS_OK
                                                         : BAD_INPUT(error, "it holds another job's state");

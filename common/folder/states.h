@@ -6,6 +6,8 @@
 
 #include "common/base/files.h"
 #include "common/job/curve.h"
+#include "common/job/job.h"
+#include "common/model/model.h"
 
 typedef struct {
     uint64_t file; // zero when there is no state
@@ -44,7 +46,16 @@ typedef struct {
     float *weights, *slots; // [parameter_count], and the optimiser's [slot_count][parameter_count]
     BestEpoch best;
     PackChoice choice;
-    uint64_t twin_lineage; // not stored: a state of this lineage serves as well
+
+    // A finished job keeps these too, from version 3.
+    Encoder encoder;         // zero if there is none
+    const float *validation; // its predictions for its validation rows, as cells
+    size_t validation_count;
+    bool is_last; // no job can go on from it, so it holds only the kept weights
+
+    // These are not stored.
+    uint64_t twin_lineage; // a state of this lineage serves as well
+    Arena *arena;          // takes the encoder and the predictions that are decoded; or NULL
 } TrainingState;
 
 // Those that a finished job's figures and model are of.
@@ -52,10 +63,14 @@ static inline const float *state_kept_weights(const TrainingState *state) {
     return state->best.weights ? state->best.weights : state->weights;
 }
 
+// Of a finished job's state. The model points into it.
+Status state_model(const TrainingState *state, const Job *job, JobContext context, Arena *arena, Model *model,
+                   Error *error);
+
 void state_encode(const TrainingState *state, Buffer *out);
 
 // The caller sets the lineages, `step`, the counts and the arrays; a stored state that differs is an
-// error.
+// error. Without an array for the slots, they are passed over.
 Status state_decode(Reader payload, TrainingState *state, Error *error);
 
 // A state that is `lost` is gone or damaged. After any other failure it may be sound: the storage does not

@@ -7,6 +7,8 @@
 // Gathering a row, activations and the like, as operations of a large matrix product.
 enum { OVERHEAD_AN_ACTIVATION = 50, OVERHEAD_A_ROW = 600, OVERHEAD_A_STEP = 50000, OVERHEAD_A_JOB = 5000000 };
 
+enum { COST_OF_A_WAVE = 20 };
+
 // What one row costs on its way forward.
 typedef struct {
     double work;
@@ -17,7 +19,9 @@ static RowCost mlp_row_cost(const Shape *shape) {
     double units = shape->inputs + shape->outputs;
     for (int i = 0; i < shape->architecture.depth; i++)
         units += shape->architecture.widths[i];
-    return (RowCost){2 * (double)shape_parameter_count(shape) + OVERHEAD_A_ROW / 3.0, 2 * units};
+    return (RowCost){2 * (double)shape_parameter_count(shape) +
+                         COST_OF_A_WAVE * EMBEDDING_WAVES * shape->embedded + OVERHEAD_A_ROW / 3.0,
+                     2 * units};
 }
 
 // Only a few layers' gradients are held at once.
@@ -47,10 +51,22 @@ static double error_map_work(const Job *job, const DatasetInfo *dataset) {
     return job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_NONE ? 0 : COST_OF_ERROR_MAP * n * n;
 }
 
+// Each of five Newton-Schulz steps takes three products, of which two are symmetric.
+static double muon_work(const Job *job, const Shape *shape) {
+    double work = 0;
+    for (int i = 0; job->settings.of[KEY_OPTIMIZER] == OPTIMIZER_MUON && i < shape->architecture.depth; i++) {
+        Layer layer = shape_layer(shape, i);
+        double shorter = fmin(layer.inputs + 1, layer.outputs),
+               longer = fmax(layer.inputs + 1, layer.outputs);
+        work += 5 * shorter * shorter * (3 * longer + shorter);
+    }
+    return work;
+}
+
 JobCost job_cost(const Job *job, JobContext context) {
     const DatasetInfo *dataset = context.dataset;
-    Shape shape = {*context.architecture, dataset->schema.feature_count, dataset->schema.target_names.count,
-                   .embedded = 0};
+    Shape shape = job_shape(job, context);
+    shape.outputs = dataset->schema.target_names.count; // so that jobs which can share a pack cost the same
     RowCost row = shape.architecture.kind == ARCHITECTURE_RESNET18
                       ? resnet_row_cost(&shape, dataset->images.resized)
                       : mlp_row_cost(&shape);
@@ -62,7 +78,8 @@ JobCost job_cost(const Job *job, JobContext context) {
     double copies = 4 + (job_optimizer_slots(job) > 1) + keeps_best;
     double batch = job_batch_size(job, dataset), width = shape_feature_count(&shape);
     return (JobCost){
-        .step = (3 * row.work * rows + validation) / ceil(rows / batch) + 10 * parameters + OVERHEAD_A_STEP,
+        .step = (3 * row.work * rows + validation) / ceil(rows / batch) + 10 * parameters +
+                muon_work(job, &shape) + OVERHEAD_A_STEP,
         .evaluation = (row.work + error_map_work(job, dataset)) * all_rows,
         .finish = OVERHEAD_A_JOB + 200 * parameters + rows * (row.work + 6 * width * width) +
                   10 * pow(width, 3) + target_work(job, dataset),

@@ -39,7 +39,7 @@ void curve_decode(Reader *in, Curve *curve) {
     for (int i = 0; i < curve->count; i++) {
         curve->points[i].epoch = read_int(in, MAX_EPOCHS);
         read_into(in, curve->points[i].mse, sizeof(double) * DATA_SPLITS);
-        curve->points[i].mse[SPLIT_VALIDATION] = NAN;
+        curve->points[i].mse[SPLIT_VALIDATION] = curve->points[i].relative = NAN;
     }
 }
 
@@ -51,4 +51,14 @@ void curve_encode_validation(const Curve *curve, Buffer *out) {
 void curve_decode_validation(Reader *in, Curve *curve) {
     for (int i = 0; i < curve->count; i++)
         curve->points[i].mse[SPLIT_VALIDATION] = read_double(in);
+}
+
+void curve_encode_relative(const Curve *curve, Buffer *out) {
+    for (int i = 0; i < curve->count; i++)
+        buffer_put_double(out, curve->points[i].relative);
+}
+
+void curve_decode_relative(Reader *in, Curve *curve) {
+    for (int i = 0; i < curve->count; i++)
+        curve->points[i].relative = read_double(in);
 }

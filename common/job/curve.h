@@ -11,6 +11,7 @@ enum { MAX_CURVE_POINTS = 120 }; // enough for MAX_EPOCHS
 typedef struct {
     int64_t epoch;
     double mse[SPLIT_COUNT]; // NaN without rows
+    double relative;         // the validation error by `score: relative`; NaN before format version 3
 } CurvePoint;
 
 typedef struct {
@@ -24,10 +25,12 @@ int curve_point_count(int64_t epochs);
 
 bool curve_has_validation(const Curve *curve);
 
-// The validation errors are stored apart, since version 1 had none.
+// The validation errors are stored apart, since version 1 had none, and version 2 no relative ones.
 void curve_encode(const Curve *curve, Buffer *out);
 void curve_decode(Reader *in, Curve *curve);
 void curve_encode_validation(const Curve *curve, Buffer *out);
 void curve_decode_validation(Reader *in, Curve *curve);
+void curve_encode_relative(const Curve *curve, Buffer *out);
+void curve_decode_relative(Reader *in, Curve *curve);
 
 #endif

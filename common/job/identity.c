@@ -15,7 +15,11 @@ static KeySet idle_keys(const double *of, const DatasetInfo *dataset) {
     if (of[KEY_WARMUP] == 1)
         keys |= KEY_BIT(KEY_WARMUP);
     if (of[KEY_STOP] != STOP_VALIDATION)
-        keys |= KEY_BIT(KEY_PATIENCE);
+        keys |= KEY_BIT(KEY_PATIENCE) | KEY_BIT(KEY_SCORE);
+    if (dataset->schema.value_count == 0)
+        keys |= KEY_BIT(KEY_EMBEDDING);
+    if (dataset->schema.value_count == 0 || of[KEY_EMBEDDING] == EMBEDDING_NONE)
+        keys |= KEY_BIT(KEY_EMBEDDING_SCALE);
     if (of[KEY_STOP] == STOP_CONVERGED && of[KEY_SCHEDULE] != SCHEDULE_CONSTANT) // its error is yet to drop
         keys |= KEY_BIT(KEY_STOP);
     return keys;
@@ -24,6 +28,14 @@ static KeySet idle_keys(const double *of, const DatasetInfo *dataset) {
 static void reset_keys(Settings *settings, KeySet keys) {
     for (; keys; keys &= keys - 1)
         settings->of[__builtin_ctzll(keys)] = key_info(__builtin_ctzll(keys))->fallback;
+}
+
+bool job_has_plain_targets(const Job *job, const DatasetInfo *dataset) {
+    const SchemaColumn *targets = dataset->schema.targets + job_first_target(job);
+    for (int i = 0; i < job_outputs(job, dataset); i++)
+        if (targets[i].has_gaps || targets[i].is_logarithmic)
+            return false;
+    return !dataset->has_weights;
 }
 
 Settings job_effective_settings(const Job *job, JobContext context) {
@@ -42,6 +54,7 @@ Settings job_effective_settings(const Job *job, JobContext context) {
         of[KEY_PENALTY] = PENALTY_WEIGHTS;
     if (job_outputs(job, context.dataset) == 1) {
         of[KEY_LOSS] = LOSS_SUM;
+        of[KEY_SCORE] = SCORE_MSE;
         if (of[KEY_PREPROCESSING] == PREPROCESSING_WHITEN)
             of[KEY_PREPROCESSING] = PREPROCESSING_NORMALIZE;
     }

@@ -38,8 +38,9 @@ static inline int job_first_target(const Job *job) {
 }
 
 static inline Shape job_shape(const Job *job, JobContext context) {
-    return (Shape){*context.architecture, context.dataset->schema.feature_count,
-                   job_outputs(job, context.dataset), .embedded = 0};
+    const Schema *schema = &context.dataset->schema;
+    return (Shape){*context.architecture, schema->feature_count, job_outputs(job, context.dataset),
+                   job->settings.of[KEY_EMBEDDING] == EMBEDDING_PERIODIC ? schema->value_count : 0};
 }
 
 // An init file of a ResNet may have a last layer of another size, which the job then draws from its seed.
@@ -72,6 +73,10 @@ static inline int64_t job_steps(const Job *job, const DatasetInfo *dataset) {
 static inline int job_optimizer_slots(const Job *job) {
     return optimizer_slots(setting_int(&job->settings, KEY_OPTIMIZER), job->settings.of[KEY_MOMENTUM]);
 }
+
+// Whether each of its targets is known in every row, unweighted, and learnt as it is. The closed forms need
+// that.
+bool job_has_plain_targets(const Job *job, const DatasetInfo *dataset);
 
 // The settings that are really trained with. Jobs of one id have the same ones, references aside.
 Settings job_effective_settings(const Job *job, JobContext context);

@@ -105,6 +105,7 @@ void manifest_encode(const Manifest *manifest, Buffer *out) {
         init_info_encode(&manifest->inits[i], out);
     encode_jobs(manifest, out);
     buffer_put_count(out, (uint64_t)manifest->halving);
+    buffer_put_count(out, manifest->ensemble);
 }
 
 static void decode_spectrum(Reader *in, Arena *arena, int n, Spectrum *spectrum) {
@@ -170,6 +171,7 @@ void manifest_decode(Reader *in, uint32_t version, Manifest *manifest) {
     decode_jobs(in, manifest);
     manifest->halving = version >= 2 ? read_int(in, MAX_JOBS) : 0;
     in->failed |= manifest->halving == 1;
+    manifest->ensemble = version >= 3 && read_int(in, 1);
 }
 
 void manifest_free(Manifest *manifest) {

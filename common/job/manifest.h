@@ -15,8 +15,9 @@ typedef struct {
     Spectrum *spectra;     // one for each dataset, unscaled
     Architecture *architectures;
     InitInfo *inits;
-    Job *jobs;   // from malloc
-    int halving; // one in this many settings goes on at each rung of a search; 0 if all run to their end
+    Job *jobs;     // from malloc
+    int halving;   // one in this many settings goes on at each rung of a search; 0 if all run to their end
+    bool ensemble; // the answer is a weighted sum of settings, and not the best one
 } Manifest;
 
 typedef struct {

@@ -55,11 +55,11 @@ static const KeyInfo KEYS[KEY_COUNT] = {
     [KEY_LOSS] = CHOICE("loss", LOSS_SUM, "sum", "mean"),
     [KEY_PENALTY] = CHOICE("penalty", PENALTY_WEIGHTS, "weights", "features"),
     [KEY_FEATURE_DECAY] = REAL("feature_decay", NAN, 0, HUGE_NUMBER, "from 0 to 1e30"),
-    [KEY_INPUT_SCALING] = CHOICE("input_scaling", INPUT_SCALING_NONE, "none", "standardize"),
+    [KEY_INPUT_SCALING] = CHOICE("input_scaling", INPUT_SCALING_NONE, "none", "standardize", "robust"),
     [KEY_TARGET_SCALE] = REAL("target_scale", 1, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
     [KEY_PRECISION] = CHOICE("precision", PRECISION_FP32, "fp32", "tf32", "bf16"),
     [KEY_INIT] = REFERENCE("init", NO_INIT, NO_INIT),
-    [KEY_OPTIMIZER] = CHOICE("optimizer", OPTIMIZER_SGD, "sgd", "adam", "adamw"),
+    [KEY_OPTIMIZER] = CHOICE("optimizer", OPTIMIZER_SGD, "sgd", "adam", "adamw", "muon"),
     [KEY_BETA1] = FRACTION("beta1", 0.9),
     [KEY_BETA2] = FRACTION("beta2", 0.999),
     [KEY_EPSILON] = REAL("epsilon", 1e-8, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
@@ -71,6 +71,9 @@ static const KeyInfo KEYS[KEY_COUNT] = {
     [KEY_STOP] = CHOICE("stop", STOP_NEVER, "never", "validation", "converged"),
     [KEY_PATIENCE] = INTEGER("patience", 50, 1, MAX_EPOCHS, "from 1 to 1e9"),
     [KEY_FOLD] = INTEGER("fold", NO_FOLD, NO_FOLD, MAX_FOLDS - 1, "from -1 to 99,999"),
+    [KEY_SCORE] = CHOICE("score", SCORE_MSE, "mse", "relative"),
+    [KEY_EMBEDDING] = CHOICE("embedding", EMBEDDING_NONE, "none", "periodic"),
+    [KEY_EMBEDDING_SCALE] = REAL("embedding_scale", 1, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
 };
 
 const KeyInfo *key_info(Key key) {
@@ -160,6 +163,12 @@ Settings settings_defaults(void) {
     Settings settings;
     for (int key = 0; key < KEY_COUNT; key++)
         settings.of[key] = KEYS[key].fallback;
+    return settings;
+}
+
+Settings settings_defaults_of_sweep(void) {
+    Settings settings = settings_defaults();
+    settings.of[KEY_SCORE] = SCORE_RELATIVE;
     return settings;
 }
 

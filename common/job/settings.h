@@ -40,6 +40,9 @@ typedef enum {
     KEY_STOP,
     KEY_PATIENCE,
     KEY_FOLD, // no key of a sweep file: `folds` makes a job for each
+    KEY_SCORE,
+    KEY_EMBEDDING,
+    KEY_EMBEDDING_SCALE,
     KEY_COUNT,
 } Key;
 
@@ -52,6 +55,7 @@ enum { LAST_KEY_OF_EVERY_FILE = KEY_INIT };
 
 typedef enum { TASK_MULTI, TASK_SINGLE } TaskKind;
 typedef enum { STOP_NEVER, STOP_VALIDATION, STOP_CONVERGED } StopRule;
+typedef enum { SCORE_MSE, SCORE_RELATIVE } Score;
 enum { NO_INIT = -1, NO_FOLD = -1, ALL_TARGETS = -1, MAX_FOLDS = 100000 };
 
 // Jobs that differ in nothing else, targets aside, are repeats of one setting.
@@ -88,7 +92,11 @@ Status key_accept_number(Key key, double number, double *value, Error *error);
 // The canonical spelling of a value of any kind but a reference.
 ShortText key_format(Key key, double value);
 
+// What a job has for the keys that its id and its stored row leave out.
 Settings settings_defaults(void);
+
+// What it has for those that its sweep file leaves out. That differs in `score`.
+Settings settings_defaults_of_sweep(void);
 
 static inline int setting_int(const Settings *settings, Key key) {
     return (int)settings->of[key];

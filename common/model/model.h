@@ -1,26 +1,26 @@
-// A trained network, with all that is needed to apply it.
+// One trained network, with its encoder.
 #ifndef UFM_MODEL_MODEL_H
 #define UFM_MODEL_MODEL_H
 
-#include "common/base/text.h"
+#include "common/model/encoder.h"
 #include "common/network/shape.h"
-#include "common/ufm/transform.h"
+#include "common/network/training.h"
 
 #include <stdint.h>
 
-// In the data file's units, y = target_inverse × network((x − input.mean) / input.scale) + target_mean.
-// A ResNet has no inputs to count or name, and no `input`: the engine prepares its images.
 typedef struct {
-    Shape shape;
+    Shape shape; // a linear model has no hidden layer
     const float *weights;
-    InputTransform input;                 // NULL arrays in a file without transforms, as one from PyTorch is
-    double *target_mean, *target_inverse; // [outputs] and [outputs][outputs]; NULL likewise
-    TextList input_names, target_names;   // empty likewise
-    const char *job;                      // the id of the job that trained it, or NULL
-    ImageSize image_size;                 // that a ResNet was trained on; zero if not known
+    Encoder encoder;      // that of a file from PyTorch changes nothing
+    const char *job;      // the id of the job that trained it, or NULL
+    ImageSize image_size; // that a ResNet was trained on; zero if not known
     Activation activation;
     bool names_activation; // a file from PyTorch may not, and is then taken for ReLU
     int64_t steps;         // written as a ResNet's num_batches_tracked, and not read
 } Model;
+
+static inline bool model_takes_images(const Model *model) {
+    return model->shape.architecture.kind == ARCHITECTURE_RESNET18;
+}
 
 #endif

@@ -5,11 +5,13 @@
 
 #include "common/network/random.h"
 
+#include <stdbool.h>
+
 // The version of the numerics. Raise it with any change that alters results beyond rounding.
 enum { NUMERICS_REVISION = 1 };
 
 typedef enum { PREPROCESSING_NONE, PREPROCESSING_WHITEN, PREPROCESSING_NORMALIZE } Preprocessing;
-typedef enum { INPUT_SCALING_NONE, INPUT_SCALING_STANDARDIZE } InputScaling;
+typedef enum { INPUT_SCALING_NONE, INPUT_SCALING_STANDARDIZE, INPUT_SCALING_ROBUST } InputScaling;
 typedef enum { SCHEDULE_CONSTANT, SCHEDULE_STEP, SCHEDULE_COSINE } Schedule;
 typedef enum { LOSS_SUM, LOSS_MEAN } Loss;
 typedef enum { PENALTY_WEIGHTS, PENALTY_FEATURES } Penalty;
@@ -34,6 +36,11 @@ enum { MAX_OPTIMIZER_SLOTS = 2 };
 
 HOST_AND_DEVICE static inline int optimizer_slots(Optimizer optimizer, double momentum) {
     return optimizer == OPTIMIZER_SGD ? momentum != 0 : 2;
+}
+
+// The decay of AdamW and Muon is no penalty on the loss, so no closed form describes what they reach.
+static inline bool optimizer_minimises_penalty(Optimizer optimizer) {
+    return optimizer == OPTIMIZER_SGD || optimizer == OPTIMIZER_ADAM;
 }
 
 #endif

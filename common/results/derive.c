@@ -63,26 +63,13 @@ static int add_dimension(Builder *builder, const char *group, const char *name, 
     return builder->results->count - 1;
 }
 
-// A reader of version 1 would take jobs that differ in a later key for repeats. Other files only gain
-// columns.
-static int oldest_fitting_version(const Manifest *manifest) {
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
-        if (job->settings.of[KEY_SCHEDULE] == SCHEDULE_COSINE)
-            return RESULTS_VERSION;
-        for (Key key = LAST_KEY_OF_EVERY_FILE + 1; key < KEY_COUNT; key++)
-            if (job->settings.of[key] != key_info(key)->fallback)
-                return RESULTS_VERSION;
-    }
-    return 1;
-}
-
 static void add_provenance(Builder *builder) {
     const Manifest *manifest = builder->manifest;
     Buffer mpi = {0}, overrides = {0};
     ranks_describe_library(&mpi);
     for (int i = 0; i < manifest->overrides.count; i++)
         buffer_print(&overrides, "%s%s", i ? "\n" : "", manifest->overrides.items[i]);
-    add_integer(builder, "/", "format_version", oldest_fitting_version(manifest));
+    add_integer(builder, "/", "format_version", RESULTS_VERSION);
     add_text(builder, ROLE_ATTRIBUTE, "/", "name", manifest->name);
     add_text(builder, ROLE_ATTRIBUTE, "/", "version", PROGRAM_VERSION);
     add_text(builder, ROLE_ATTRIBUTE, "/", "commit", PROGRAM_COMMIT);
@@ -91,6 +78,7 @@ static void add_provenance(Builder *builder) {
     add_text(builder, ROLE_ATTRIBUTE, "/", "blas_version", linear_library());
     add_text(builder, ROLE_ATTRIBUTE, "/", "grid_digest", format_hash(manifest_grid_digest(manifest)).text);
     add_integer(builder, "/", "halving", manifest->halving);
+    add_integer(builder, "/", "ensemble", manifest->ensemble);
     add_text(builder, ROLE_DATA, "/sweep", "text", manifest->text);
     add_text(builder, ROLE_DATA, "/sweep", "overrides", buffer_text(&overrides));
     buffer_free(&mpi);
@@ -229,7 +217,7 @@ static Cells add_job_columns(Builder *builder) {
     cells.message = add_column(builder, "message", ARRAY_TEXT, cells.message_size);
     cells.mse_by_target[SPLIT_TRAIN] = add_grid(builder, "/jobs", "train_mse_by_target", DIMENSION_OUTPUT);
     cells.mse_by_target[SPLIT_TEST] = add_grid(builder, "/jobs", "test_mse_by_target", DIMENSION_OUTPUT);
-    for (Key key = LAST_KEY_OF_EVERY_FILE + 1; key < KEY_COUNT;
+    for (Key key = LAST_KEY_OF_EVERY_FILE + 1; key <= KEY_FOLD;
          key++) // scripts count on the older columns' places
         add_setting(builder, key);
     cells.mse[SPLIT_VALIDATION] = add_column(builder, "validation_mse", ARRAY_REAL, 0);
@@ -238,6 +226,8 @@ static Cells add_job_columns(Builder *builder) {
     cells.epochs_run = add_column(builder, "epochs_run", ARRAY_INTEGER, 0);
     cells.stop_reason = add_column(builder, "stop_reason", ARRAY_TEXT, REASON_SIZE);
     cells.kept_epoch = add_column(builder, "kept_epoch", ARRAY_INTEGER, 0);
+    for (Key key = KEY_FOLD + 1; key < KEY_COUNT; key++)
+        add_setting(builder, key);
     cells.curve_epoch = add_grid(builder, "/curves", "epoch", DIMENSION_POINT);
     cells.curve_mse[SPLIT_TRAIN] = add_grid(builder, "/curves", "train_mse", DIMENSION_POINT);
     cells.curve_mse[SPLIT_TEST] = add_grid(builder, "/curves", "test_mse", DIMENSION_POINT);

@@ -9,7 +9,7 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { RESULTS_VERSION = 2 };
+enum { RESULTS_VERSION = 3 };
 
 typedef enum { ARRAY_TEXT, ARRAY_INTEGER, ARRAY_REAL } ArrayType; // fixed-length UTF-8, int64_t, double
 typedef enum { ROLE_DATA, ROLE_DIMENSION, ROLE_ATTRIBUTE } ArrayRole;

@@ -48,6 +48,21 @@ static void drop_overridden(const Axes *grid, Axes *set) {
     set->count = kept;
 }
 
+static Status read_settings(Sweep *sweep, const Node *list, Error *error) {
+    int count = node_item_count(list);
+    if (count > MAX_LISTED_SETTINGS)
+        return BAD_NODE(error, list, "settings", "a sweep lists at most %d", MAX_LISTED_SETTINGS);
+    sweep->settings = ARENA_NEW(&sweep->arena, Axes, count);
+    if (!sweep->settings)
+        return NO_MEMORY(error);
+    for (int i = 0; i < count; i++) {
+        Axes *axes = &sweep->settings[sweep->setting_count++];
+        TRY(read_axes(sweep, node_item(list, i), "settings", axes, error));
+        drop_overridden(&sweep->grid, axes);
+    }
+    return STATUS_OK;
+}
+
 static Status read_rule(Sweep *sweep, const Node *node, Rule *rule, Error *error) {
     enum { WHEN, SET, SKIP, COUNT };
     static const char *const keys[COUNT] = {"when", "set", "skip"};
@@ -92,8 +107,9 @@ static Status read_name(Sweep *sweep, const Node *name, Error *error) {
 }
 
 static Status read_sections(Sweep *sweep, const Node *root, Error *error) {
-    enum { DATASETS, GRID, NAME, RULES, SEARCH, SLURM, COUNT };
-    static const char *const keys[COUNT] = {"datasets", "grid", "name", "rules", "search", "slurm"};
+    enum { DATASETS, GRID, NAME, RULES, SEARCH, SETTINGS, SLURM, COUNT };
+    static const char *const keys[COUNT] = {"datasets", "grid",     "name", "rules",
+                                            "search",   "settings", "slurm"};
     const Node *values[COUNT];
     TRY(node_read_keys(root, "top level", (TextList){keys, COUNT}, values, error));
     for (int i = DATASETS; i <= GRID; i++)
@@ -102,6 +118,8 @@ static Status read_sections(Sweep *sweep, const Node *root, Error *error) {
     TRY(read_name(sweep, values[NAME], error));
     TRY(read_datasets(sweep, values[DATASETS], error));
     TRY(read_grid(sweep, values[GRID], error));
+    if (values[SETTINGS] && !values[SETTINGS]->is_null)
+        TRY(read_settings(sweep, values[SETTINGS], error));
     if (values[RULES] && !values[RULES]->is_null)
         TRY(read_rules(sweep, values[RULES], error));
     TRY(read_search(sweep, values[SEARCH], error));

@@ -12,6 +12,8 @@ static const Axis *find_draws(const Axes *axes, KeySet *keys, const Axis *found)
 
 static Status check_draws(Sweep *sweep, const Node *samples, Error *error) {
     const Axis *drawn = find_draws(&sweep->grid, &sweep->search.drawn, NULL);
+    for (int i = 0; i < sweep->setting_count; i++)
+        drawn = find_draws(&sweep->settings[i], &sweep->search.drawn, drawn);
     for (const Rule *rule = sweep->rules; rule < sweep->rules + sweep->rule_count; rule++) {
         const Axis *misplaced = find_draws(&rule->when, &sweep->search.drawn, NULL);
         if (misplaced)
@@ -31,8 +33,8 @@ static Status check_draws(Sweep *sweep, const Node *samples, Error *error) {
 }
 
 Status read_search(Sweep *sweep, const Node *search, Error *error) {
-    enum { SAMPLES, SEED, HALVING, COUNT };
-    static const char *const keys[COUNT] = {"samples", "seed", "halving"};
+    enum { SAMPLES, SEED, HALVING, ENSEMBLE, COUNT };
+    static const char *const keys[COUNT] = {"samples", "seed", "halving", "ensemble"};
     const Node *values[COUNT] = {0};
     int64_t samples = 1, seed = 0, halving = 0;
     if (search && !search->is_null)
@@ -47,6 +49,13 @@ Status read_search(Sweep *sweep, const Node *search, Error *error) {
         sweep->search.halving = (int)halving;
         sweep->search.halving_where = arena_format(&sweep->arena, WHERE(values[HALVING], "search.halving"));
         if (!sweep->search.halving_where)
+            return NO_MEMORY(error);
+    }
+    if (values[ENSEMBLE]) {
+        TRY(node_read_truth(values[ENSEMBLE], "search.ensemble", &sweep->search.ensemble, error));
+        sweep->search.ensemble_where =
+            arena_format(&sweep->arena, WHERE(values[ENSEMBLE], "search.ensemble"));
+        if (!sweep->search.ensemble_where)
             return NO_MEMORY(error);
     }
     return check_draws(sweep, values[SAMPLES], error);

@@ -7,6 +7,7 @@
 #include "common/network/shape.h"
 
 enum { MAX_SWEEP_BYTES = 16000000, MAX_ARCHITECTURES = 10000, MAX_INITS = 10000, MAX_RULES = 1000 };
+enum { MAX_LISTED_SETTINGS = 5000 };
 
 typedef enum { DRAW_NONE, DRAW_UNIFORM, DRAW_LOGUNIFORM, DRAW_CHOICE } DrawKind;
 
@@ -39,8 +40,9 @@ typedef struct {
     int samples; // 1 if nothing is drawn
     uint64_t seed;
     int halving; // or 0
+    bool ensemble;
     KeySet drawn;
-    const char *halving_where;
+    const char *halving_where, *ensemble_where;
 } Search;
 
 typedef struct {
@@ -66,8 +68,9 @@ typedef struct {
     DatasetSpec *datasets;
     Architecture *architectures;
     InitFile *inits;
+    Axes *settings; // each point of the grid is taken with each of these in turn; there may be none
     Rule *rules;
-    int dataset_count, architecture_count, init_count, rule_count;
+    int dataset_count, architecture_count, init_count, setting_count, rule_count;
     int value_count; // in all axes
     Axes grid;       // has the dataset and the architecture, given or not
     const char *grid_where;

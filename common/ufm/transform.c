@@ -68,7 +68,8 @@ static void fit_diagonal(const Spectrum *spectrum, bool normalize, TargetTransfo
     int n = spectrum->n;
     for (int i = 0; i < n; i++) {
         transform->inverse[i * n + i] = normalize ? sqrt(spectrum_variance(spectrum, i)) : 1;
-        transform->forward[i * n + i] = 1 / transform->inverse[i * n + i];
+        transform->forward[i * n + i] =
+            transform->inverse[i * n + i] > 0 ? 1 / transform->inverse[i * n + i] : 0;
     }
     for (int i = 0; i < n; i++)
         for (int j = 0; j < n; j++)
@@ -130,38 +131,4 @@ void target_transform_apply(const TargetTransform *transform, Columns targets, d
     for (int first = 0; first < targets.rows; first += ROWS_AT_ONCE)
         apply_to_block(transform, columns_from_row(targets, first, ROWS_AT_ONCE), scale,
                        trained + (size_t)first * transform->n);
-}
-
-static void measure_inputs(Columns inputs, double *mean, double *variance) {
-    for (size_t row = 0; row < (size_t)inputs.rows; row++)
-        for (int i = 0; i < inputs.count; i++)
-            mean[i] += inputs.first[row * inputs.stride + i];
-    for (int i = 0; i < inputs.count; i++)
-        mean[i] /= inputs.rows;
-    for (size_t row = 0; row < (size_t)inputs.rows; row++) {
-        for (int i = 0; i < inputs.count; i++) {
-            double deviation = inputs.first[row * inputs.stride + i] - mean[i];
-            variance[i] += deviation * deviation / inputs.rows;
-        }
-    }
-}
-
-Status input_transform_fit(Columns inputs, InputScaling scaling, Arena *arena, InputTransform *transform,
-                           Error *error) {
-    double *mean = ARENA_NEW(arena, double, inputs.count), *scale = ARENA_NEW(arena, double, inputs.count);
-    if (!mean || !scale)
-        return NO_MEMORY(error);
-    if (scaling == INPUT_SCALING_STANDARDIZE)
-        measure_inputs(inputs, mean, scale);
-    for (int i = 0; i < inputs.count; i++)
-        scale[i] = scale[i] > 0 ? sqrt(scale[i]) : 1;
-    *transform = (InputTransform){mean, scale};
-    return STATUS_OK;
-}
-
-void input_transform_apply(const InputTransform *transform, Columns inputs, float *scaled) {
-    for (size_t row = 0; row < (size_t)inputs.rows; row++)
-        for (int i = 0; i < inputs.count; i++)
-            scaled[row * inputs.count + i] =
-                (float)((inputs.first[row * inputs.stride + i] - transform->mean[i]) / transform->scale[i]);
 }

@@ -1,4 +1,4 @@
-// The preprocessing of targets and the scaling of inputs, fitted on training rows.
+// The preprocessing of targets, fitted on training rows.
 #ifndef UFM_THEORY_TRANSFORM_H
 #define UFM_THEORY_TRANSFORM_H
 
@@ -18,20 +18,12 @@ typedef struct {
 Status preprocessing_check(const Spectrum *spectrum, Preprocessing preprocessing, TextList names,
                            Error *error);
 
-// The spectrum must have passed preprocessing_check.
+// For whitening, the spectrum must have passed preprocessing_check. Normalizing takes a constant target to
+// zero, and whatever the network makes of that back to the constant.
 Status target_transform_fit(const Spectrum *spectrum, Preprocessing preprocessing, Arena *arena,
                             TargetTransform *transform, Error *error);
 
 // trained [rows][n], from the columns multiplied by `scale`.
 void target_transform_apply(const TargetTransform *transform, Columns targets, double scale, float *trained);
-
-// A network sees (x − mean) / scale.
-typedef struct {
-    double *mean, *scale;
-} InputTransform;
-
-Status input_transform_fit(Columns inputs, InputScaling scaling, Arena *arena, InputTransform *transform,
-                           Error *error);
-void input_transform_apply(const InputTransform *transform, Columns inputs, float *scaled);
 
 #endif

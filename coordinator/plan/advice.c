@@ -3,7 +3,6 @@
 #include "common/base/macros.h"
 #include "common/base/map.h"
 #include "common/job/hash.h"
-#include "common/ufm/transform.h"
 
 #include <math.h>
 #include <string.h>
@@ -11,19 +10,19 @@
 // Plain SGD at the default rate tends to diverge on values of about this size.
 static const double LARGE_INPUT = 30, LARGE_TARGET = 20;
 
-enum { VALUES_SHOWN = 12, ROWS_FOR_A_MEAN = 30 };
+enum { VALUES_SHOWN = 12, ROWS_FOR_A_MEAN = 30, ROWS_FOR_A_SIZE = 1000 };
 
-static Status advise_on_inputs(const DatasetInfo *dataset, const Samples *samples, Error *error) {
-    Arena arena = {0};
-    InputTransform moments;
-    Columns inputs = {samples->inputs[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], samples->input_count,
-                      samples->input_count};
-    Status status = input_transform_fit(inputs, INPUT_SCALING_STANDARDIZE, &arena, &moments, error);
-    int largest = 0;
+static void advise_on_inputs(const DatasetInfo *dataset, const Samples *samples) {
+    int largest = 0, rows = MIN(samples->rows[SPLIT_TRAIN], ROWS_FOR_A_SIZE);
     double size = 0;
-    for (int i = 0; i < inputs.count && status == STATUS_OK; i++) {
-        if (hypot(moments.mean[i], moments.scale[i]) > size) {
-            size = hypot(moments.mean[i], moments.scale[i]);
+    for (int i = 0; i < samples->input_count; i++) {
+        const SchemaColumn *column = &dataset->schema.inputs[i];
+        double squares = 0;
+        for (size_t row = 0; column->kind != COLUMN_CATEGORY && row < (size_t)rows; row++)
+            squares += fmax(
+                pow(samples->inputs[SPLIT_TRAIN][row * samples->input_count + i] + column->offset, 2), 0);
+        if (sqrt(squares / rows) > size) {
+            size = sqrt(squares / rows);
             largest = i;
         }
     }
@@ -32,8 +31,6 @@ static Status advise_on_inputs(const DatasetInfo *dataset, const Samples *sample
                   "diverge; consider "
                   "`input_scaling: standardize`",
                   dataset->name, dataset->schema.input_names.items[largest], size);
-    arena_free(&arena);
-    return status;
 }
 
 static void advise_on_targets(const DatasetInfo *dataset, const Spectrum *spectrum, double scale) {
@@ -65,14 +62,16 @@ static void advise_on_split(const DatasetInfo *dataset, const Spectrum *spectrum
     }
 }
 
-Status advise_on_data(const Manifest *manifest, const Samples *samples, Error *error) {
+void advise_on_data(const Manifest *manifest, const Samples *samples) {
     for (int i = 0; i < manifest->dataset_count; i++) {
-        bool raw_inputs = false, scaled_inputs = false;
+        bool raw_inputs = false, scaled_inputs = false, has_closed_form = false;
         double raw_target_scale = 0;
         for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
             const double *of = job->settings.of;
             raw_inputs |= of[KEY_DATASET] == i && of[KEY_INPUT_SCALING] == INPUT_SCALING_NONE;
             scaled_inputs |= of[KEY_DATASET] == i && of[KEY_INPUT_SCALING] != INPUT_SCALING_NONE;
+            has_closed_form |= of[KEY_DATASET] == i &&
+                               optimizer_minimises_penalty(setting_int(&job->settings, KEY_OPTIMIZER));
             if (of[KEY_DATASET] == i && of[KEY_PREPROCESSING] == PREPROCESSING_NONE)
                 raw_target_scale = fmax(raw_target_scale, of[KEY_TARGET_SCALE]);
         }
@@ -83,11 +82,15 @@ Status advise_on_data(const Manifest *manifest, const Samples *samples, Error *e
             tell_user("note: input_scaling has no effect on '%s': images are normalised as for ImageNet",
                       dataset->name);
         if (raw_inputs && !dataset_has_images(dataset))
-            TRY(advise_on_inputs(dataset, &samples[i], error));
+            advise_on_inputs(dataset, &samples[i]);
         advise_on_targets(dataset, &manifest->spectra[i], raw_target_scale);
         advise_on_split(dataset, &manifest->spectra[i], &samples[i]);
+        if (has_closed_form && !job_has_plain_targets(&(Job){.target = ALL_TARGETS}, dataset))
+            tell_user(
+                "note: the closed forms do not apply to targets with gaps, weights or logarithms, so such "
+                "jobs on '%s' have no ufm_mse",
+                dataset->name);
     }
-    return STATUS_OK;
 }
 
 void advise_on_stopping(const Manifest *manifest) {

@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 // Tells the user of unscaled inputs, large targets, test rows unlike the training rows, and rows left out.
-Status advise_on_data(const Manifest *manifest, const Samples *samples, Error *error);
+void advise_on_data(const Manifest *manifest, const Samples *samples);
 
 // Tells of each init file whose last layer some job draws afresh.
 void advise_on_inits(const Manifest *manifest);

@@ -37,6 +37,7 @@ void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit
                        of[KEY_ACTIVATION],
                        of[KEY_OPTIMIZER],
                        of[KEY_PRECISION],
+                       of[KEY_EMBEDDING],
                        of[KEY_INPUT_SCALING],
                        of[KEY_STOP] == STOP_VALIDATION,
                        job_train_rows(job, context.dataset),

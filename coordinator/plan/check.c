@@ -38,12 +38,26 @@ Status check_held_out_rows(const Sweep *sweep, const Settings *point, const Data
                          "%s: halving judges by validation error, and jobs on '%s' have no validation "
                          "rows; " ADD_VALIDATION,
                          sweep->search.halving_where, dataset->name);
+    if (sweep->search.ensemble)
+        return BAD_INPUT(error,
+                         "%s: it is picked on validation rows, and jobs on '%s' have none; " ADD_VALIDATION,
+                         sweep->search.ensemble_where, dataset->name);
     return STATUS_OK;
 }
 
 static Status check_preprocessing(const Spectrum *spectrum, const Job *job, JobContext context,
                                   Error *error) {
     Preprocessing preprocessing = setting_int(&job->settings, KEY_PREPROCESSING);
+    const Schema *schema = &context.dataset->schema;
+    bool whitens_several = preprocessing == PREPROCESSING_WHITEN && job_outputs(job, context.dataset) > 1;
+    for (int i = 0; whitens_several && i < schema->target_names.count; i++)
+        if (schema->targets[i].has_gaps)
+            return BAD_INPUT(error,
+                             "it mixes the targets, and '%s' has gaps; use normalize, or drop_bad_rows",
+                             schema->target_names.items[i]);
+    // Any fold may lack a target's few changes. The target is then predicted as the constant that it was.
+    if (!whitens_several && job_held_out(job, context.dataset).count > 0)
+        return STATUS_OK;
     if (job->target == ALL_TARGETS)
         return preprocessing_check(spectrum, preprocessing, context.dataset->schema.target_names, error);
     double variance = spectrum_variance(spectrum, job->target), one = 1;
@@ -57,6 +71,10 @@ static Status check_preprocessing(const Spectrum *spectrum, const Job *job, JobC
 static Status check_init(const Shape *shape, JobContext context, Error *error) {
     const Shape *has = &context.init->shape;
     bool resnet = shape->architecture.kind == ARCHITECTURE_RESNET18;
+    if (has->embedded != shape->embedded)
+        return BAD_INPUT(error, "%s embeds %s, but a job on '%s' embeds %d; set `embedding` to match",
+                         context.init->name, format_count(has->embedded, "input").text, context.dataset->name,
+                         shape->embedded);
     if (architecture_equal(&has->architecture, &shape->architecture) &&
         (resnet || (has->inputs == shape->inputs && has->outputs == shape->outputs)))
         return STATUS_OK;
@@ -109,6 +127,13 @@ Status check_job(const Sweep *sweep, const Settings *point, const Job *job, JobC
     TRY_IN(check_network_fits_inputs(context, error), error, "%s", WHERE_IS(KEY_ARCHITECTURE));
     if (dataset_has_images(context.dataset))
         TRY_IN(check_batch_norm(job, context.dataset, error), error, "%s", WHERE_IS(KEY_BATCH_SIZE));
+    if (dataset_has_images(context.dataset) && point->of[KEY_OPTIMIZER] == OPTIMIZER_MUON)
+        return BAD_INPUT(error, "%s: muon is for MLPs; give resnet18 sgd, adam or adamw",
+                         WHERE_IS(KEY_OPTIMIZER));
+    if (shape.embedded && shape_layer(&shape, 0).inputs > MAX_WIDTH)
+        return BAD_INPUT(error, "%s: it makes %s of those of '%s', and the limit is %s",
+                         WHERE_IS(KEY_EMBEDDING), format_count(shape_layer(&shape, 0).inputs, "input").text,
+                         context.dataset->name, format_count(MAX_WIDTH, "").text);
     if (shape_parameter_count(&shape) > MAX_PARAMETERS)
         return BAD_INPUT(error, "%s: %s has %s, and the limit is %s", WHERE_IS(KEY_ARCHITECTURE),
                          architecture_name(context.architecture).text,

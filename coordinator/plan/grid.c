@@ -6,6 +6,9 @@
 
 #include <math.h>
 
+// In place of a rule's number: the listed settings come before the first.
+enum { LISTED_SETTINGS = -1 };
+
 typedef struct {
     const Sweep *sweep;
     PointVisitor visit; // NULL while the points are only counted
@@ -74,6 +77,11 @@ static Status expand_axes(Expansion *expansion, const Axes *axes, Settings point
 
 static Status apply_rules(Expansion *expansion, const Settings *point, int first_rule, Error *error) {
     const Sweep *sweep = expansion->sweep;
+    if (first_rule == LISTED_SETTINGS) {
+        for (int i = 0; i < sweep->setting_count; i++)
+            TRY(expand_axes(expansion, &sweep->settings[i], *point, 0, error));
+        return STATUS_OK;
+    }
     int index = first_rule;
     while (index < sweep->rule_count && !rule_matches(&sweep->rules[index], point))
         index++;
@@ -111,13 +119,14 @@ static Status expand_axes(Expansion *expansion, const Axes *axes, Settings point
 
 static Status expand_samples(Expansion *expansion, Error *error) {
     for (; expansion->sample < expansion->sweep->search.samples; expansion->sample++)
-        TRY(expand_axes(expansion, &expansion->sweep->grid, settings_defaults(), 0, error));
+        TRY(expand_axes(expansion, &expansion->sweep->grid, settings_defaults_of_sweep(),
+                        expansion->sweep->setting_count ? LISTED_SETTINGS : 0, error));
     return STATUS_OK;
 }
 
 static double fewest_folds(const Sweep *sweep) {
     const Axis *folds = axes_find(&sweep->grid, KEY_FOLDS);
-    double fewest = folds && sweep->rule_count == 0 ? INFINITY : 1;
+    double fewest = folds && sweep->rule_count + sweep->setting_count == 0 ? INFINITY : 1;
     for (int i = 0; folds && i < folds->count; i++)
         fewest = fmin(fewest, folds->values[i]);
     return fewest;
@@ -125,7 +134,10 @@ static double fewest_folds(const Sweep *sweep) {
 
 // Counting stores nothing, so a grid that is too large is refused before it has taken time and memory.
 static Status check_size(const Sweep *sweep, Error *error) {
-    double most = combinations(&sweep->grid) * sweep->search.samples;
+    double listed = sweep->setting_count == 0;
+    for (int i = 0; i < sweep->setting_count; i++)
+        listed += combinations(&sweep->settings[i]);
+    double most = combinations(&sweep->grid) * listed * sweep->search.samples;
     if (most * fewest_folds(sweep) > MAX_JOBS)
         return BAD_INPUT(error, "%s: it has %s, and a sweep has at most %s; split it into several",
                          sweep->grid_where, format_count(most * fewest_folds(sweep), "point").text,
@@ -171,9 +183,17 @@ Status grid_expand(const Sweep *sweep, PointVisitor visit, void *context, Error 
     return STATUS_OK;
 }
 
+// The grid, the listed settings and the rules, as one list.
+static const Axes *nth_axes(const Sweep *sweep, int index) {
+    if (index == 0)
+        return &sweep->grid;
+    int rule = index - 1 - sweep->setting_count;
+    return rule < 0 ? &sweep->settings[index - 1] : &sweep->rules[rule].set;
+}
+
 const char *grid_where(const Sweep *sweep, Key key, double value) {
-    for (int i = -1; i < sweep->rule_count; i++) {
-        const Axis *axis = axes_find(i < 0 ? &sweep->grid : &sweep->rules[i].set, key);
+    for (int i = 0; i <= sweep->setting_count + sweep->rule_count; i++) {
+        const Axis *axis = axes_find(nth_axes(sweep, i), key);
         if (axis && axis_has(axis, value))
             return axis->where;
     }
@@ -181,8 +201,8 @@ const char *grid_where(const Sweep *sweep, Key key, double value) {
 }
 
 bool grid_sets(const Sweep *sweep, Key key) {
-    for (int i = -1; i < sweep->rule_count; i++)
-        if (axes_find(i < 0 ? &sweep->grid : &sweep->rules[i].set, key))
+    for (int i = 0; i <= sweep->setting_count + sweep->rule_count; i++)
+        if (axes_find(nth_axes(sweep, i), key))
             return true;
     return false;
 }

@@ -54,19 +54,31 @@ static int rung_epoch(const Halving *halving, const HalvedSetting *setting, int 
     return (int)MIN(curve_epoch_from(share), epochs);
 }
 
-// In the data's units. NaN if the job has yet to get there, and infinite if it never will.
-static double error_at(const Job *job, const Record *record, int epoch) {
+// By the sweep's score. A curve from before format version 3 has only sums, which stand in for it.
+static double point_error(const Manifest *manifest, const Job *job, const CurvePoint *point) {
+    double scale = job->settings.of[KEY_TARGET_SCALE], mse = point->mse[SPLIT_VALIDATION] / (scale * scale);
+    if (job->settings.of[KEY_SCORE] == SCORE_MSE)
+        return mse;
+    if (!isnan(point->relative))
+        return point->relative;
+    const Spectrum *spectrum = &manifest->spectra[setting_int(&job->settings, KEY_DATASET)];
+    return mse / (job->target == ALL_TARGETS ? spectrum_total_variance(spectrum)
+                                             : spectrum_variance(spectrum, job->target));
+}
+
+// NaN if the job has yet to get there, and infinite if it never will.
+static double error_at(const Manifest *manifest, const Job *job, const Record *record, int epoch) {
     Outcome outcome;
     outcome_decode(record->outcome, &outcome);
     const Curve *curve = &outcome.curve;
     if (record->status != JOB_DONE && (curve->count == 0 || curve->points[curve->count - 1].epoch < epoch))
         return record->status == JOB_DIVERGED || record->status == JOB_FAILED ? INFINITY : NAN;
     bool keeps_best = job->settings.of[KEY_STOP] == STOP_VALIDATION;
-    double error = INFINITY, scale = job->settings.of[KEY_TARGET_SCALE];
+    double error = INFINITY;
     for (const CurvePoint *point = curve->points;
          point < curve->points + curve->count && point->epoch <= epoch; point++)
-        error = fmin(keeps_best ? error : INFINITY, point->mse[SPLIT_VALIDATION]);
-    return error / (scale * scale);
+        error = fmin(keeps_best ? error : INFINITY, point_error(manifest, job, point));
+    return error;
 }
 
 // All settings of a heat have the same targets, so a mean over the rows ranks them as one over repeats
@@ -76,7 +88,7 @@ static double score_at_rung(const Halving *halving, const HalvedSetting *setting
     double sum = 0;
     for (int row = setting->first_row; row != NONE && !isnan(sum); row = halving->rows[row].next, count++) {
         const Job *job = &halving->manifest->jobs[row];
-        sum += error_at(job, ledger_find(halving->ledger, job->id), epoch);
+        sum += error_at(halving->manifest, job, ledger_find(halving->ledger, job->id), epoch);
     }
     return sum / count;
 }
@@ -177,8 +189,9 @@ Ruling halving_ruling(const Halving *halving, int row) {
     }
     if (ruling.pause_epoch == setting_int(&job->settings, KEY_EPOCHS))
         ruling.pause_epoch = 0;
-    ruling.is_there = ruling.pause_epoch &&
-                      !isnan(error_at(job, ledger_find(halving->ledger, job->id), ruling.pause_epoch));
+    ruling.is_there =
+        ruling.pause_epoch &&
+        !isnan(error_at(halving->manifest, job, ledger_find(halving->ledger, job->id), ruling.pause_epoch));
     ruling.is_out &= ruling.is_there;
     return ruling;
 }

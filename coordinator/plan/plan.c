@@ -179,7 +179,11 @@ static Status add_targets(Planner *planner, const Settings *point, Job job, JobC
 
 static Status add_point(void *self, const Settings *point, Error *error) {
     Planner *planner = self;
+    const Manifest *manifest = &planner->plan->manifest;
     Job job = {.settings = *point};
+    if (manifest->job_count > 0 && point->of[KEY_SCORE] != manifest->jobs[0].settings.of[KEY_SCORE])
+        return BAD_INPUT(error, "%s: a sweep has one score, by which all of its settings are ranked",
+                         grid_where(&planner->plan->sweep, KEY_SCORE, point->of[KEY_SCORE]));
     TRY(resolve_references(planner, &job.settings, error));
     TRY(follow_init(planner->plan, &job.settings, error));
     JobContext context = manifest_context(&planner->plan->manifest, &job);
@@ -200,7 +204,8 @@ static Status expand(Plan *plan, Error *error) {
                            .overrides = sweep->overrides,
                            .architecture_count = sweep->architecture_count,
                            .architectures = sweep->architectures,
-                           .halving = sweep->search.halving};
+                           .halving = sweep->search.halving,
+                           .ensemble = sweep->search.ensemble};
     manifest->datasets = ARENA_NEW(&manifest->arena, DatasetInfo, sweep->dataset_count);
     manifest->spectra = ARENA_NEW(&manifest->arena, Spectrum, sweep->dataset_count);
     manifest->inits = ARENA_NEW(&manifest->arena, InitInfo, sweep->init_count);
@@ -229,7 +234,8 @@ Status plan_make(const char *source, TextList overrides, const CacheChoice *cach
     TRY(expand(plan, error));
     advise_on_inits(&plan->manifest);
     advise_on_stopping(&plan->manifest);
-    return advise_on_data(&plan->manifest, plan->samples, error);
+    advise_on_data(&plan->manifest, plan->samples);
+    return STATUS_OK;
 }
 
 Status plan_store(Plan *plan, const char *folder, Error *error) {
@@ -239,7 +245,8 @@ Status plan_store(Plan *plan, const char *folder, Error *error) {
     for (int i = 0; i < manifest->dataset_count; i++)
         TRY(snapshot_save(folder, &manifest->datasets[i], &plan->samples[i], error));
     for (int i = 0; i < manifest->init_count; i++)
-        TRY(model_save(folder_init_path(folder, manifest->inits[i].digest).text, &plan->inits[i], error));
+        TRY(model_save(folder_init_path(folder, manifest->inits[i].digest).text, NULL, &plan->inits[i],
+                       error));
     if (!manifest_has_images(manifest))
         arena_free(&plan->data);
     plan->samples = NULL;

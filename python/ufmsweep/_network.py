@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 
 
 def gelu(x: np.ndarray) -> np.ndarray:

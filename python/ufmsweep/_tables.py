@@ -9,7 +9,7 @@ import pandas as pd
 
 from . import _program
 
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 CURVES = ("epoch", "train_mse", "test_mse", "validation_mse")
 
 

@@ -65,6 +65,7 @@ static json_t *json_targets(const Study *study, const Answer *answer) {
             json_pack("{so so so}", "name", json_text(answer->dataset->target_names.items[target]),
                       "settings", json_settings(study, &part), "jobs", json_jobs(winner, target));
         add_errors(object, &part, answer->scores[target]);
+        add_figure(object, "validation_r2", answer_validation_r2(answer, target));
         json_array_append_new(list, object);
     }
     return list;
@@ -94,6 +95,25 @@ static json_t *json_duel(const Study *study, const Answer *answer, const Duel *d
     return object;
 }
 
+static json_t *json_members(const Study *study, const Answer *answer) {
+    json_t *list = json_array();
+    for (const AnswerMember *member = answer->members; member < answer->members + answer->member_count;
+         member++) {
+        json_t *jobs = json_array(), *weights = json_array();
+        for (int i = 0; member->setting && i < member->setting->job_count; i++)
+            if (predictor_has_job(&answer->predictor, member->setting->jobs[i]->id))
+                json_array_append_new(jobs, json_text(member->setting->jobs[i]->id));
+        for (int target = 0; target < answer->dataset->n; target++)
+            json_array_append_new(weights, json_figure(member->target_weights[target]));
+        RatedSetting alone = {.setting = member->setting};
+        json_array_append_new(
+            list, json_pack("{ss so so so so}", "kind", member->setting ? "network" : "ridge", "weight",
+                            json_figure(member->weight), "target_weights", weights, "settings",
+                            json_settings(study, member->setting ? &alone : NULL), "jobs", jobs));
+    }
+    return list;
+}
+
 static json_t *json_answer(const Study *study, const Answer *answer) {
     const RatedSetting *winner = answer->ranking.winner;
     json_t *comparisons = json_array(), *warnings = json_array();
@@ -103,11 +123,16 @@ static json_t *json_answer(const Study *study, const Answer *answer) {
     Sentences sentences = answer_warnings(answer);
     for (int i = 0; i < sentences.count; i++)
         json_array_append_new(warnings, json_text(sentences.items[i].text));
+    for (int i = 0; i < answer->dataset->remarks.count; i++)
+        json_array_append_new(warnings, json_text(answer->dataset->remarks.items[i]));
     json_t *object = json_pack(
         "{so so so ss sb si}", "dataset", json_text(answer->name), "settings", json_settings(study, winner),
         "jobs", json_jobs(winner, ALL_TARGETS), "ranked_by", measure_name(answer->ranking.basis), "partial",
         ranking_unfinished(&answer->ranking) > 0, "repeats", winner ? winner->done : 0);
     add_errors(object, winner, answer->total);
+    add_figure(object, "mean_r2", answer_r2(answer, ALL_TARGETS));
+    add_figure(object, "validation_r2", answer_validation_r2(answer, ALL_TARGETS));
+    json_object_set_new(object, "members", json_members(study, answer));
     json_object_set_new(object, "comparisons", comparisons);
     json_object_set_new(object, "targets", json_targets(study, answer));
     json_object_set_new(object, "warnings", warnings);

@@ -87,14 +87,24 @@ static void put_board(Printer *printer, const Study *study, const Answer *answer
 static void put_winner(Printer *printer, const Study *study, const Answer *answer) {
     put_sentence(printer, phrase_winner(study, answer).text);
     put_sheet(printer, sheet_of_parts(study, answer));
+    Sheet members = sheet_of_members(study, answer);
+    put_sentence(printer,
+                 members.rows ? "The model is this weighted sum, picked on the validation rows:" : "");
+    put_sheet(printer, members);
     put_sentences(printer, answer_warnings(answer));
-    Sheet scores = sheet_of_scores(answer, printer->format == FORMAT_TEXT ? TARGETS_IN_TERMINAL : INT_MAX);
+    for (int i = 0; i < answer->dataset->remarks.count; i++)
+        put_sentence(printer, phrase_format("Data: %s.", answer->dataset->remarks.items[i]).text);
+    int most_targets = printer->format == FORMAT_TEXT ? TARGETS_IN_TERMINAL : INT_MAX;
+    Sheet scores = sheet_of_scores(answer, most_targets);
     if (scores.rows == 0)
         return;
     put_gap(printer);
-    put_sentence(
-        printer,
-        phrase_format("On the %s:", format_count(answer->dataset->rows[SPLIT_TEST], "test row").text).text);
+    Phrase which =
+        phrase_format(", the %d of %d targets with the lowest R²", most_targets, answer->dataset->n);
+    put_sentence(printer, phrase_format("On the %s%s:",
+                                        format_count(answer->dataset->rows[SPLIT_TEST], "test row").text,
+                                        answer->dataset->n > most_targets ? which.text : "")
+                              .text);
     put_sheet(printer, scores);
     put_sentences(printer, answer_score_notes(answer));
 }
@@ -174,8 +184,9 @@ Status answers_print_summary(const Answers *answers, Error *error) {
     put_sentence(
         &printer,
         phrase_format("Means ± deviations over seeds and folds, summed over targets, in the data's units. %s"
-                      "Ranked by validation error%s; `ufmsweep best` gives the advice.",
+                      "Ranked by %svalidation error%s; `ufmsweep best` gives the advice.",
                       columns.has_error[MEASURE_UFM] ? "ufm_mse is the predicted train_mse. " : "",
+                      columns.has_relative ? "relative " : "",
                       all_validate ? "" : " or, without any, by test error, which flatters the first")
             .text);
     return flush_printer(&printer, error);

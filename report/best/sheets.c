@@ -1,6 +1,7 @@
 #include "report/best/sheets.h"
 
 #include "common/base/macros.h"
+#include "common/network/limits.h"
 #include "report/best/wording.h"
 
 #include <math.h>
@@ -10,6 +11,7 @@ static const Measure BOARD_ORDER[ERROR_MEASURES] = {MEASURE_TRAIN, MEASURE_UFM, 
 
 void board_widen(BoardColumns *columns, const Ranking *ranking) {
     columns->keys |= ranking_keys(ranking);
+    columns->has_relative |= ranking_is_relative(ranking);
     for (int i = 0; i < ranking->count; i++)
         for (Measure measure = 0; measure < ERROR_MEASURES; measure++)
             columns->has_error[measure] |= !isnan(ranking->rated_list[i].errors[measure].mean);
@@ -20,6 +22,8 @@ Sheet board_start(const BoardColumns *columns) {
     sheet_add(&sheet, "rank");
     sheet_add_key_names(&sheet, columns->keys);
     sheet_add(&sheet, "repeats");
+    if (columns->has_relative)
+        sheet_add(&sheet, "relative");
     for (int i = 0; i < ERROR_MEASURES; i++)
         if (columns->has_error[BOARD_ORDER[i]])
             sheet_add(&sheet, measure_name(BOARD_ORDER[i]));
@@ -46,6 +50,8 @@ void board_add(Sheet *sheet, const BoardColumns *columns, const Study *study, co
                                      ? "by target"
                                      : phrase_value(study, &rated->setting->values, key).text);
         sheet_add(sheet, phrase_repeats(rated).text);
+        if (columns->has_relative)
+            sheet_add(sheet, phrase_average(rated->scores[ranking->basis]).text);
         for (int i = 0; i < ERROR_MEASURES; i++) {
             Average error = rated->errors[BOARD_ORDER[i]];
             if (BOARD_ORDER[i] == MEASURE_UFM) // a prediction, which no seed changes
@@ -75,22 +81,48 @@ Sheet sheet_of_parts(const Study *study, const Answer *answer) {
     return sheet;
 }
 
-static Phrase phrase_r2(double r2) {
-    return isnan(r2) ? phrase_number(r2) : phrase_format(r2 > -10 ? "%.4f" : "%.3g", r2);
+Sheet sheet_of_members(const Study *study, const Answer *answer) {
+    Sheet sheet = {0};
+    if (!answer->predictor.validation_mse)
+        return sheet;
+    sheet_end_heading(&sheet, (const char *[]){"weight", "setting", NULL});
+    KeySet keys = ranking_keys(&answer->ranking) | KEY_BIT(KEY_ARCHITECTURE);
+    for (const AnswerMember *member = answer->members; member < answer->members + answer->member_count;
+         member++) {
+        sheet_add(&sheet, phrase_format("%.2f", member->weight).text);
+        sheet_add(&sheet, member->setting ? phrase_settings(study, &member->setting->values, keys).text
+                                          : "ridge regression");
+        sheet_end_row(&sheet);
+    }
+    return sheet;
+}
+
+void order_targets(const Answer *answer, double (*r2)(const Answer *, int), int most_targets, int *order) {
+    for (int target = 0; target < answer->dataset->n; target++) {
+        int at = target;
+        for (; answer->dataset->n > most_targets && at > 0 &&
+               r2(answer, target) < fmin(r2(answer, order[at - 1]), 2);
+             at--)
+            order[at] = order[at - 1];
+        order[at] = target;
+    }
 }
 
 // Or the heading, for no name.
-static void add_score(Sheet *sheet, const Answer *answer, const char *name, TestScore score) {
-    bool repeats = answer->ranking.winner->done > 1, averaged = repeats && answer->predicted;
+static void add_score(Sheet *sheet, const Answer *answer, const char *name, TestScore score, double r2) {
+    bool averaged = answer->ranking.winner->done > 1 && answer->predicted;
     const struct {
         const char *heading;
         bool shown;
         Phrase figure;
     } columns[] = {
-        {"test MSE", true, phrase_average((Average){averaged ? score.average : score.networks, NAN})},
-        {"R²", true, phrase_r2(score_r2(score))},
-        {"one repeat", averaged, phrase_average((Average){score.networks, NAN})},
-        {"ridge regression", answer->ridge_rows > 0, phrase_average((Average){score.ridge, NAN})},
+        {"test MSE", true,
+         phrase_average((Average){answer->predicted ? score.average : score.networks, NAN})},
+        {"R²", true, phrase_r2(r2)},
+        {"one repeat", averaged && !answer->predictor.validation_mse,
+         phrase_average((Average){score.networks, NAN})},
+        {"ridge regression", answer->ridge && answer->ridge->model,
+         phrase_average((Average){score.ridge, NAN})},
         {"predicting the mean", answer->truth != NULL, phrase_average((Average){score.constant, NAN})}};
     sheet_add(sheet, name ? name : "target");
     for (int i = 0; i < COUNT_OF(columns); i++)
@@ -101,23 +133,26 @@ static void add_score(Sheet *sheet, const Answer *answer, const char *name, Test
 
 Sheet sheet_of_scores(const Answer *answer, int most_targets) {
     Sheet sheet = {0};
-    int n = answer->dataset->n;
+    int n = answer->dataset->n, order[MAX_TARGETS] = {0};
     if (isnan(answer->total.networks))
         return sheet;
-    add_score(&sheet, answer, NULL, answer->total);
-    for (int target = 0; target < MIN(n, most_targets); target++)
-        add_score(&sheet, answer, answer->dataset->target_names.items[target], answer->scores[target]);
+    add_score(&sheet, answer, NULL, answer->total, NAN);
+    order_targets(answer, answer_r2, most_targets, order);
+    for (const int *target = order; target < order + MIN(n, most_targets); target++)
+        add_score(&sheet, answer, answer->dataset->target_names.items[*target], answer->scores[*target],
+                  answer_r2(answer, *target));
     if (n > 1)
-        add_score(&sheet, answer, phrase_format("all %d", n).text, answer->total);
+        add_score(&sheet, answer, phrase_format("all %d", n).text, answer->total,
+                  ranking_is_relative(&answer->ranking) ? answer_r2(answer, ALL_TARGETS)
+                                                        : score_r2(answer->total));
     return sheet;
 }
 
 static void add_duel(Sheet *sheet, const Answer *answer, const Duel *duel, bool with_ufm) {
     const RatedSetting *const *best = answer->advice.best;
-    Measure basis = answer->ranking.basis;
     sheet_add(sheet, phrase_format("%s / %s", approach_name(duel->first), approach_name(duel->second)).text);
-    sheet_add(sheet, phrase_format("%.4g / %.4g", best[duel->first]->errors[basis].mean,
-                                   best[duel->second]->errors[basis].mean)
+    sheet_add(sheet, phrase_format("%.4g / %.4g", ranked_figure(&answer->ranking, best[duel->first]).mean,
+                                   ranked_figure(&answer->ranking, best[duel->second]).mean)
                          .text);
     sheet_add(sheet, phrase_number(duel->ratio).text);
     sheet_add(sheet, isnan(duel->interval.least)
@@ -139,7 +174,10 @@ Sheet sheet_of_duels(const Answer *answer) {
         if (duels[i].result == DUEL_NOT_COMPARED)
             continue;
         if (sheet.rows == 0)
-            sheet_end_heading(&sheet, (const char *[]){"best with best", measure_name(answer->ranking.basis),
+            sheet_end_heading(&sheet, (const char *[]){"best with best",
+                                                       ranking_is_relative(&answer->ranking)
+                                                           ? "relative"
+                                                           : measure_name(answer->ranking.basis),
                                                        "ratio", "interval", "finding",
                                                        with_ufm ? "UFM's ratio of train_mse" : NULL, NULL});
         add_duel(&sheet, answer, &duels[i], with_ufm);

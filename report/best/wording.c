@@ -41,9 +41,35 @@ Phrase phrase_average(Average average) {
                                     : phrase_format("%.4g ± %.2g", average.mean, average.deviation);
 }
 
+Phrase phrase_r2(double r2) {
+    if (isnan(r2))
+        return phrase_number(r2);
+    return r2 > 0.99995 && r2 < 1 ? phrase_format("%.6f", r2) : phrase_format(r2 > -10 ? "%.4f" : "%.3g", r2);
+}
+
+bool ranking_is_relative(const Ranking *ranking) {
+    const RatedSetting *first = ranking->rated_list;
+    return first->targets > 1 && first->setting->values.of[KEY_SCORE] == SCORE_RELATIVE;
+}
+
+Average ranked_figure(const Ranking *ranking, const RatedSetting *rated) {
+    return (ranking_is_relative(ranking) ? rated->scores : rated->errors)[ranking->basis];
+}
+
+Phrase ranked_figure_words(const Ranking *ranking) {
+    return phrase_format("%s%s", ranking_is_relative(ranking) ? "relative " : "",
+                         measure_words(ranking->basis));
+}
+
 Phrase phrase_ranking(const Answer *answer) {
     if (ranking_count(&answer->ranking, SETTING_UNSTARTED) == answer->ranking.count)
         return phrase_format("%s, none with a result.", format_count(answer->ranking.count, "setting").text);
+    if (ranking_is_relative(&answer->ranking))
+        return phrase_format(
+            "%s by %s: each target's MSE over its variance, averaged. The MSEs are in the data's "
+            "units, summed over targets; ± is the deviation over repeats.",
+            format_count(answer->ranking.field.count, "setting").text,
+            ranked_figure_words(&answer->ranking).text);
     return phrase_format(
         "%s by %s: the MSE in the data's units, summed over targets, ± its deviation over repeats.",
         format_count(answer->ranking.field.count, "setting").text, measure_words(answer->ranking.basis));
@@ -67,16 +93,20 @@ Phrase phrase_reason(const Answer *answer) {
     const Ranking *ranking = &answer->ranking;
     TestScore total = answer->total;
     Phrase reason = phrase_format(
-        "Its %s, %s, is the lowest of %s.", measure_words(ranking->basis),
-        phrase_average(ranking->winner->errors[ranking->basis]).text,
+        "Its %s, %s, is the lowest of %s.", ranked_figure_words(ranking).text,
+        phrase_average(ranked_figure(ranking, ranking->winner)).text,
         format_count(ranking_count(ranking, ranking->winner->completeness),
                      ranking->winner->completeness == SETTING_COMPLETE ? "complete setting" : "setting")
             .text);
     if (!answer->predicted)
         return reason;
+    if (ranking_is_relative(ranking))
+        return phrase_format(
+            "%s On the test rows, what `predict` gives has an R² of %.4g, averaged over targets.",
+            reason.text, answer_r2(answer, ALL_TARGETS));
     return phrase_format("%s On the test rows, what `predict` gives has an error of %.4g (R² %.4g), against "
-                         "%.4g for ridge regression and %.4g for predicting the mean.",
-                         reason.text, total.average, score_r2(total), total.ridge, total.constant);
+                         "%.4g for predicting the mean.",
+                         reason.text, total.average, score_r2(total), total.constant);
 }
 
 const char *advice_question(Key key) {
@@ -99,7 +129,7 @@ static int list_approaches(const Answer *answer, Key key, Approach *list) {
         if (approach_key(approach) != key || !best[approach])
             continue;
         int at = count++;
-        for (; at > 0 && best[approach]->errors[basis].mean < best[list[at - 1]]->errors[basis].mean; at--)
+        for (; at > 0 && best[approach]->scores[basis].mean < best[list[at - 1]]->scores[basis].mean; at--)
             list[at] = list[at - 1];
         list[at] = approach;
     }
@@ -223,10 +253,23 @@ Sentences answer_warnings(const Answer *answer) {
     return warnings;
 }
 
+// The ratio of their test errors, by the sweep's score.
+static double ridge_over_winner(const Answer *answer) {
+    double ridge = 0, winner = 0;
+    for (const TestScore *score = answer->scores; score < answer->scores + answer->dataset->n; score++) {
+        double unit = ranking_is_relative(&answer->ranking) ? score->variance : 1;
+        ridge += score->variance > 0 ? score->ridge / unit : 0;
+        winner += score->variance > 0 ? (answer->predicted ? score->average : score->networks) / unit : 0;
+    }
+    return ridge / winner;
+}
+
 Sentences answer_score_notes(const Answer *answer) {
     Sentences notes = {.count = 0};
     int repeats = answer->ranking.winner->done;
-    if (repeats > 1 && answer->predicted)
+    if (answer->predictor.validation_mse)
+        say(&notes, phrase_format("These are the errors of the ensemble, which `predict` gives."));
+    else if (repeats > 1 && answer->predicted)
         say(&notes,
             phrase_format(
                 "`predict` averages the predictions of the winner's %d repeats, and R² is that average's. "
@@ -241,10 +284,10 @@ Sentences answer_score_notes(const Answer *answer) {
     if (!answer->truth)
         say(&notes, phrase_format("Without the output folder's rows there are no baselines, and R² uses the "
                                   "training rows' variance."));
-    if (answer->ridge_rows > 0 && answer->ridge_rows < answer->dataset->rows[SPLIT_TRAIN])
-        say(&notes, phrase_format("Ridge regression was fitted on %s only, to save time.",
-                                  format_count(answer->ridge_rows, "row").text));
-    if (answer->total.ridge < (answer->predicted ? answer->total.average : answer->total.networks))
+    if (answer->ridge && !answer->ridge->model && !dataset_has_images(answer->info))
+        say(&notes,
+            phrase_format("Ridge regression would take too long on this table, so it is no baseline."));
+    if (ridge_over_winner(answer) < 1)
         say(&notes, phrase_format("Ridge regression has the lower test error here."));
     return notes;
 }

@@ -20,7 +20,13 @@ const char *duel_result_name(const Duel *duel);
 // The keys that tell a ranking's settings apart.
 KeySet ranking_keys(const Ranking *ranking);
 
+// Whether the score is not simply the MSE. With one target, the two rank alike.
+bool ranking_is_relative(const Ranking *ranking);
+Average ranked_figure(const Ranking *ranking, const RatedSetting *rated);
+Phrase ranked_figure_words(const Ranking *ranking); // "relative validation error"
+
 Phrase phrase_average(Average average); // "0.831 ± 0.052"
+Phrase phrase_r2(double r2);
 Phrase phrase_ranking(const Answer *answer);
 Phrase phrase_winner(const Study *study, const Answer *answer);
 Phrase phrase_reason(const Answer *answer); // why it is the winner, which there must be

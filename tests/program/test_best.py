@@ -86,10 +86,12 @@ def test_the_table_of_curves_has_a_row_for_each_point(trained):
 
 
 def test_settings_are_ranked_by_validation_error_here_and_after_a_run(trained):
-    means = [e.sum(axis=2).mean() for e in errors_by_setting(trained.jobs, "validation_mse").values()]
+    variances = trained.y[:TRAINING_ROWS].var(axis=0)
+    errors = errors_by_setting(trained.jobs, "validation_mse").values()
+    means = [e.sum(axis=2).mean() for e in sorted(errors, key=lambda e: (e / variances).mean())]
     rows = read_table(trained, "best", "out", "--format", "csv")
     whole = [row for row in rows if row["preprocessing"] and row["learning_rate"] != "nan"]
-    assert [float(row["validation_mse_mean"]) for row in whole] == pytest.approx(sorted(means))
+    assert [float(row["validation_mse_mean"]) for row in whole] == pytest.approx(means)
     assert best(trained)["validation_mse"] == pytest.approx(float(rows[0]["validation_mse_mean"]))
     for line, row in zip(trained.summary.splitlines()[1:], rows, strict=False):
         assert f"{float(row['validation_mse_mean']):.4g} ± {float(row['validation_mse_std']):.2g}" in line
@@ -177,10 +179,11 @@ def ridge_predictions(x, y, new):
     """The penalty is chosen by really leaving out each row in turn."""
 
     def left_out_error(penalty):
-        fits = (fit_ridge(np.delete(x, i, 0), np.delete(y, i), penalty) for i in range(len(x)))
-        return sum((fit(x[i]) - y[i]) ** 2 for i, fit in enumerate(fits))
+        folds = np.array_split(np.arange(len(x)), 5)
+        fits = (fit_ridge(np.delete(x, rows, 0), np.delete(y, rows), penalty) for rows in folds)
+        return sum(np.sum((fit(x[rows]) - y[rows]) ** 2) for rows, fit in zip(folds, fits, strict=True))
 
-    return fit_ridge(x, y, min(len(x) * np.logspace(-9, 3, 25), key=left_out_error))(new)
+    return fit_ridge(x, y, min(len(x) * np.logspace(-9, 2, 23), key=left_out_error))(new)
 
 
 def test_the_winner_stands_beside_the_mean_and_ridge_regression(trained):
@@ -198,7 +201,9 @@ def test_the_winner_stands_beside_the_mean_and_ridge_regression(trained):
             np.mean((truth - y.mean(0))[:, i] ** 2),
         ]
         names = ("ensemble_test_mse", "r2", "ridge_test_mse", "constant_test_mse")
-        assert [target[name] for name in names] == pytest.approx(expected, rel=1e-5)
+        tolerances = (1e-5, 1e-5, 1e-2, 1e-5)  # ridge's inputs are bounded past the training range
+        for name, value, tolerance in zip(names, expected, tolerances, strict=True):
+            assert target[name] == pytest.approx(value, rel=tolerance)
         assert f"y{i} {target['ensemble_test_mse']:.4g} {target['r2']:.4f}" in text
     assert answer["ridge_test_mse"] == pytest.approx(sum(t["ridge_test_mse"] for t in answer["targets"]))
 

@@ -159,7 +159,7 @@ def test_a_resnet_state_of_format_1_is_trained_on(lab):
 def raise_version(path):
     if path.suffix == ".h5":
         with h5py.File(path, "r+") as file:
-            file.attrs["format_version"] = 3
+            file.attrs["format_version"] = 4
     else:
         subprocess.run([BUILD / "tests/faults/raise_version", path], check=True)
 
@@ -182,7 +182,7 @@ def test_a_newer_checkpoint_is_not_given_up(lab):
     out = shutil.copytree(FORMAT_1 / "out", lab.folder / "out")
     raise_version(next(out.glob("states/*.checkpoint")))
     before = contents(out / "states"), events(out)
-    assert "checkpoint: it has format version 3" in lab.call("run", "out", expect=2).stderr
+    assert "checkpoint: it has format version 4" in lab.call("run", "out", expect=2).stderr
     assert (contents(out / "states"), events(out)) == before
 
 
@@ -199,9 +199,9 @@ def test_a_newer_holder_blocks_its_folder_until_it_falls_silent(lab, mishaps):
 def test_a_newer_model_is_refused_whatever_else_it_holds(lab):
     layers = [(np.ones((2, 4)), np.ones(2)), (np.ones((1, 2)), np.ones(1))]
     words = ("predict", "model.safetensors", "table.csv", "--inputs", "x*")
-    write_bare_model(lab.folder / words[1], layers, format_version="3", job="0123456789abcdef")
-    assert "it has format version 3" in lab.call(*words, expect=2).stderr
-    write_bare_model(lab.folder / words[1], layers, format_version="3")  # another program's
+    write_bare_model(lab.folder / words[1], layers, format_version="4", job="0123456789abcdef")
+    assert "it has format version 4" in lab.call(*words, expect=2).stderr
+    write_bare_model(lab.folder / words[1], layers, format_version="4")  # another program's
     assert lab.call(*words).stdout.startswith("output_0\n")
 
 

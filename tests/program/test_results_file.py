@@ -29,7 +29,7 @@ def test_the_file_describes_the_sweep_and_opens_in_xarray(lab, ranks):
             )
             assert measured.train_mse[-1] == final[job] < measured.train_mse[0]
     with h5py.File(path) as file:
-        assert file.attrs["format_version"] == 1
+        assert file.attrs["format_version"] == 3
         assert all(
             file.attrs[name] for name in ("version", "commit", "mpi_version", "hdf5_version", "blas_version")
         )
@@ -93,7 +93,7 @@ def make_foreign(path):
 
 def make_newer(path):
     with h5py.File(path, "r+") as file:
-        file.attrs["format_version"] = 3
+        file.attrs["format_version"] = 4
 
 
 def shorten_a_column(path):
@@ -107,7 +107,7 @@ def shorten_a_column(path):
     [
         (cut_short, "damaged"),
         (make_foreign, "not a results file"),
-        (make_newer, "format version 3"),
+        (make_newer, "format version 4"),
         (shorten_a_column, "/jobs/steps"),
     ],
 )

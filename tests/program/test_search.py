@@ -60,7 +60,7 @@ def survivors(results, group, rungs):
 
 
 def test_the_best_third_of_each_kind_goes_on(lab):
-    grid = {"preprocessing": "[none, whiten]", "task": "[multi, single]"}
+    grid = {"preprocessing": "[none, whiten]", "task": "[multi, single]", "score": "mse"}
     search(lab, halving=None, **grid)
     lab.run(out="full")
     search(lab, **grid)

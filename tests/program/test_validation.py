@@ -2,12 +2,10 @@
 
 import io
 
-import h5py
 import numpy as np
 import pytest
 import reference
 from harness import assert_same_bits
-from safetensors import safe_open
 
 TRAIN = 96  # of the table's 120 rows
 ADAMW = {"optimizer": "adamw", "activation": "silu", "learning_rate": 0.03}
@@ -123,10 +121,17 @@ def test_plan_refuses_what_makes_no_sense(lab, grid, message):
     assert message in lab.call("plan", lab.sweep(**grid), expect=2).stderr
 
 
-def test_a_target_that_is_constant_without_its_validation_rows_is_refused(lab):
+def test_a_target_that_is_constant_in_training_is_predicted_so_and_its_error_is_true(lab):
     lab.y[:80, 1] = 1
     lab.write_table("table.csv", lab.x, lab.y)
     lab.sweep(preprocessing="normalize", validation=0.25)
+    lab.run()
+    (row,) = lab.rows()
+    assert row["validation_mse_by_target"][1] == pytest.approx(np.mean((lab.y[72:96, 1] - 1) ** 2))
+    assert {line.split(",")[1] for line in lab.call("predict", "out", "table.csv").stdout.split()[1:]} == {
+        "1"
+    }
+    lab.sweep(preprocessing="whiten", validation=0.25)
     assert "without its validation rows" in lab.call("plan", "sweep.yaml", expect=2).stderr
 
 
@@ -154,9 +159,6 @@ def test_predict_and_init_follow_the_models_activation(lab):
     np.testing.assert_allclose(
         printed, reference.predict(*reference.load_model(lab.folder / path), lab.x), atol=1e-5
     )
-    # The first release refuses these two, where it would have taken the network for a ReLU one.
-    with safe_open(lab.folder / path, "numpy") as model, h5py.File(lab.folder / "out/results.h5") as results:
-        assert (model.metadata()["format_version"], results.attrs["format_version"]) == ("2", 2)
 
     lab.sweep(init=path, epochs=0)
     lab.run(out="again")

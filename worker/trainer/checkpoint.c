@@ -33,6 +33,7 @@ Status checkpoint_load(PackRun *run, int position, Error *error) {
         return pack_set_state(run->pack, position, state.weights, NULL, error);
     }
     bool lost;
+    state.arena = member->job->model_only ? &run->arena : NULL;
     Status loaded = state_load(run->workload->folder, member->job->start, &state, &lost, error);
     if (!lost)
         TRY(recorder_note_storage(run->recorder, loaded));
@@ -41,9 +42,7 @@ Status checkpoint_load(PackRun *run, int position, Error *error) {
         recorder_send(run->recorder, (Message){NEWS_STATE_LOST, .job = member->index, .text = error->text});
         pack_run_retire(run, member);
     } else if (member->job->model_only) {
-        member->curve = state.curve;
-        TRY(recorder_note_storage(
-            run->recorder, member_save_model(run->workload, member, state_kept_weights(&state), error)));
+        TRY(recorder_note_storage(run->recorder, member_save_model(run->workload, member, state, error)));
         recorder_send(run->recorder, (Message){NEWS_MODEL_SAVED, .job = member->index});
         pack_run_retire(run, member);
     } else {

@@ -3,6 +3,7 @@
 #include "common/base/macros.h"
 #include "common/job/convergence.h"
 #include "worker/trainer/checkpoint.h"
+#include "worker/trainer/errors.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -24,7 +25,7 @@ Status record_divergence(PackRun *run, Member *member, int64_t step, const char 
     outcome.steps = step;
     outcome.device = run->device.text;
     outcome.message = message.text;
-    outcome.ufm_mse = member_ufm_mse(member);
+    outcome.ufm_mse = member_ufm_mse(run->workload, member);
     if (member->held_out.count > 0) // halving may yet ask how it stood at an earlier rung
         outcome.curve = member->curve;
     pack_run_retire(run, member);
@@ -41,39 +42,13 @@ static Status prepare_for_pass(PackRun *run, Error *error) {
     return STATUS_OK;
 }
 
-static Status evaluate(PackRun *run, Split first, Split last, Error *error) {
-    for (Split split = first; split <= last; split++)
-        if (run->spec.rows[split] > 0)
-            TRY(pack_evaluate(run->pack, split, run->workload->samples->target_count, run->errors[split],
-                              error));
-    return STATUS_OK;
-}
-
-static Status evaluate_member(PackRun *run, int position, Split first, Split last, Error *error) {
-    size_t own = (size_t)position * run->workload->samples->target_count;
-    for (Split split = first; split <= last; split++)
-        if (run->spec.rows[split] > 0)
-            TRY(pack_evaluate_member(run->pack, position, split, run->errors[split] + own, error));
-    return STATUS_OK;
-}
-
-static double output_error(const PackRun *run, Split split, int position, int output) {
-    double sum = run->errors[split][position * run->workload->samples->target_count + output];
-    return run->spec.rows[split] ? sum / run->spec.rows[split] : NAN;
-}
-
-static double member_error(const PackRun *run, Split split, int position) {
-    double sum = 0;
-    for (int output = 0; output < run->members[position].shape.outputs; output++)
-        sum += output_error(run, split, position, output);
-    return sum;
-}
-
 // Any first error counts, so that there always are weights to keep.
 static void keep_best_weights(PackRun *run, int64_t epoch) {
     for (int i = 0; i < run->count; i++) {
         BestEpoch *best = &run->members[i].best;
-        double validation = member_error(run, SPLIT_VALIDATION, i);
+        bool is_relative = run->members[i].settings.of[KEY_SCORE] == SCORE_RELATIVE;
+        double validation =
+            is_relative ? member_relative_error(run, i) : member_error(run, SPLIT_VALIDATION, i);
         run->improved[i] = !run->members[i].finished && (epoch == 0 || validation < best->error);
         if (!run->improved[i])
             continue;
@@ -99,7 +74,7 @@ static bool has_settled(const PackRun *run, const Member *member, int64_t epoch)
     TrainingCurve curve = {&member->settings,
                            (double)epoch,
                            (double)run->step,
-                           spectrum_total_variance(&member->spectrum),
+                           spectrum_total_variance(&member->targets.spectrum),
                            epochs,
                            errors,
                            member->curve.count};
@@ -120,7 +95,8 @@ static Status go_back_to_best(PackRun *run, int position, int64_t epoch, Error *
     if (!best->weights || best->epoch == epoch)
         return STATUS_OK;
     TRY(pack_set_state(run->pack, position, best->weights, NULL, error));
-    return evaluate_member(run, position, SPLIT_TRAIN, SPLIT_VALIDATION, error);
+    TRY(evaluate_member(run, position, SPLIT_TRAIN, SPLIT_VALIDATION, error));
+    return restate_errors(run, position, error);
 }
 
 static void describe_outcome(const PackRun *run, int position, int64_t epoch, Outcome *outcome) {
@@ -129,7 +105,7 @@ static void describe_outcome(const PackRun *run, int position, int64_t epoch, Ou
     outcome->steps = run->step;
     outcome->seconds = member->seconds;
     outcome->device = run->device.text;
-    outcome->ufm_mse = member_ufm_mse(member);
+    outcome->ufm_mse = member_ufm_mse(run->workload, member);
     outcome->stopped_by = early_end(run, member, epoch);
     outcome->kept_epoch = member->best.weights ? member->best.epoch : (int)epoch;
     outcome->curve = member->curve;
@@ -137,6 +113,23 @@ static void describe_outcome(const PackRun *run, int position, int64_t epoch, Ou
     for (Split split = 0; split < SPLIT_COUNT; split++)
         for (int output = 0; output < outcome->outputs; output++)
             outcome->mse_by_output[split][output] = output_error(run, split, position, output);
+}
+
+// The pack has the member's kept weights by now.
+static Status complete(PackRun *run, int position, Arena *scratch, TrainingState *state, Outcome *outcome,
+                       Error *error) {
+    const Member *member = &run->members[position];
+    TRY(member_measure_collapse(member, run->pack, position, state_kept_weights(state), outcome->nrc, error));
+    state->encoder = member->encoder;
+    state->is_last = member->job->job.lineage == member->job->job.id;
+    state->validation_count = (size_t)member->held_out.count * member->shape.outputs;
+    float *validation = ARENA_NEW(scratch, float, state->validation_count);
+    if (!(state->validation = validation))
+        return NO_MEMORY(error);
+    TRY(predict_validation_rows(run, position, validation, error));
+    if (!run->recorder->setup.save_models)
+        return STATUS_OK;
+    return recorder_note_storage(run->recorder, member_save_model(run->workload, member, *state, error));
 }
 
 // At a rung of halving the job stays pending, and the costly measures wait until it is done.
@@ -148,14 +141,15 @@ static Status finish_member(PackRun *run, int position, int64_t epoch, Error *er
     TRY(go_back_to_best(run, position, epoch, error));
     describe_outcome(run, position, epoch, &outcome);
     bool is_done = epoch == run->spec.epochs || outcome.stopped_by != STOP_NEVER;
-    const float *weights = state_kept_weights(&state);
-    if (is_done)
-        TRY(member_measure_collapse(member, run->pack, position, weights, outcome.nrc, error));
-    if (is_done && run->recorder->setup.save_models)
-        TRY(recorder_note_storage(run->recorder, member_save_model(run->workload, member, weights, error)));
-    pack_run_retire(run, member);
-    return recorder_finish(run->recorder, member->index, &member->job->job, is_done ? JOB_DONE : JOB_PENDING,
-                           &outcome, &state, error);
+    Arena scratch = {0};
+    Status status = is_done ? complete(run, position, &scratch, &state, &outcome, error) : STATUS_OK;
+    if (status == STATUS_OK) {
+        pack_run_retire(run, member);
+        status = recorder_finish(run->recorder, member->index, &member->job->job,
+                                 is_done ? JOB_DONE : JOB_PENDING, &outcome, &state, error);
+    }
+    arena_free(&scratch);
+    return status;
 }
 
 // Measuring a large pack takes a while, so a stop is heeded between its members too.
@@ -175,6 +169,8 @@ static Status add_point(PackRun *run, int position, int64_t epoch, Error *error)
     Member *member = &run->members[position];
     CurvePoint *point = &member->curve.points[member->curve.count++];
     point->epoch = epoch;
+    point->relative = member_relative_error(run, position);
+    TRY(restate_errors(run, position, error));
     for (Split split = 0; split < SPLIT_COUNT; split++)
         point->mse[split] = member_error(run, split, position);
     return isfinite(point->mse[SPLIT_TRAIN])
@@ -186,12 +182,12 @@ static Status add_point(PackRun *run, int position, int64_t epoch, Error *error)
 // last point, from a pass of its own: a pass of the whole pack for each would cost the square of its size.
 Status measure_epoch(PackRun *run, int64_t epoch, Error *error) {
     TRY(prepare_for_pass(run, error));
-    TRY(evaluate(run, SPLIT_VALIDATION, SPLIT_VALIDATION, error));
+    TRY(evaluate_pack(run, SPLIT_VALIDATION, SPLIT_VALIDATION, error));
     if (pack_run_keeps_best(run))
         keep_best_weights(run, epoch);
     bool all_take_point = epoch == curve_epoch_from(epoch) || epoch == run->last_epoch;
     if (all_take_point)
-        TRY(evaluate(run, SPLIT_TRAIN, SPLIT_TEST, error));
+        TRY(evaluate_pack(run, SPLIT_TRAIN, SPLIT_TEST, error));
     bool any_point = false;
     for (int i = 0; i < run->count; i++) {
         const Member *member = &run->members[i];

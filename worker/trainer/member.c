@@ -2,7 +2,6 @@
 
 #include "common/base/macros.h"
 #include "common/folder/folder.h"
-#include "common/job/hash.h"
 #include "common/job/holdout.h"
 #include "common/model/file.h"
 #include "common/ufm/prediction.h"
@@ -10,49 +9,40 @@
 #include <math.h>
 #include <string.h>
 
-static Columns input_columns(const Samples *samples, Split split) {
-    return (Columns){samples->inputs[split], samples->rows[split], samples->input_count,
-                     samples->input_count};
-}
-
 static Status prepare_inputs(const Workload *workload, Arena *arena, Member *member, Error *error) {
+    const Schema *schema = &workload->pack_order->dataset.schema;
     Samples *samples = &member->samples;
     TRY(samples_hold_out(workload->samples, member->held_out, arena, samples, error));
     if (dataset_has_images(&workload->pack_order->dataset))
         return STATUS_OK;
-    InputScaling scaling = setting_int(&member->settings, KEY_INPUT_SCALING);
-    TRY(input_transform_fit(input_columns(samples, SPLIT_TRAIN), scaling, arena, &member->input_transform,
-                            error));
-    for (Split split = 0; split < SPLIT_COUNT && scaling != INPUT_SCALING_NONE; split++) {
-        float *scaled = ARENA_NEW(arena, float, (size_t)samples->rows[split] * samples->input_count);
-        if (!scaled)
+    TRY(fit_inputs(schema, samples, setting_int(&member->settings, KEY_INPUT_SCALING), &member->encoder,
+                   error));
+    memcpy(member->spec.inputs, samples->inputs, sizeof member->spec.inputs);
+    for (Split split = 0; split < SPLIT_COUNT && encoder_changes_cells(&member->encoder, schema); split++) {
+        float *encoded = ARENA_NEW(arena, float, (size_t)samples->rows[split] * schema->feature_count);
+        if (!encoded)
             return NO_MEMORY(error);
-        input_transform_apply(&member->input_transform, input_columns(samples, split), scaled);
-        samples->inputs[split] = scaled;
+        encoder_apply(&member->encoder, schema, samples->inputs[split], samples->rows[split], encoded);
+        member->spec.inputs[split] = encoded;
     }
     return STATUS_OK;
 }
 
-static Columns target_columns(const Samples *samples, const Member *member, Split split) {
-    return (Columns){samples->targets[split] + job_first_target(&member->job->job), samples->rows[split],
-                     member->shape.outputs, samples->target_count};
-}
-
-static Status prepare_targets(Arena *arena, Member *member, Error *error) {
+static Status prepare_targets(const Workload *workload, Arena *arena, Member *member, Error *error) {
+    JobContext context = pack_job_context(workload->pack_order, member->job);
     const Samples *samples = &member->samples;
-    double scale = member->settings.of[KEY_TARGET_SCALE];
-    Preprocessing preprocessing = setting_int(&member->settings, KEY_PREPROCESSING);
-    TRY(spectrum_of_columns(target_columns(samples, member, SPLIT_TRAIN), scale, arena, &member->spectrum,
-                            error));
-    TRY(target_transform_fit(&member->spectrum, preprocessing, arena, &member->transform, error));
+    TRY(fit_targets(&context.dataset->schema, samples, job_target_choice(&member->job->job, context), arena,
+                    &member->targets, &member->encoder, error));
+    size_t n = (size_t)member->shape.outputs;
     for (Split split = 0; split < SPLIT_COUNT; split++) {
-        float *trained = ARENA_NEW(arena, float, (size_t)samples->rows[split] * member->shape.outputs);
-        if (!trained)
+        const float *weights = samples->weights[split], *trained = member->targets.trained[split];
+        if (!(member->known[split] = ARENA_NEW(arena, double, n)))
             return NO_MEMORY(error);
-        target_transform_apply(&member->transform, target_columns(samples, member, split), scale, trained);
-        member->spec.targets[split] = trained;
+        for (size_t row = 0; row < (size_t)samples->rows[split]; row++)
+            for (size_t i = 0; i < n; i++)
+                if (!isnan(trained[row * n + i]))
+                    member->known[split][i] += weights ? weights[row] : 1;
     }
-    member->spec.error_map = preprocessing == PREPROCESSING_NONE ? NULL : member->transform.inverse;
     return STATUS_OK;
 }
 
@@ -97,21 +87,27 @@ static const Member *find_alike(const Member *member, const Member *others, int 
 
 static Status prepare_rows(const Workload *workload, const Member *earlier, int earlier_count, Arena *arena,
                            Member *member, Error *error) {
+    TRY(encoder_start(member->shape.inputs, member->shape.outputs, arena, &member->encoder, error));
     const Member *other = find_alike(member, earlier, earlier_count, same_inputs);
     if (other) {
         member->samples = other->samples;
-        member->input_transform = other->input_transform;
+        member->encoder.inputs = other->encoder.inputs;
+        memcpy(member->spec.inputs, other->spec.inputs, sizeof member->spec.inputs);
     } else {
         TRY(prepare_inputs(workload, arena, member, error));
     }
-    memcpy(member->spec.inputs, member->samples.inputs, sizeof member->spec.inputs);
     other = find_alike(member, earlier, earlier_count, same_targets);
-    if (!other)
-        return prepare_targets(arena, member, error);
-    member->spectrum = other->spectrum;
-    member->transform = other->transform;
-    member->spec.error_map = other->spec.error_map;
-    memcpy(member->spec.targets, other->spec.targets, sizeof other->spec.targets);
+    if (other) {
+        member->targets = other->targets;
+        member->encoder = other->encoder;
+        memcpy(member->known, other->known, sizeof member->known);
+    } else {
+        TRY(prepare_targets(workload, arena, member, error));
+    }
+    memcpy(member->spec.targets, member->targets.trained, sizeof member->spec.targets);
+    memcpy(member->spec.row_weights, member->samples.weights, sizeof member->spec.row_weights);
+    if (member->settings.of[KEY_PREPROCESSING] != PREPROCESSING_NONE)
+        member->spec.error_map = member->targets.transform.inverse;
     return STATUS_OK;
 }
 
@@ -136,14 +132,14 @@ Status member_prepare(const Workload *workload, int index, const Member *earlier
 
 TrainingState member_state(const Member *member, int64_t step, float *weights, float *slots) {
     const Job *job = &member->job->job;
-    return (TrainingState){job->lineage,
-                           step,
-                           member->seconds,
-                           member->curve,
-                           shape_parameter_count(&member->shape),
-                           job_optimizer_slots(job),
-                           weights,
-                           slots,
+    return (TrainingState){.lineage = job->lineage,
+                           .step = step,
+                           .seconds = member->seconds,
+                           .curve = member->curve,
+                           .parameter_count = shape_parameter_count(&member->shape),
+                           .slot_count = job_optimizer_slots(job),
+                           .weights = weights,
+                           .slots = slots,
                            .best = member->best,
                            .twin_lineage = job->twin_lineage};
 }
@@ -153,7 +149,8 @@ Status member_initial_weights(const Workload *workload, const Member *member, fl
     const InitInfo *init = context.init;
     size_t taken = shape_parameter_count(&member->shape);
     if (job_draws_last_layer(&member->job->job, context)) {
-        draw_initial_weights(&member->shape, member->spec.seed, 1, weights);
+        draw_initial_weights(&member->shape, member->spec.seed,
+                             (float)member->settings.of[KEY_EMBEDDING_SCALE], weights);
         taken = shape_layer(&member->shape, member->shape.architecture.depth).weight_at;
     }
     if (!init)
@@ -170,14 +167,14 @@ Status member_initial_weights(const Workload *workload, const Member *member, fl
     return status;
 }
 
-double member_ufm_mse(const Member *member) {
+double member_ufm_mse(const Workload *workload, const Member *member) {
     const Settings *settings = &member->settings;
-    if (settings->of[KEY_OPTIMIZER] ==
-        OPTIMIZER_ADAMW) // its decay is no penalty, so it minimises something else
+    if (!optimizer_minimises_penalty(setting_int(settings, KEY_OPTIMIZER)) ||
+        !job_has_plain_targets(&member->job->job, &workload->pack_order->dataset))
         return NAN;
     double c = ufm_decay_product(settings->of[KEY_WEIGHT_DECAY], settings->of[KEY_FEATURE_DECAY],
                                  member->spec.loss, member->shape.outputs);
-    return ufm_mse(&member->spectrum, setting_int(settings, KEY_PREPROCESSING), c,
+    return ufm_mse(&member->targets.spectrum, setting_int(settings, KEY_PREPROCESSING), c,
                    shape_feature_count(&member->shape));
 }
 
@@ -205,48 +202,28 @@ Status member_measure_collapse(const Member *member, Pack *pack, int position, c
     Status status = gather_moments(member->samples.rows[SPLIT_TRAIN], last.inputs, pack, position, &arena,
                                    &moments, error);
     if (status == STATUS_OK)
-        status = collapse_measure(&moments, weights + last.weight_at, member->transform.trained_covariance,
-                                  last.outputs, &arena, nrc, error);
+        status =
+            collapse_measure(&moments, weights + last.weight_at, member->targets.transform.trained_covariance,
+                             last.outputs, &arena, nrc, error);
     arena_free(&arena);
     return status;
 }
 
-Status member_model(const Workload *workload, const Member *member, const float *weights, Arena *arena,
-                    Model *model, Error *error) {
+static Status save_model(const Workload *workload, const Member *member, TrainingState *state, Arena *arena,
+                         Error *error) {
     const Job *job = &member->job->job;
-    const DatasetInfo *dataset = &workload->pack_order->dataset;
-    int n = member->shape.outputs;
-    double *mean = ARENA_NEW(arena, double, n + n * n);
-    const char *id = arena_format(arena, "%s", format_hash(job->id).text);
-    if (!mean || !id)
-        return NO_MEMORY(error);
-    double *inverse = mean + n, scale = member->settings.of[KEY_TARGET_SCALE];
-    for (int i = 0; i < n; i++)
-        mean[i] = member->transform.mean[i] / scale;
-    for (int i = 0; i < n * n; i++)
-        inverse[i] = member->transform.inverse[i] / scale;
-    int64_t epoch = member->best.weights ? member->best.epoch
-                                         : member->curve.points[MAX(member->curve.count, 1) - 1].epoch;
-    *model = (Model){member->shape,
-                     weights,
-                     member->input_transform,
-                     mean,
-                     inverse,
-                     dataset->schema.input_names,
-                     {dataset->schema.target_names.items + job_first_target(job), n},
-                     id,
-                     dataset->images.resized,
-                     setting_int(&member->settings, KEY_ACTIVATION),
-                     .steps = epoch * job_batches(job, dataset)};
-    return STATUS_OK;
+    JobContext context = pack_job_context(workload->pack_order, member->job);
+    if (!state->encoder.outputs)
+        TRY(fit_as_version_2(job, context, workload->samples, arena, &state->encoder, error));
+    Model model;
+    TRY(state_model(state, job, context, arena, &model, error));
+    return model_save_job(folder_model_path(workload->folder, job->id).text, job, context.dataset, &model,
+                          error);
 }
 
-Status member_save_model(const Workload *workload, const Member *member, const float *weights, Error *error) {
+Status member_save_model(const Workload *workload, const Member *member, TrainingState state, Error *error) {
     Arena arena = {0};
-    Model model;
-    Status status = member_model(workload, member, weights, &arena, &model, error);
-    if (status == STATUS_OK)
-        status = model_save(folder_model_path(workload->folder, member->job->job.id).text, &model, error);
+    Status status = save_model(workload, member, &state, &arena, error);
     arena_free(&arena);
     return status;
 }

@@ -5,7 +5,7 @@
 
 #include "common/folder/event.h"
 #include "common/message/orders.h"
-#include "common/model/model.h"
+#include "common/model/fit.h"
 #include "worker/engine/engine.h"
 
 // An order with its samples at hand.
@@ -21,10 +21,10 @@ typedef struct {
     Settings settings; // the effective ones
     Shape shape;
     RowRange held_out;
-    Samples samples; // split as it sees them, with its inputs scaled
-    InputTransform input_transform;
-    Spectrum spectrum; // of its own, scaled targets
-    TargetTransform transform;
+    Samples samples; // its cells, split as it sees them
+    Encoder encoder;
+    TargetFit targets;
+    double *known[SPLIT_COUNT]; // [outputs]: the weight of the rows in which each target is known
     MemberSpec spec;
     double seconds; // its share of the time spent so far
     Curve curve;
@@ -45,15 +45,13 @@ TrainingState member_state(const Member *member, int64_t step, float *weights, f
 // Draws the weights, or reads those of the job's init file, as far as they fit.
 Status member_initial_weights(const Workload *workload, const Member *member, float *weights, Error *error);
 
-double member_ufm_mse(const Member *member);
+double member_ufm_mse(const Workload *workload, const Member *member);
 
 // `position` is the member's place in the pack, and `weights` are its final ones.
 Status member_measure_collapse(const Member *member, Pack *pack, int position, const float *weights,
                                double nrc[COLLAPSE_MEASURES], Error *error);
 
-// The model points to the weights, the member and the workload.
-Status member_model(const Workload *workload, const Member *member, const float *weights, Arena *arena,
-                    Model *model, Error *error);
-Status member_save_model(const Workload *workload, const Member *member, const float *weights, Error *error);
+// From a finished job's state.
+Status member_save_model(const Workload *workload, const Member *member, TrainingState state, Error *error);
 
 #endif

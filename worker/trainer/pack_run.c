@@ -13,7 +13,8 @@ static PackSpec pack_spec(const Workload *workload, const Member *first, const M
     const Samples *samples = &first->samples;
     return (PackSpec){
         .architecture = first->shape.architecture,
-        .input_count = samples->input_count,
+        .input_count = first->shape.inputs,
+        .embedded = first->shape.embedded,
         .rows = {samples->rows[SPLIT_TRAIN], samples->rows[SPLIT_TEST], samples->rows[SPLIT_VALIDATION]},
         .batch_size = setting_int(&first->settings, KEY_BATCH_SIZE),
         .epochs = setting_int(&first->settings, KEY_EPOCHS),
