@@ -1,14 +1,16 @@
 #include "cli/blas_threads.h"
 
 #include <sched.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static cpu_set_t allowed[8]; // for 8,192 cores; a global, since it is filled before `main`
 
 // OPENBLAS_NUM_THREADS would be plainer, but the C library sets up the environment only after this.
 static void hide_cores(void) {
     cpu_set_t one[sizeof allowed / sizeof allowed[0]];
-    int core = sched_getcpu();
-    if (core < 0 || sched_getaffinity(0, sizeof allowed, allowed) != 0)
+    unsigned core; // not from sched_getcpu, which crashes this early in glibc 2.28
+    if (syscall(SYS_getcpu, &core, NULL, NULL) != 0 || sched_getaffinity(0, sizeof allowed, allowed) != 0)
         return;
     CPU_ZERO_S(sizeof one, one);
     CPU_SET_S(core, sizeof one, one);
