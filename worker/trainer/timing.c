@@ -57,6 +57,7 @@ static Status make_up_pack(const Timing *timing, Arena *arena, PackSpec *spec, E
     }
     *spec = (PackSpec){.architecture = shape.architecture,
                        .input_count = shape.inputs,
+                       .embedded = shape.embedded,
                        .rows = {rows, 0},
                        .batch_size = timing->batch_size,
                        .epochs = MAX_EPOCHS,
