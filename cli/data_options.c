@@ -1,13 +1,16 @@
 #include "cli/data_options.h"
 
-static const Option OPTIONS[TABLE_OPTION_COUNT] = {
+#include "common/base/macros.h"
+
+static const Option OPTIONS[] = {
     [TABLE_HEADER] = {"--header", "LINE", "the line of a table's header, from 1, or false", NULL},
     [TABLE_SEPARATOR] = {"--separator", "C", "between a table's cells: a character, tab or space", NULL},
     [TABLE_DECIMAL] = {"--decimal", "C", "a table's decimal mark: . or ,", NULL},
     [TABLE_ENCODING] = {"--encoding", "NAME", "a table's encoding, as `iconv -l` names it", NULL},
+    {"--missing", "VALUE,...", "values that stand for a gap, or none if odd values are real", NULL},
 };
 
-const OptionList TABLE_OPTIONS = {OPTIONS, TABLE_OPTION_COUNT};
+const OptionList TABLE_OPTIONS = {OPTIONS, COUNT_OF(OPTIONS)};
 
 Status table_options_read(const Arguments *arguments, TableOptions *options, Error *error) {
     *options = (TableOptions){0};
@@ -28,12 +31,12 @@ Status data_spec_read(const Arguments *arguments, const char *path, DatasetSpec 
     spec->where[DATASET_INPUTS] = "--inputs";
     spec->where[DATASET_TARGETS] = "--targets";
     spec->where[DATASET_TRAIN_ROWS] = "--train-rows";
+    spec->where[DATASET_MISSING] = "--missing";
+    TRY(option_list(arguments, "--missing", (Arena *)&arguments->arena, &spec->missing, error));
     return table_options_read(arguments, &spec->table, error);
 }
 
 void tell_of_data(const Dataset *dataset) {
-    if (*dataset->left_out)
-        tell_user("%s", dataset->left_out);
     for (int i = 0; i < dataset->remarks.count; i++)
-        tell_user("warning: %s", dataset->remarks.items[i]);
+        tell_user("note: %s", dataset->remarks.items[i]);
 }

@@ -7,7 +7,8 @@
 #include <string.h>
 
 static void list_options(const Command *command, Arguments *arguments) {
-    const OptionList *lists[] = {&command->options, command->shared[0], command->shared[1]};
+    const OptionList *lists[] = {&command->options, command->shared[0], command->shared[1],
+                                 command->shared[2]};
     for (int list = 0; list < COUNT_OF(lists); list++)
         for (int i = 0; lists[list] && i < lists[list]->count; i++)
             arguments->options[arguments->option_count++] = &lists[list]->options[i];

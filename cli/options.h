@@ -35,7 +35,7 @@ typedef struct {
     const char *name, *usage, *summary;
     int least_operands, most_operands;
     OptionList options;
-    const OptionList *shared[2]; // with other commands; or NULL
+    const OptionList *shared[3]; // with other commands; or NULL
     bool takes_rest, on_all_ranks;
     Status (*run)(const Arguments *arguments, Error *error);
 } Command;

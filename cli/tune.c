@@ -175,15 +175,8 @@ static Status run(const Arguments *arguments, Error *error) {
 }
 
 static const Option OPTIONS[] = {
-    {"--targets", "NAME,...", "names, patterns or numbers of the columns to predict", NULL},
-    {"--inputs", "NAME,...", "by default all other columns", NULL},
     {"--budget", "T", "the time to take: 30s, 15m or 2h; by default a minute", NULL},
     {"--dry-run", NULL, "stop once the sweep file is written", NULL},
-    {"--shuffle-rows", "SEED|false", "false keeps rows in time order; by default 0", NULL},
-    {"--test-rows", "N|SHARE", "the last rows, which take no part in any choice; by default 0.1", NULL},
-    {"--test-path", "FILE", "take the test rows from this file", NULL},
-    {"--train-rows", "N", "train and validate on the first N rows; by default all but the test rows", NULL},
-    {"--drop-bad-rows", NULL, "leave out rows with a cell that is missing or no number", NULL},
 };
 
 const Command TUNE_COMMAND = {"tune",
@@ -194,6 +187,6 @@ const Command TUNE_COMMAND = {"tune",
                               1,
                               1,
                               {OPTIONS, COUNT_OF(OPTIONS)},
-                              .shared = {&TABLE_OPTIONS, &SWEEP_OPTIONS},
+                              .shared = {&TUNE_TABLE_OPTIONS, &TABLE_OPTIONS, &SWEEP_OPTIONS},
                               .on_all_ranks = true,
                               .run = run};

@@ -5,6 +5,7 @@
 
 #include "common/base/macros.h"
 #include "common/base/map.h"
+#include "common/data/episodes.h"
 #include "common/network/limits.h"
 
 #include <ctype.h>
@@ -22,6 +23,7 @@ typedef struct {
     Source *source;
     NameIndex exact, loose;
     Map taken;          // from a column to the key that chose it
+    Map places;         // and to its place in the choice
     ArrayShape *shapes; // of each array; without columns until it is measured
     Error *error;
 } Chooser;
@@ -33,6 +35,7 @@ typedef struct {
 typedef struct {
     DatasetKey key;
     int limit, count;
+    int matches; // also counts the columns that were passed over
     Pick *items;
 } Picks;
 
@@ -101,18 +104,28 @@ static const char *pick_name(const Chooser *chooser, Pick pick) {
     return arena_format(&source->arena, "%s[%d]", source->names.items[pick.array], pick.column);
 }
 
-static Status refuse_repeat(const Chooser *chooser, Pick pick, bool in_one_list) {
+static Status refuse_repeat(const Chooser *chooser, Pick pick, int earlier, DatasetKey key) {
     const char *name = pick_name(chooser, pick);
     if (!name)
         return NO_MEMORY(chooser->error);
+    bool is_in_both = earlier == DATASET_TARGETS && key == DATASET_INPUTS;
     return BAD_INPUT(chooser->error, "column '%s' is %s; leave one out", name,
-                     in_one_list ? "chosen twice" : "both an input and a target");
+                     is_in_both ? "both an input and a target" : "chosen twice");
 }
 
 static Status add(Chooser *chooser, Picks *picks, Pick pick) {
     int earlier = map_get(&chooser->taken, pick_key(pick));
-    if (earlier != MAP_ABSENT)
-        return refuse_repeat(chooser, pick, earlier == (int)picks->key);
+    // These say something of columns that other keys choose.
+    bool only_marks = picks->key == DATASET_CATEGORIES || picks->key == DATASET_LOG_TARGETS;
+    bool is_set_aside = earlier == DATASET_EXCLUDE || earlier == DATASET_GROUP || earlier == DATASET_WEIGHT;
+    picks->matches++;
+    if ((picks->key == DATASET_INPUTS && is_set_aside) ||
+        (picks->key == DATASET_EXCLUDE && earlier != MAP_ABSENT))
+        return STATUS_OK;
+    if (earlier != MAP_ABSENT && !only_marks)
+        return refuse_repeat(chooser, pick, earlier, picks->key);
+    if (picks->count == 1 && picks->limit == 1)
+        return BAD_INPUT(chooser->error, "it must be one column, and this is several");
     if (picks->count == picks->limit)
         return BAD_INPUT(chooser->error, "more than the limit of %s are chosen",
                          format_count(picks->limit, picks->key == DATASET_INPUTS ? "input" : "target").text);
@@ -121,7 +134,7 @@ static Status add(Chooser *chooser, Picks *picks, Pick pick) {
         return NO_MEMORY(chooser->error);
     picks->items = items;
     picks->items[picks->count++] = pick;
-    return map_put(&chooser->taken, pick_key(pick), (int)picks->key, chooser->error);
+    return only_marks ? STATUS_OK : map_put(&chooser->taken, pick_key(pick), (int)picks->key, chooser->error);
 }
 
 static bool is_numbering(const char *text) {
@@ -203,8 +216,8 @@ static Status add_matches(Chooser *chooser, Picks *picks, const char *pattern, c
     TextList names[] = {chooser->source->names, chooser->loose.names};
     if (!patterns[1])
         return NO_MEMORY(chooser->error);
-    int before = picks->count;
-    for (int pass = 0; pass < COUNT_OF(patterns) && picks->count == before; pass++)
+    int before = picks->matches;
+    for (int pass = 0; pass < COUNT_OF(patterns) && picks->matches == before; pass++)
         for (int i = 0; i < names[pass].count; i++)
             if (fnmatch(patterns[pass], names[pass].items[i], 0) == 0)
                 TRY(add_named(chooser, picks, i, numbers));
@@ -271,9 +284,9 @@ static Status refuse_word(const Chooser *chooser, const char *word) {
 
 static Status add_words(Chooser *chooser, Picks *picks, TextList words) {
     for (int i = 0; i < words.count; i++) {
-        int before = picks->count;
+        int before = picks->matches;
         TRY(add_word(chooser, picks, words.items[i]));
-        if (picks->count == before)
+        if (picks->matches == before)
             return refuse_word(chooser, words.items[i]);
     }
     return STATUS_OK;
@@ -330,8 +343,21 @@ static Status choose_inputs(Chooser *chooser, Picks *inputs, const DatasetSpec *
     for (; pick.column < chooser->source->names.count; pick.column++)
         if (map_get(&chooser->taken, pick_key(pick)) == MAP_ABSENT)
             TRY(add(chooser, inputs, pick));
+    return STATUS_OK;
+}
+
+// A model finds its inputs in new data by their names. Whoever chose by number can do so again.
+static Status check_inputs(const Chooser *chooser, const Picks *inputs, const DatasetSpec *spec) {
     if (inputs->count == 0)
-        return BAD_INPUT(chooser->error, "every column is a target, which leaves none as an input");
+        return BAD_INPUT(chooser->error, "every column is a target%s, which leaves none as an input",
+                         spec->exclude.count || spec->group || spec->weight ? " or is set aside" : "");
+    bool by_number = spec->inputs.count > 0 && is_numbering(spec->inputs.items[0]);
+    for (int i = 0; i < inputs->count && chooser->source->is_table && !by_number; i++) {
+        const char *name = pick_name(chooser, inputs->items[i]);
+        int second = look_up(&chooser->exact, name, 1);
+        if (second >= 0)
+            return refuse_twins(chooser, name, look_up(&chooser->exact, name, 0), second);
+    }
     return STATUS_OK;
 }
 
@@ -347,6 +373,9 @@ static Status append(const Chooser *chooser, const Picks *picks, Choice *choice)
         if (chooser->shapes[pick.array].image.height && (picks->key != DATASET_INPUTS || picks->count > 1))
             return BAD_INPUT(chooser->error, "'%s' holds images, so it can only be the sole input",
                              names[pick.array]);
+        const ArrayShape *shape = &chooser->shapes[pick.array];
+        bool has_name = chooser->source->is_table ? !chooser->source->no_header : shape->is_vector;
+        choice->schemas[choice->count].array_width = has_name ? 0 : (int)shape->columns;
         choice->rows = rows;
         choice->arrays[choice->count] = pick.array;
         choice->columns[choice->count] = pick.column;
@@ -367,13 +396,60 @@ static void set_images_apart(const Chooser *chooser, Choice *choice) {
     choice->arrays++;
     choice->columns++;
     choice->names++;
+    choice->schemas++;
 }
 
 #define TRY_FOR(key, call) TRY_IN(call, chooser->error, "%s: %s", spec->where[key], chooser->source->path)
 
+static Status choose_group(Chooser *chooser, Picks *group, const char *word) {
+    if (strcmp(word, "episode") != 0)
+        return add_words(chooser, group, (TextList){&word, 1});
+    TRY(add_word(chooser, group, word));
+    if (group->count == 0 && !source_has_episodes(chooser->source))
+        return BAD_INPUT(chooser->error,
+                         "it has no column named 'episode', no episodes as Minari stores them, and "
+                         "no array `terminals` or `timeouts`");
+    return STATUS_OK;
+}
+
+// Follows `categories` or `log_targets`.
+static Status mark_columns(Chooser *chooser, DatasetKey key, TextList words, Choice *choice) {
+    Picks marked = {.key = key, .limit = 2 * MAX_COLUMNS};
+    TRY(add_words(chooser, &marked, words));
+    for (int i = 0; i < marked.count; i++) {
+        int place = map_get(&chooser->places, pick_key(marked.items[i]));
+        bool is_input = place != MAP_ABSENT && place < choice->input_count;
+        bool is_target =
+            !is_input && place != MAP_ABSENT && place < choice->input_count + choice->target_count;
+        if (is_target != (key == DATASET_LOG_TARGETS)) {
+            const char *name = pick_name(chooser, marked.items[i]);
+            return name ? BAD_INPUT(chooser->error, "column '%s' is %s", name,
+                                    is_target ? "a target, which must be a number" : "not a target")
+                        : NO_MEMORY(chooser->error);
+        }
+        if (is_target)
+            choice->schemas[place].is_logarithmic = true;
+        else if (is_input)
+            choice->schemas[place].kind = COLUMN_CATEGORY;
+    }
+    return STATUS_OK;
+}
+
+static Status mark_choice(Chooser *chooser, const DatasetSpec *spec, Choice *choice) {
+    for (int i = 0; i < choice->count && (spec->categories.count || spec->log_targets.count); i++)
+        TRY(map_put(&chooser->places, pick_key((Pick){choice->arrays[i], choice->columns[i]}), i,
+                    chooser->error));
+    TRY_FOR(DATASET_CATEGORIES, mark_columns(chooser, DATASET_CATEGORIES, spec->categories, choice));
+    if (!is_none(spec->log_targets))
+        TRY_FOR(DATASET_LOG_TARGETS, mark_columns(chooser, DATASET_LOG_TARGETS, spec->log_targets, choice));
+    return STATUS_OK;
+}
+
 static Status choose(Chooser *chooser, const DatasetSpec *spec, bool with_targets, Choice *choice) {
     Picks inputs = {.key = DATASET_INPUTS, .limit = MAX_WIDTH};
     Picks targets = {.key = DATASET_TARGETS, .limit = MAX_TARGETS};
+    Picks weight = {.key = DATASET_WEIGHT, .limit = 1}, group = {.key = DATASET_GROUP, .limit = 1};
+    Picks excluded = {.key = DATASET_EXCLUDE, .limit = 2 * MAX_COLUMNS};
     Source *source = chooser->source;
     TRY(index_source(chooser));
     if (source->is_table)
@@ -382,20 +458,32 @@ static Status choose(Chooser *chooser, const DatasetSpec *spec, bool with_target
         TRY_FOR(DATASET_TARGETS, choose_targets(chooser, &targets, spec->targets));
     else if (source->is_table && spec->inputs.count == 0)
         TRY(rule_out_targets(chooser, spec->targets));
-    if (!spec->targets_only)
+    if (spec->weight)
+        TRY_FOR(DATASET_WEIGHT, add_words(chooser, &weight, (TextList){&spec->weight, 1}));
+    if (spec->group)
+        TRY_FOR(DATASET_GROUP, choose_group(chooser, &group, spec->group));
+    TRY_FOR(DATASET_EXCLUDE, add_words(chooser, &excluded, spec->exclude));
+    if (!spec->targets_only) {
         TRY_FOR(DATASET_INPUTS, choose_inputs(chooser, &inputs, spec));
+        TRY_FOR(DATASET_INPUTS, check_inputs(chooser, &inputs, spec));
+    }
 
-    int count = inputs.count + targets.count;
+    int count = inputs.count + targets.count + weight.count + group.count;
     *choice = (Choice){.input_count = inputs.count,
+                       .target_count = targets.count,
                        .arrays = ARENA_NEW(&source->arena, int, count),
                        .columns = ARENA_NEW(&source->arena, int, count),
-                       .names = ARENA_NEW(&source->arena, const char *, count)};
-    if (!choice->arrays || !choice->columns || !choice->names)
+                       .names = ARENA_NEW(&source->arena, const char *, count),
+                       .schemas = ARENA_NEW(&source->arena, SchemaColumn, count)};
+    if (!choice->arrays || !choice->columns || !choice->names || !choice->schemas)
         return NO_MEMORY(chooser->error);
-    TRY_FOR(DATASET_INPUTS, append(chooser, &inputs, choice));
-    TRY_FOR(DATASET_TARGETS, append(chooser, &targets, choice));
+    const Picks *lists[] = {&inputs, &targets, &weight, &group};
+    for (int i = 0; i < COUNT_OF(lists); i++)
+        TRY_FOR(lists[i]->key, append(chooser, lists[i], choice));
     set_images_apart(chooser, choice);
-    return STATUS_OK;
+    choice->weight_column = weight.count ? choice->input_count + choice->target_count : NO_COLUMN;
+    choice->group_column = group.count ? choice->count - 1 : NO_COLUMN;
+    return mark_choice(chooser, spec, choice);
 }
 
 Status columns_choose(const DatasetSpec *spec, bool with_targets, Source *source, Choice *choice,
@@ -406,5 +494,6 @@ Status columns_choose(const DatasetSpec *spec, bool with_targets, Source *source
         return NO_MEMORY(error);
     Status status = choose(&chooser, spec, with_targets, choice);
     map_free(&chooser.taken);
+    map_free(&chooser.places);
     return status;
 }

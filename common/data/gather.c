@@ -1,24 +1,11 @@
-// Everything about reading that does not depend on the format: folders of shards, files that must agree on
-// their columns, and what is done about bad rows. Each file is closed before the next is opened.
+// Everything about reading that does not depend on the format: folders of shards, and files that must agree
+// on their columns. Each shard is closed before the next is opened.
 #include "common/data/gather.h"
 
-#include "common/base/macros.h"
-#include "common/data/doubts.h"
+#include "common/data/episodes.h"
+#include "common/data/numbered.h"
+#include "common/data/remarks.h"
 #include "common/network/limits.h"
-
-#include <math.h>
-#include <string.h>
-
-// What was left out is told in full up to about this length, and then only counted.
-enum { LONGEST_ACCOUNT = 2000 };
-
-typedef struct {
-    int64_t dropped_rows, skipped_files;
-} Omissions;
-
-static void note(Gathering *gathering, const char *text) {
-    buffer_print(&gathering->left_out, "%s%s", gathering->left_out.size ? "; " : "", text);
-}
 
 static void put_header(const Source *source, Buffer *header) {
     for (int i = 0; source->is_table && !source->no_header && i < source->names.count; i++)
@@ -26,19 +13,29 @@ static void put_header(const Source *source, Buffer *header) {
 }
 
 static Status adopt_columns(Gathering *gathering, const Source *source, const Choice *choice, Error *error) {
-    const char **names = ARENA_NEW(gathering->arena, const char *, choice->count);
-    gathering->first_path = arena_format(gathering->arena, "%s", source->path);
+    const DatasetSpec *spec = gathering->spec;
+    gathering->has_episodes = choice->group_column == NO_COLUMN && source_has_episodes(source) &&
+                              (spec->group || spec->shuffle_seed == SHUFFLE_AUTO);
+    gathering->width = choice->count + gathering->has_episodes;
+    gathering->columns = ARENA_NEW(&gathering->scratch, GatheredColumn, gathering->width);
+    buffer_truncate(&gathering->first_header, 0);
     put_header(source, &gathering->first_header);
-    if (!names || !gathering->first_path || gathering->first_header.failed)
+    if (!gathering->columns || gathering->first_header.failed)
         return NO_MEMORY(error);
-    for (int i = 0; i < choice->count; i++) {
-        names[i] = arena_format(gathering->arena, "%s", choice->names[i]);
-        if (!names[i])
+    for (int i = 0; i < gathering->width; i++) {
+        GatheredColumn *column = &gathering->columns[i];
+        column->name = arena_format(gathering->arena, "%s", i < choice->count ? choice->names[i] : "episode");
+        column->schema = i < choice->count ? choice->schemas[i] : (SchemaColumn){0};
+        if (!column->name)
             return NO_MEMORY(error);
     }
+    gathering->input_count = choice->input_count;
+    gathering->target_count = choice->target_count;
+    gathering->weight_column = choice->weight_column;
+    gathering->group_column = gathering->has_episodes ? choice->count : choice->group_column;
     gathering->image_size = choice->image_size;
-    gathering->input_names = (TextList){names, choice->input_count};
-    gathering->target_names = (TextList){names + choice->input_count, choice->count - choice->input_count};
+    gathering->has_arrays = !source->is_table;
+    gathering->samples_in_columns = source->samples_in_columns;
     return STATUS_OK;
 }
 
@@ -47,77 +44,70 @@ static FilePath describe_images(ImageSize size) {
 }
 
 static Status check_columns(const Gathering *gathering, const Choice *choice, Error *error) {
+    const char *first_path = gathering->files[0].path;
     if (!image_size_equal(choice->image_size, gathering->image_size))
         return BAD_INPUT(error, "it gives %s, but %s gives %s", describe_images(choice->image_size).text,
-                         gathering->first_path, describe_images(gathering->image_size).text);
-    int targets = choice->count - choice->input_count;
-    if (choice->input_count == gathering->input_names.count && targets == gathering->target_names.count)
-        return STATUS_OK;
-    return BAD_INPUT(error, "it gives %s and %s, but %s gives %d and %d",
-                     format_count(choice->input_count, "input").text, format_count(targets, "target").text,
-                     gathering->first_path, gathering->input_names.count, gathering->target_names.count);
+                         first_path, describe_images(gathering->image_size).text);
+    if (choice->input_count != gathering->input_count || choice->target_count != gathering->target_count)
+        return BAD_INPUT(error, "it gives %s and %s, but %s gives %d and %d",
+                         format_count(choice->input_count, "input").text,
+                         format_count(choice->target_count, "target").text, first_path,
+                         gathering->input_count, gathering->target_count);
+    if (choice->count + gathering->has_episodes != gathering->width)
+        return BAD_INPUT(error, "only one of it and %s has a column named 'episode'", first_path);
+    return STATUS_OK;
 }
 
 // A later table with another header may hold the same columns in another order, so they are found by name.
-static DatasetSpec spec_for(const Gathering *gathering, DatasetKey key, const Source *source) {
+static Status name_as_in_first_file(Gathering *gathering, Source *source, DatasetSpec *spec, Error *error) {
+    Buffer header = {0};
+    put_header(source, &header);
+    bool differs = header.size && gathering->first_header.size &&
+                   strcmp(buffer_text(&header), buffer_text(&gathering->first_header)) != 0;
+    buffer_free(&header);
+    if (!differs)
+        return STATUS_OK;
+    const char **names = ARENA_NEW(&source->arena, const char *, gathering->width);
+    if (!names)
+        return NO_MEMORY(error);
+    for (int i = 0; i < gathering->width; i++)
+        names[i] = gathering->columns[i].name;
+    spec->inputs = (TextList){names, gathering->input_count};
+    spec->targets = (TextList){names + gathering->input_count, gathering->target_count};
+    spec->weight = spec->weight ? names[gathering->weight_column] : NULL;
+    spec->group = spec->group ? names[gathering->group_column] : NULL;
+    spec->exclude = spec->categories = spec->log_targets = (TextList){0};
+    return STATUS_OK;
+}
+
+static Status choose_columns(Gathering *gathering, DatasetKey key, Source *source, Choice *choice,
+                             Error *error) {
     DatasetSpec spec = *gathering->spec;
     spec.where[DATASET_PATH] = spec.where[key];
     if (key == DATASET_TEST_PATH)
         spec.where[DATASET_INPUTS] = spec.where[DATASET_TARGETS] = spec.where[key];
-    Buffer header = {0};
-    put_header(source, &header);
-    if (header.size && gathering->first_header.size &&
-        strcmp(buffer_text(&header), buffer_text(&gathering->first_header)) != 0) {
-        spec.inputs = gathering->input_names;
-        spec.targets = gathering->target_names;
-    }
-    buffer_free(&header);
-    return spec;
+    if (gathering->file_count > 0)
+        TRY(name_as_in_first_file(gathering, source, &spec, error));
+    if (gathering->model && spec.inputs.count == 0)
+        TRY_IN(names_in_new_data(gathering->model, source, &spec.inputs, error), error, "%s: %s",
+               spec.where[DATASET_INPUTS], source->path);
+    return columns_choose(&spec, !gathering->is_new_data, source, choice, error);
 }
 
 // One request for each run of columns from the same array.
-static Status read_choice(Source *source, const Choice *choice, float *cells, Span *spans, Error *error) {
+static Status read_choice(Gathering *gathering, Source *source, const Choice *choice, Error *error) {
+    double *values = gathered_row(gathering, gathering->rows);
     for (int first = 0, end = 0; first < choice->count; first = end) {
         while (end < choice->count && choice->arrays[end] == choice->arrays[first])
             end++;
-        ReadRequest request = {.array = choice->arrays[first],
-                               .columns = choice->columns + first,
-                               .count = end - first,
-                               .stride = (size_t)choice->count};
-        request.cells = cells + first;
-        request.spans = spans + first;
+        ReadRequest request = {choice->arrays[first], choice->columns + first,  end - first,
+                               values + first,        (size_t)gathering->width, &gathering->words};
         TRY(source->format->read(source, &request, error));
     }
+    if (gathering->has_episodes)
+        TRY(episodes_read(source, (int)choice->rows, gathering->rows, values + gathering->group_column,
+                          (size_t)gathering->width, error));
     return STATUS_OK;
-}
-
-static int first_bad_cell(const float *row, int width) {
-    for (int i = 0; i < width; i++)
-        if (!isfinite(row[i]))
-            return i;
-    return -1;
-}
-
-static void explain(const Source *source, const Choice *choice, int64_t row, int place, float value,
-                    Error *why) {
-    const char *nan = source->format->marks_absence ? "NaN, marked as missing, or never stored" : "NaN";
-    if (source->format->explain)
-        source->format->explain(source, row, choice->columns[place], why);
-    else
-        error_write(why, "row %lld (from 0), column '%s': the value is %s", (long long)row,
-                    choice->names[place], isnan(value) ? nan : "infinite or too large for float32");
-}
-
-static bool is_bad_throughout(const Choice *choice, const float *cells, int place) {
-    for (int64_t row = 0; row < choice->rows; row++)
-        if (isfinite(cells[row * choice->count + place]))
-            return false;
-    return true;
-}
-
-static Status refuse_bad_row(const DatasetSpec *spec, const char *why, Error *error) {
-    return BAD_INPUT(error, "%s; mend it, or %s", why,
-                     spec->bad_row_remedy ? spec->bad_row_remedy : "set drop_bad_rows: true");
 }
 
 static Status add_image_file(Gathering *gathering, const Source *source, int array, Error *error) {
@@ -131,9 +121,7 @@ static Status add_image_file(Gathering *gathering, const Source *source, int arr
     return STATUS_OK;
 }
 
-// Lists the images of the good rows, which must not have been moved yet.
-static Status list_images(Gathering *gathering, Source *source, const Choice *choice, const float *cells,
-                          Error *error) {
+static Status list_images(Gathering *gathering, Source *source, const Choice *choice, Error *error) {
     const ImageDigester *digester = gathering->spec->digester;
     uint64_t *digests = ARENA_NEW(&source->arena, uint64_t, choice->rows);
     if (!digests)
@@ -141,122 +129,79 @@ static Status list_images(Gathering *gathering, Source *source, const Choice *ch
     if (digester)
         TRY(digester->digest(digester->self, source, choice->image_array, choice->rows, digests, error));
     for (int row = 0; row < choice->rows; row++)
-        if (first_bad_cell(cells + (size_t)row * choice->count, choice->count) < 0)
-            buffer_put(&gathering->image_refs, &(ImageRef){digests[row], gathering->image_file_count, row},
-                       sizeof(ImageRef));
+        buffer_put(&gathering->image_refs, &(ImageRef){digests[row], gathering->image_file_count, row},
+                   sizeof(ImageRef));
     return gathering->image_refs.failed ? NO_MEMORY(error)
                                         : add_image_file(gathering, source, choice->image_array, error);
 }
 
-// Moves the good rows to the front of `cells`.
-static Status keep_good_rows(Gathering *gathering, const Source *source, const Choice *choice, float *cells,
-                             int64_t *kept, Error *error) {
-    Error why = {""};
-    size_t width = (size_t)choice->count;
-    *kept = 0;
-    for (int64_t row = 0; row < choice->rows; row++) {
-        const float *values = cells + row * width;
-        int place = first_bad_cell(values, choice->count);
-        if (place < 0) {
-            memmove(cells + (*kept)++ * width, values, width * sizeof *cells);
-        } else if (*kept == row) {
-            explain(source, choice, row, place, values[place], &why);
-            if (source->is_table && choice->rows > 1 && is_bad_throughout(choice, cells, place))
-                return BAD_INPUT(
-                    error, "%s; no row has a plain number there: mend the column, or leave it out of %s",
-                    why.text, place < choice->input_count ? "inputs" : "targets");
-            if (!gathering->spec->drop_bad_rows)
-                return refuse_bad_row(gathering->spec, why.text, error);
-        }
-    }
-    if (*kept < choice->rows && gathering->left_out.size < LONGEST_ACCOUNT) {
-        error_write(&why, "dropped %s of %s (first: %s)",
-                    format_count((double)(choice->rows - *kept), "bad row").text,
-                    path_file_name(source->path), why.text);
-        note(gathering, why.text);
-    }
-    return STATUS_OK;
-}
-
-static Status start_spans(Gathering *gathering, int count, Error *error) {
-    gathering->spans = ARENA_NEW(gathering->arena, Span, count);
-    for (int i = 0; gathering->spans && i < count; i++)
-        gathering->spans[i] = (Span){INFINITY, -INFINITY, 0};
-    return gathering->spans ? STATUS_OK : NO_MEMORY(error);
-}
-
-// Keeps what there is to say of a source, under its name.
-static Status keep_remarks(Gathering *gathering, Source *source, const Choice *choice, const float *cells,
-                           Error *error) {
-    const char *name = path_file_name(source->path);
-    if (source->is_table && gathering->spec->inputs.count == 0 && !gathering->first_path)
-        warn_of_row_counter(choice, cells, &source->warnings);
-    if (source->format == &table_format) {
-        gathering->has_text_table = true;
-        warn_of_summary_row(choice, cells, &source->warnings);
-    }
-    if (source->reading.size > 0 && gathering->reading.size < LONGEST_ACCOUNT)
-        buffer_print(&gathering->reading, "%s%s: %s", gathering->reading.size ? "; " : "", name,
-                     buffer_text(&source->reading));
-    for (const char *line = buffer_text(&source->warnings), *end; (end = strchr(line, '\n')); line = end + 1)
-        buffer_print(&gathering->warnings, "%s: %.*s\n", name, (int)(end - line), line);
-    return source->reading.failed || source->warnings.failed ? NO_MEMORY(error) : STATUS_OK;
-}
-
-static Status append_rows(Gathering *gathering, Source *source, const Choice *choice, Error *error) {
-    int64_t total = gathering->rows + choice->rows, kept = 0;
+static Status read_rows(Gathering *gathering, Source *source, const Choice *choice, Error *error) {
+    TRY(gathering->file_count > 0 ? check_columns(gathering, choice, error)
+                                  : adopt_columns(gathering, source, choice, error));
+    int64_t total = gathering->rows + choice->rows;
     if (total > MAX_ROWS || total * choice->count > MAX_VALUES)
         return BAD_INPUT(error, "the dataset reaches %s of %s; the limits are %s and %s",
                          format_count((double)total, "row").text, format_count(choice->count, "column").text,
                          format_count(MAX_ROWS, "row").text, format_count(MAX_VALUES, "value").text);
-    if (!gathering->first_path)
-        TRY(start_spans(gathering, choice->count, error));
-    size_t row_size = (size_t)choice->count * sizeof(float), size = (size_t)choice->rows * row_size;
-    float *cells = buffer_extend(&gathering->cells, size);
-    if (!cells) {
+    size_t row_size = (size_t)gathering->width * sizeof(double), size = (size_t)choice->rows * row_size;
+    buffer_truncate(&gathering->values,
+                    (size_t)gathering->rows * row_size); // a shard may have failed halfway
+    if (!buffer_extend(&gathering->values, size)) {
         error_write(error, "out of memory for its %s of values", format_bytes((double)size).text);
         return STATUS_NO_MEMORY;
     }
-    Status status =
-        choice->rows > 0 ? read_choice(source, choice, cells, gathering->spans, error) : STATUS_OK;
-    if (status == STATUS_OK)
-        status = keep_remarks(gathering, source, choice, cells, error);
-    if (status == STATUS_OK && choice->image_size.height)
-        status = list_images(gathering, source, choice, cells, error);
-    if (status == STATUS_OK)
-        status = keep_good_rows(gathering, source, choice, cells, &kept, error);
-    if (status == STATUS_OK)
-        gathering->rows += kept;
-    buffer_truncate(&gathering->cells, (size_t)gathering->rows * row_size);
-    return status;
+    if (choice->rows > 0)
+        TRY(read_choice(gathering, source, choice, error));
+    return choice->image_size.height ? list_images(gathering, source, choice, error) : STATUS_OK;
 }
 
-static Status gather_counting(Gathering *gathering, DatasetKey key, Source *source, Omissions *omissions,
-                              Error *error) {
-    DatasetSpec spec = spec_for(gathering, key, source);
+// Keeps the file's name and what there is to say of it, and a text table itself.
+static Status add_file(Gathering *gathering, DatasetKey key, Source *source, const Choice *choice,
+                       Error *error) {
+    const char *name = path_file_name(source->path);
+    if (source->reading.size > 0 && gathering->reading.size < LONGEST_ACCOUNT)
+        buffer_print(&gathering->reading, "%s%s: %s", gathering->reading.size ? "; " : "", name,
+                     buffer_text(&source->reading));
+    for (const char *line = buffer_text(&source->warnings), *end; (end = strchr(line, '\n')); line = end + 1)
+        add_remark(gathering, "%s: %.*s", name, (int)(end - line), line);
+    GatheredFile *files =
+        arena_grow(&gathering->scratch, gathering->files, (size_t)gathering->file_count, sizeof *files);
+    if (!files || source->reading.failed || source->warnings.failed)
+        return NO_MEMORY(error);
+    bool is_text = source->format == &table_format;
+    gathering->has_text_table |= is_text;
+    gathering->files = files;
+    files[gathering->file_count++] = (GatheredFile){source->path,
+                                                    key,
+                                                    gathering->rows,
+                                                    source->format->marks_absence,
+                                                    is_text ? source : NULL,
+                                                    is_text ? choice->columns : NULL};
+    gathering->rows += (int)choice->rows;
+    return STATUS_OK;
+}
+
+static Status gather_source(Gathering *gathering, DatasetKey key, const char *path, Source *source,
+                            Error *error) {
+    const DatasetSpec *spec = gathering->spec;
+    TRY_IN(spec->bytes ? source_open_bytes(path, *spec->bytes, spec->table, source, error)
+                       : source_open(path, spec->table, source, error),
+           error, "%s", spec->where[key]);
+    gathering->has_matrices |= source->has_matrices;
     Choice choice;
-    TRY(columns_choose(&spec, gathering->with_targets, source, &choice, error));
-    if (gathering->first_path)
-        TRY_IN(check_columns(gathering, &choice, error), error, "%s: %s", spec.where[key], source->path);
-    int64_t expected = gathering->rows + choice.rows;
-    TRY_IN(append_rows(gathering, source, &choice, error), error, "%s: %s", spec.where[key], source->path);
-    omissions->dropped_rows += expected - gathering->rows;
-    return gathering->first_path ? STATUS_OK : adopt_columns(gathering, source, &choice, error);
+    TRY(choose_columns(gathering, key, source, &choice, error));
+    TRY_IN(read_rows(gathering, source, &choice, error), error, "%s: %s", spec->where[key], path);
+    return add_file(gathering, key, source, &choice, error);
 }
 
-Status gather_source(Gathering *gathering, DatasetKey key, Source *source, Error *error) {
-    return gather_counting(gathering, key, source, &(Omissions){0}, error);
-}
-
-static Status gather_file(Gathering *gathering, DatasetKey key, const char *path, Omissions *omissions,
-                          Error *error) {
-    Source source;
-    Status status = source_open(path, gathering->spec->table, &source, error);
-    if (status == STATUS_OK)
-        status = gather_counting(gathering, key, &source, omissions, error);
-    else
-        error_add_context(error, "%s", gathering->spec->where[key]);
-    source_close(&source);
+static Status gather_file(Gathering *gathering, DatasetKey key, const char *path, Error *error) {
+    Source *source = ARENA_NEW(&gathering->scratch, Source, 1);
+    const char *kept_path = arena_format(&gathering->scratch, "%s", path);
+    if (!source || !kept_path)
+        return NO_MEMORY(error);
+    Status status = gather_source(gathering, key, kept_path, source, error);
+    if (status != STATUS_OK || source->format != &table_format)
+        source_close(source);
     return status;
 }
 
@@ -267,43 +212,40 @@ static bool is_shard(const char *name) {
     return name[0] != '.' && dot && text_find_any_case((TextList){endings, COUNT_OF(endings)}, dot) >= 0;
 }
 
-static Status gather_shard(Gathering *gathering, DatasetKey key, const char *path, Omissions *omissions,
+static Status gather_shard(Gathering *gathering, DatasetKey key, const char *path, int *skipped,
                            Error *error) {
-    Status status = gather_file(gathering, key, path, omissions, error);
+    Status status = gather_file(gathering, key, path, error);
     if (status != STATUS_FAILURE)
         return status;
     if (!gathering->spec->skip_unreadable)
         return BAD_INPUT(error, "%s (skip_unreadable: true goes on without this shard)", error->text);
-    omissions->skipped_files++;
+    ++*skipped;
     if (gathering->left_out.size < LONGEST_ACCOUNT)
-        note(gathering, path_format("skipped the unreadable %s", path_file_name(path)).text);
+        note_left_out(gathering, path_format("skipped the unreadable %s", path_file_name(path)).text);
     return STATUS_OK;
 }
 
-static Status gather_folder(Gathering *gathering, DatasetKey key, const char *path, Arena *scratch,
-                            Error *error) {
+static Status gather_folder(Gathering *gathering, DatasetKey key, const char *path, Error *error) {
     const char *where = gathering->spec->where[key];
     TextList names;
-    TRY_IN(folder_list(path, scratch, &names, error), error, "%s", where);
-    Omissions omissions = {0};
-    int shards = 0;
+    TRY_IN(folder_list(path, &gathering->scratch, &names, error), error, "%s", where);
+    int shards = 0, skipped = 0;
     for (int i = 0; i < names.count; i++)
         if (is_shard(names.items[i])) {
-            TRY(gather_shard(gathering, key, path_format("%s/%s", path, names.items[i]).text, &omissions,
+            TRY(gather_shard(gathering, key, path_format("%s/%s", path, names.items[i]).text, &skipped,
                              error));
             shards++;
         }
     if (shards == 0)
         return BAD_INPUT(error, "%s: %s is a folder without .h5, .hdf5 or .npz shards; name the data file",
                          where, path);
-    if (shards == omissions.skipped_files)
+    if (shards == skipped)
         return BAD_INPUT(error, "%s; no shard of the folder is readable", error->text);
-    if (gathering->left_out.size >= LONGEST_ACCOUNT)
-        note(gathering, path_format("in all, %s and %s of %s",
-                                    format_count((double)omissions.dropped_rows, "bad row").text,
-                                    format_count((double)omissions.skipped_files, "unreadable shard").text,
-                                    path_file_name(path))
-                            .text);
+    if (skipped > 0 && gathering->left_out.size >= LONGEST_ACCOUNT)
+        note_left_out(gathering,
+                      path_format("in all, %s of %s", format_count(skipped, "unreadable shard").text,
+                                  path_file_name(path))
+                          .text);
     return STATUS_OK;
 }
 
@@ -313,26 +255,34 @@ Status gather_path(Gathering *gathering, DatasetKey key, Error *error) {
     if (path_exists(minari.text))
         path = minari.text;
 
-    int64_t before = gathering->rows;
-    size_t noted = gathering->left_out.size;
-    Arena scratch = {0};
-    Status status = path_is_folder(path) ? gather_folder(gathering, key, path, &scratch, error)
-                                         : gather_file(gathering, key, path, &(Omissions){0}, error);
-    arena_free(&scratch);
+    int before = gathering->rows;
+    Status status = path_is_folder(path) ? gather_folder(gathering, key, path, error)
+                                         : gather_file(gathering, key, path, error);
     if (status != STATUS_OK)
         return status == STATUS_FAILURE ? STATUS_BAD_INPUT : status;
     if (gathering->rows == before)
-        return BAD_INPUT(error, "%s: %s has no usable rows%s%s", gathering->spec->where[key], path,
-                         !noted && gathering->left_out.size ? ": " : "",
-                         buffer_text(&gathering->left_out) + noted);
-    return gathering->left_out.failed ? NO_MEMORY(error) : STATUS_OK;
+        return BAD_INPUT(error, "%s: %s has no usable rows", gathering->spec->where[key], path);
+    if (key == DATASET_PATH)
+        gathering->own_rows = gathering->rows;
+    return STATUS_OK;
+}
+
+void gathering_close_files(Gathering *gathering) {
+    for (int i = 0; i < gathering->file_count; i++) {
+        if (gathering->files[i].table)
+            source_close(gathering->files[i].table);
+        gathering->files[i].table = NULL;
+    }
 }
 
 void gathering_free(Gathering *gathering) {
+    gathering_close_files(gathering);
     buffer_free(&gathering->first_header);
-    buffer_free(&gathering->cells);
+    buffer_free(&gathering->values);
+    words_free(&gathering->words);
     buffer_free(&gathering->image_refs);
     buffer_free(&gathering->left_out);
     buffer_free(&gathering->reading);
-    buffer_free(&gathering->warnings);
+    buffer_free(&gathering->remarks);
+    arena_free(&gathering->scratch);
 }

@@ -13,8 +13,7 @@
 #include "common/data/images.h"
 #include "common/data/signature.h"
 #include "common/data/table/options.h"
-
-#include <math.h>
+#include "common/data/value.h"
 
 // The most values in one array, and the most that are chosen from one dataset.
 #define MAX_VALUES INT64_C(16000000000)
@@ -28,19 +27,14 @@ typedef struct {
     ImageSize image; // zero unless each row is an image
 } ArrayShape;
 
-// The finite values of a column before they were rounded, and the most that rounding moved one.
-typedef struct {
-    double least, most, rounding;
-} Span;
-
-// Asks for some columns of every row: column `columns[i]` of row r goes to `cells[r * stride + i]`.
+// Asks for some columns of every row: column `columns[i]` of row r goes to `values[r * stride + i]`.
 typedef struct {
     int array;
     const int *columns;
     int count;
-    float *cells;
+    double *values;
     size_t stride;
-    Span *spans; // one for each column
+    Words *words; // receives those of a text table
 } ReadRequest;
 
 typedef struct Source {
@@ -53,10 +47,13 @@ typedef struct Source {
     // Filled by the format when it opens the file.
     void *state;
     bool is_table;
-    TextList names;           // of a table's columns, or else of the arrays
-    const char *no_header;    // why a table's columns are named by their numbers; or NULL
-    const char *to_get_names; // what to do if the names are not the expected ones; or NULL
-    bool has_row_names;       // in a table's column 0
+    TextList names;                        // of a table's columns, or else of the arrays
+    const char *no_header;                 // why a table's columns are named by their numbers; or NULL
+    const char *to_get_names;              // what to do if the names are not the expected ones; or NULL
+    bool has_row_names;                    // in a table's column 0
+    bool has_matrices, samples_in_columns; // of MATLAB
+    int episode_count;                     // of a file that stores its episodes apart; else 0
+    int64_t *episode_ends;                 // the row after each, once an array is measured
 
     // Optional, and filled by the time that the columns have been read.
     Buffer reading;  // how the file was understood, in a line
@@ -70,18 +67,20 @@ typedef struct Format {
     bool (*recognises)(const Source *source);
     Status (*open)(Source *source, Error *error);
     Status (*measure)(Source *source, int array, ArrayShape *shape, Error *error);
-    // A cell that holds no number is read as NaN.
     Status (*read)(Source *source, const ReadRequest *request, Error *error);
     // For a format whose `measure` can find images.
     Status (*read_images)(Source *source, int array, ImageSink sink, Error *error);
-    // Optional: says where a cell that was read as NaN or infinity lies, and what is wrong with it.
-    void (*explain)(const Source *source, int64_t row, int column, Error *error);
     // Optional, and called after a failed `open` too.
     void (*close)(Source *source);
     bool marks_absence; // NaN also stands for what the file says is missing
 } Format;
 
 extern const Format hdf5_format, matlab5_format, npy_format, npz_format, table_format;
+
+// For a text table whose columns have been read. Without a `fault`, the second says why the cell is no
+// number.
+long long table_line_of_row(const Source *source, int row);
+void table_explain(const Source *source, int row, int column, const char *fault, Error *error);
 
 // The format is told from the content. Close the source whatever these return.
 Status source_open(const char *path, TableOptions options, Source *source, Error *error);
@@ -99,17 +98,6 @@ Status source_shape_of(const char *name, int rank, const uint64_t *sizes, bool h
 // The path by which a library can open it; NULL if it came through a pipe or was unpacked.
 static inline const char *source_plain_path(const Source *source) {
     return source->held.size == 0 ? source->path : NULL;
-}
-
-// Every format rounds through this, so that equal data has equal bits. Adding zero clears the sign of a zero.
-static inline float round_to_cell(double value, Span *span) {
-    float cell = (float)value + 0.0f;
-    if (isfinite(cell)) {
-        span->least = MIN(span->least, value);
-        span->most = MAX(span->most, value);
-        span->rounding = MAX(span->rounding, fabs(cell - value));
-    }
-    return cell;
 }
 
 #endif

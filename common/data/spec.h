@@ -2,17 +2,25 @@
 #ifndef UFM_DATA_SPEC_H
 #define UFM_DATA_SPEC_H
 
+#include "common/base/buffer.h"
 #include "common/base/text.h"
 #include "common/data/images.h"
 #include "common/data/table/options.h"
 
 #include <stdint.h>
+#include <string.h>
 
 typedef enum {
     DATASET_PATH,
     DATASET_TEST_PATH,
     DATASET_INPUTS,
     DATASET_TARGETS,
+    DATASET_EXCLUDE,
+    DATASET_CATEGORIES,
+    DATASET_MISSING,
+    DATASET_GROUP,
+    DATASET_WEIGHT,
+    DATASET_LOG_TARGETS,
     DATASET_TRAIN_ROWS,
     DATASET_TEST_ROWS,
     DATASET_SHUFFLE_ROWS,
@@ -28,13 +36,20 @@ typedef enum {
 
 enum { NOT_GIVEN = -1 };
 
+// As a seed: shuffle as with 0, but keep episodes whole, and stretches of rows that drift.
+enum { SHUFFLE_AUTO = -2 };
+
 typedef struct {
     const char *name;
-    const char *path, *test_path;                // ready to open; test_path may be NULL
-    TextList inputs, targets;                    // as written; empty when not given
+    const char *path, *test_path; // ready to open; test_path may be NULL
+    // As written; empty when not given. The last two may hold the word `none`.
+    TextList inputs, targets, exclude, categories, missing, log_targets;
+    const char *group, *weight;                  // or NULL
     int64_t train_rows, test_rows, shuffle_seed; // or NOT_GIVEN
+    double test_share;                           // above 0, it stands for `test_rows`
     bool drop_bad_rows, skip_unreadable;
     TableOptions table;
+    const Reader *bytes;        // read in place of the file at `path`; or NULL
     bool targets_only;          // no column is an input
     const char *bad_row_remedy; // what to tell of a bad row where there is no sweep file; or NULL
     // What an error about a key starts with, such as "sweep.yaml:7: datasets.mine.targets". Never NULL.
@@ -42,5 +57,9 @@ typedef struct {
     ImageSize image_size;          // to resize to; or zero
     const ImageDigester *digester; // without one, no pixel is read
 } DatasetSpec;
+
+static inline bool is_none(TextList words) {
+    return words.count == 1 && strcmp(words.items[0], "none") == 0;
+}
 
 #endif

@@ -5,6 +5,12 @@ const char *const DATASET_KEY_NAMES[DATASET_KEY_COUNT] = {
     [DATASET_TEST_PATH] = "test_path",
     [DATASET_INPUTS] = "inputs",
     [DATASET_TARGETS] = "targets",
+    [DATASET_EXCLUDE] = "exclude",
+    [DATASET_CATEGORIES] = "categories",
+    [DATASET_MISSING] = "missing",
+    [DATASET_GROUP] = "group",
+    [DATASET_WEIGHT] = "weight",
+    [DATASET_LOG_TARGETS] = "log_targets",
     [DATASET_TRAIN_ROWS] = "train_rows",
     [DATASET_TEST_ROWS] = "test_rows",
     [DATASET_SHUFFLE_ROWS] = "shuffle_rows",
@@ -27,6 +33,26 @@ static Status read_image_size(const Node *node, const char *context, ImageSize *
     return STATUS_OK;
 }
 
+static Status read_column(const Node *node, const char *context, const char **name, Error *error) {
+    *name = node->text;
+    return node_expect_scalar(node, context, error);
+}
+
+static Status read_test_rows(const Node *node, const char *context, DatasetSpec *spec, Error *error) {
+    double number;
+    if (!parse_number(node->text, &number) || number <= 0 || number >= 1)
+        return node_read_whole(node, context, 0, MAX_ROWS, &spec->test_rows, error);
+    spec->test_share = number;
+    return STATUS_OK;
+}
+
+static Status read_shuffling(const Node *node, const char *context, DatasetSpec *spec, Error *error) {
+    if (strcmp(node->text, "auto") != 0)
+        return node_read_whole(node, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error);
+    spec->shuffle_seed = SHUFFLE_AUTO;
+    return STATUS_OK;
+}
+
 static Status read_key(Sweep *sweep, DatasetKey key, const Node *node, const char *context, DatasetSpec *spec,
                        Error *error) {
     switch (key) {
@@ -38,12 +64,24 @@ static Status read_key(Sweep *sweep, DatasetKey key, const Node *node, const cha
         return node_read_texts(node, context, &sweep->arena, &spec->inputs, error);
     case DATASET_TARGETS:
         return node_read_texts(node, context, &sweep->arena, &spec->targets, error);
+    case DATASET_EXCLUDE:
+        return node_read_texts(node, context, &sweep->arena, &spec->exclude, error);
+    case DATASET_CATEGORIES:
+        return node_read_texts(node, context, &sweep->arena, &spec->categories, error);
+    case DATASET_MISSING:
+        return node_read_texts(node, context, &sweep->arena, &spec->missing, error);
+    case DATASET_LOG_TARGETS:
+        return node_read_texts(node, context, &sweep->arena, &spec->log_targets, error);
+    case DATASET_GROUP:
+        return read_column(node, context, &spec->group, error);
+    case DATASET_WEIGHT:
+        return read_column(node, context, &spec->weight, error);
     case DATASET_TRAIN_ROWS:
         return node_read_whole(node, context, 1, MAX_ROWS, &spec->train_rows, error);
     case DATASET_TEST_ROWS:
-        return node_read_whole(node, context, 0, MAX_ROWS, &spec->test_rows, error);
+        return read_test_rows(node, context, spec, error);
     case DATASET_SHUFFLE_ROWS:
-        return node_read_whole(node, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error);
+        return read_shuffling(node, context, spec, error);
     case DATASET_IMAGE_SIZE:
         return read_image_size(node, context, &spec->image_size, error);
     case DATASET_DROP_BAD_ROWS:

@@ -55,8 +55,8 @@ static bool set_key(Writer *writer, DatasetKey key, int value) {
     return add_entry(writer, writer->dataset, add_word(writer, DATASET_KEY_NAMES[key]), value);
 }
 
-static bool set_number(Writer *writer, DatasetKey key, int64_t number) {
-    return number == NOT_GIVEN || set_key(writer, key, add_word(writer, format_exact((double)number).text));
+static bool set_number(Writer *writer, DatasetKey key, double number) {
+    return number == NOT_GIVEN || set_key(writer, key, add_word(writer, format_exact(number).text));
 }
 
 static bool set_table_options(Writer *writer, const TableOptions *options) {
@@ -68,14 +68,35 @@ static bool set_table_options(Writer *writer, const TableOptions *options) {
     return true;
 }
 
+static bool set_list(Writer *writer, DatasetKey key, TextList texts) {
+    return texts.count == 0 ||
+           set_key(writer, key, is_none(texts) ? add_text(writer, texts.items[0]) : add_texts(writer, texts));
+}
+
+static bool set_columns(Writer *writer, const DatasetSpec *spec) {
+    return set_list(writer, DATASET_INPUTS, spec->inputs) &&
+           set_list(writer, DATASET_TARGETS, spec->targets) &&
+           set_list(writer, DATASET_EXCLUDE, spec->exclude) &&
+           set_list(writer, DATASET_CATEGORIES, spec->categories) &&
+           set_list(writer, DATASET_MISSING, spec->missing) &&
+           (!spec->group || set_key(writer, DATASET_GROUP, add_text(writer, spec->group))) &&
+           (!spec->weight || set_key(writer, DATASET_WEIGHT, add_text(writer, spec->weight))) &&
+           set_list(writer, DATASET_LOG_TARGETS, spec->log_targets);
+}
+
+static bool set_split(Writer *writer, const DatasetSpec *spec) {
+    return set_number(writer, DATASET_TRAIN_ROWS, (double)spec->train_rows) &&
+           set_number(writer, DATASET_TEST_ROWS,
+                      spec->test_share > 0 ? spec->test_share : (double)spec->test_rows) &&
+           (spec->shuffle_seed == SHUFFLE_AUTO
+                ? set_key(writer, DATASET_SHUFFLE_ROWS, add_word(writer, "auto"))
+                : set_number(writer, DATASET_SHUFFLE_ROWS, (double)spec->shuffle_seed));
+}
+
 static bool set_keys(Writer *writer, const DatasetSpec *spec) {
     return set_key(writer, DATASET_PATH, add_path(writer, spec->path)) &&
            (!spec->test_path || set_key(writer, DATASET_TEST_PATH, add_path(writer, spec->test_path))) &&
-           (!spec->inputs.count || set_key(writer, DATASET_INPUTS, add_texts(writer, spec->inputs))) &&
-           (!spec->targets.count || set_key(writer, DATASET_TARGETS, add_texts(writer, spec->targets))) &&
-           set_number(writer, DATASET_TRAIN_ROWS, spec->train_rows) &&
-           set_number(writer, DATASET_TEST_ROWS, spec->test_rows) &&
-           set_number(writer, DATASET_SHUFFLE_ROWS, spec->shuffle_seed) &&
+           set_columns(writer, spec) && set_split(writer, spec) &&
            (!spec->drop_bad_rows || set_key(writer, DATASET_DROP_BAD_ROWS, add_word(writer, "true"))) &&
            set_table_options(writer, &spec->table);
 }

@@ -6,6 +6,6 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (size >= strlen(NPY_MAGIC) && memcmp(data, NPY_MAGIC, strlen(NPY_MAGIC)) == 0)
-        read_as_table(data, size, (TableOptions){0});
+        read_as_table(data, size, (TableOptions){0}, false);
     return 0;
 }

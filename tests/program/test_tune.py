@@ -26,7 +26,7 @@ def test_a_table_becomes_a_model_that_predicts_rows_it_has_not_seen(lab, ranks):
     lab.write_table("new.csv", x[200:], y[200:])
     tuned = tune(lab, *SHORT, "--set", "epochs=30", "--no-keep-state", ranks=ranks)
     assert tuned.stdout == lab.call("best", "out").stdout
-    assert "200 rows, header on line 1" in tuned.stderr and "--shuffle-rows false" in tuned.stderr
+    assert "200 rows, header on line 1" in tuned.stderr
     assert "180 rows for training and validation, and 20 for the test" in tuned.stderr
     predicted = np.loadtxt(
         io.StringIO(lab.call("predict", "out", "new.csv").stdout), delimiter=",", skiprows=1

@@ -101,6 +101,10 @@ static Status list_contents(Source *source, Hdf5File *hdf5, Error *error) {
     if (hdf5->is_minari)
         qsort(episodes.items, episodes.count, sizeof *episodes.items, compare_episodes);
     hdf5->episodes = hdf5->is_minari ? (TextList){episodes.items, episodes.count} : (TextList){root, 1};
+    source->episode_count = episodes.count;
+    source->episode_ends = ARENA_NEW(&source->arena, int64_t, hdf5->episodes.count);
+    if (!source->episode_ends)
+        return NO_MEMORY(error);
 
     if (H5Lvisit_by_name(hdf5->file, hdf5->episodes.items[0], H5_INDEX_NAME, H5_ITER_INC, list_if_array,
                          &arrays, H5P_DEFAULT) < 0)
@@ -217,6 +221,7 @@ static Status measure(Source *source, int array, ArrayShape *shape, Error *error
             return BAD_INPUT(error, "'%s' has another shape than in earlier episodes", part.name.text);
         *shape = part.shape;
         shape->rows = rows += part.shape.rows;
+        source->episode_ends[episode] = rows;
     }
     return STATUS_OK;
 }
@@ -260,7 +265,7 @@ static Status learn_absence(const Source *source, const Part *part, Absence *abs
     return BAD_INPUT(error, "'%s' %s", part->name.text, error->text);
 }
 
-// Reads the span from the lowest to the highest column asked for, and moves `request->cells` past its rows.
+// Reads the span from the lowest to the highest column asked for, and moves `request->values` past its rows.
 static Status read_part(const Source *source, const Part *part, ReadRequest *request, Error *error) {
     Absence absence;
     TRY(learn_absence(source, part, &absence, error));
@@ -282,10 +287,10 @@ static Status read_part(const Source *source, const Part *part, ReadRequest *req
         status = read_block(part, start, size, block, error);
         if (status == STATUS_OK)
             absence_blank(&absence, start, size, block);
-        for (int64_t row = 0; row < rows && status == STATUS_OK; row++, request->cells += request->stride)
+        for (int64_t row = 0; row < rows && status == STATUS_OK; row++, request->values += request->stride)
             for (int i = 0; i < request->count; i++)
-                request->cells[i] = round_to_cell(
-                    block[row * row_step + (request->columns[i] - lowest) * column_step], &request->spans[i]);
+                request->values[i] =
+                    value_of_number(block[row * row_step + (request->columns[i] - lowest) * column_step]);
     }
     free(block);
     return status;

@@ -15,6 +15,10 @@ bool matlab_samples_in_rows(Source *source, SidesOf sides_of, const void *contex
         votes += (sides.rows > 1 && sides.rows == largest.rows) - (sides.columns == largest.columns);
     }
     bool in_rows = largest.rows >= largest.columns || votes > 0;
+    if (source->options.samples != SAMPLES_WORKED_OUT)
+        in_rows = source->options.samples == SAMPLES_IN_ROWS;
+    source->has_matrices = true;
+    source->samples_in_columns = !in_rows;
     buffer_print(&source->reading, "MATLAB's matrices, with a sample in each %s", in_rows ? "row" : "column");
     return in_rows;
 }

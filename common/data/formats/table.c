@@ -27,7 +27,8 @@ typedef struct {
     Evidence *evidence;          // for each column
     MarkRule *rules;             // for each column that is chosen
     bool has_points, has_commas; // as the decimal mark of chosen cells
-    bool warned_of_mark;
+    bool keeps_every_row;
+    const char *last_content; // only line ends follow it
 } TextTable;
 
 static bool recognises(const Source *source) {
@@ -49,18 +50,42 @@ static int64_t scan_row(const TextTable *table, Scanner *scanner) {
     return count;
 }
 
-static bool is_commented_row(const TextTable *table, Scanner line) {
+// How many numbers a comment has, if it has the cells of a row.
+static int count_commented_numbers(const TextTable *table, Scanner line) {
     if (!scan_comment_mark(&line) || scan_row(table, &line) != table->layout.width)
-        return false;
+        return 0;
     int numbers = 0;
     for (int i = 0; i < table->layout.names.count; i++)
         numbers += cell_number(table->cells[table->layout.places[i]], &(double){0}) != SPELLING_NONE;
-    return 2 * numbers >= table->layout.names.count;
+    return numbers;
+}
+
+// In a table of one column, an empty line is a row's only way to show a gap.
+static bool is_row_of_gaps(const TextTable *table, Scanner line) {
+    bool is_blank = *line.at == '\n' || *line.at == '\r';
+    if (is_blank)
+        return table->layout.width == 1 && line.at < table->last_content;
+    return scan_is_at_empty_row(&line) && scan_row(table, &line) == table->layout.width;
+}
+
+// "# 3" is a label like any other where rows start with one, and no row of new data may go unanswered.
+static bool is_row_after_all(const TextTable *table, Scanner line) {
+    if (line.separator == ' ' || count_commented_numbers(table, line) == 0)
+        return table->keeps_every_row && is_row_of_gaps(table, line);
+    return table->keeps_every_row ||
+           (table->layout.starts_with_words && cell_number(table->cells[0], &(double){0}) == SPELLING_WHOLE);
+}
+
+// Returns false at the end of the text.
+static bool move_to_row(const TextTable *table, Scanner *scanner) {
+    while (scanner->at < scanner->end && scan_is_at_filler(scanner) && !is_row_after_all(table, *scanner))
+        scan_past_line(scanner);
+    return scanner->at < scanner->end;
 }
 
 static void count_passed_over(TextTable *table, const char *start, const char *end) {
     const char *header = table->layout.header;
-    for (Scanner rest = {start, end, table->layout.body.separator}; rest.at < end;) {
+    for (Scanner rest = {start, end, table->layout.body.separator, false}; rest.at < end;) {
         Scanner line = rest;
         scan_past_line(&rest);
         line.end = rest.at;
@@ -69,7 +94,8 @@ static void count_passed_over(TextTable *table, const char *start, const char *e
             scan_row(table, &rest); // a name in quotes may span lines
         } else if (*line.at != '\n' && *line.at != '\r') {
             table->passed_over++;
-            if (is_commented_row(table, line) && table->commented_rows++ == 0)
+            if (2 * count_commented_numbers(table, line) >= table->layout.names.count &&
+                table->commented_rows++ == 0)
                 table->first_commented_row = line.at;
         }
     }
@@ -86,7 +112,7 @@ static Status count_rows(TextTable *table, Error *error) {
     int64_t whole_rows = 0;
     Scanner last = table->layout.body;
     const char *seen = table->text.bytes;
-    for (Scanner scanner = last; scan_to_row(&scanner); table->rows++, seen = scanner.at) {
+    for (Scanner scanner = last; move_to_row(table, &scanner); table->rows++, seen = scanner.at) {
         count_passed_over(table, seen, scanner.at);
         last = scanner;
         if (scan_row(table, &scanner) == table->layout.width) {
@@ -96,7 +122,7 @@ static Status count_rows(TextTable *table, Error *error) {
         }
     }
     count_passed_over(table, seen, last.end);
-    table->totals = is_labelled_totals(last) ? last.at : NULL;
+    table->totals = !table->keeps_every_row && table->rows > 0 && is_labelled_totals(last) ? last.at : NULL;
     // A row takes memory for every column, however short it is.
     if (table->rows > 100 + 10 * whole_rows)
         return BAD_INPUT(error, "only %s of its %s have the expected %s; is it one table?",
@@ -114,7 +140,7 @@ static bool starts_with_word(Scanner line, const char *word) {
 
 // An ARFF file's rows are a table like any other, which can be chosen from by number. Moves to them.
 static bool skip_arff_header(Reader *text) {
-    Scanner scanner = {text->bytes, text->bytes + text->size, ' '};
+    Scanner scanner = {text->bytes, text->bytes + text->size, ' ', false};
     while (scan_to_row(&scanner) && *scanner.at == '%')
         scan_past_line(&scanner);
     if (!starts_with_word(scanner, "@relation"))
@@ -152,6 +178,10 @@ static Status lay_out(Source *source, TextTable *table, Reader text, Error *erro
     table->rules = ARENA_NEW(&source->arena, MarkRule, source->names.count);
     if (!table->cells || !table->evidence || !table->rules)
         return NO_MEMORY(error);
+    table->keeps_every_row = source->options.keeps_every_row;
+    table->last_content = text.bytes + text.size;
+    while (table->last_content > text.bytes && strchr("\r\n", table->last_content[-1]))
+        table->last_content--;
     TRY(count_rows(table, error));
     warn_of_layout(source, table);
     return STATUS_OK;
@@ -191,8 +221,7 @@ static Status measure(Source *source, int array, ArrayShape *shape, Error *error
     return STATUS_OK;
 }
 
-static void describe_cell(const TextTable *table, const char *row, int column, const char *fault,
-                          Error *error) {
+static void quote_cell(const TextTable *table, const char *row, int column, const char *fault, Error *error) {
     Cell cell = table->cells[table->layout.places[column]];
     Buffer shown = {0};
     put_cell_text(&shown, cell, LONGEST_QUOTE);
@@ -218,38 +247,32 @@ static void settle_marks(const Source *source, TextTable *table, const ReadReque
                 : mark_rule_found(table->layout.body.separator, &table->evidence[*column], &chosen, &all);
 }
 
-static void warn_of_mark(Source *source, TextTable *table, const char *row, int column, double value) {
-    Error warning;
-    describe_cell(table, row, column, "is read as", &warning);
-    buffer_print(&source->warnings, "%s %g, but its mark may mean otherwise; " GIVE_DECIMAL "\n",
-                 warning.text, value);
-    table->warned_of_mark = true;
-}
-
-static Status convert_row(Source *source, const char *row, const ReadRequest *request, float *values,
+static Status convert_row(Source *source, const char *row, const ReadRequest *request, double *values,
                           Error *error) {
     TextTable *table = source->state;
     for (int i = 0; i < request->count; i++) {
         int column = request->columns[i];
         double value = 0;
-        Spelling spelling = cell_number(table->cells[table->layout.places[column]], &value);
+        Cell cell = table->cells[table->layout.places[column]];
+        Spelling spelling = cell_number(cell, &value);
+        if (spelling == SPELLING_NONE) {
+            values[i] = VALUE_GAP;
+            if (!cell_is_gap(cell))
+                TRY(words_add(request->words, cell, &values[i], error));
+            continue;
+        }
         MarkRole role = table->rules[column].roles[spelling];
         if (role == MARK_AMBIGUOUS) {
-            describe_cell(table, row, column,
-                          "is ambiguous: its mark could be decimal or separate thousands; " GIVE_DECIMAL,
-                          error);
+            quote_cell(table, row, column,
+                       "is ambiguous: its mark could be decimal or separate thousands; " GIVE_DECIMAL, error);
             return STATUS_BAD_INPUT;
         }
         if (role == MARK_THOUSANDS)
             value = round(value * 1000);
-        if (table->rules[column].in_doubt[spelling] && !table->warned_of_mark)
-            warn_of_mark(source, table, row, column, value);
         bool has_comma = spelling == SPELLING_COMMA || spelling == SPELLING_MAYBE_COMMA;
-        if (spelling != SPELLING_NONE && spelling != SPELLING_WHOLE && role != MARK_FOREIGN)
+        if (spelling != SPELLING_WHOLE && role != MARK_FOREIGN)
             *(has_comma == (role == MARK_DECIMAL) ? &table->has_commas : &table->has_points) = true;
-        values[i] = spelling == SPELLING_NONE || role == MARK_FOREIGN
-                        ? NAN
-                        : round_to_cell(value, &request->spans[i]);
+        values[i] = role == MARK_FOREIGN ? VALUE_BAD : value_of_number(value);
     }
     return STATUS_OK;
 }
@@ -280,25 +303,35 @@ static Status read_table(Source *source, const ReadRequest *request, Error *erro
     settle_marks(source, table, request);
     Scanner scanner = table->layout.body;
     for (int64_t row = 0; row < table->rows; row++) {
-        float *values = request->cells + row * request->stride;
-        if (!scan_to_row(&scanner))
+        double *values = request->values + row * request->stride;
+        if (!move_to_row(table, &scanner))
             return FAIL(error, "the file changed while it was read");
         const char *start = scanner.at;
         if (scan_row(table, &scanner) == table->layout.width && start != table->totals)
             TRY(convert_row(source, start, request, values, error));
         else
             for (int i = 0; i < request->count; i++)
-                values[i] = NAN;
+                values[i] = VALUE_BAD;
     }
     describe_reading(table, &source->reading);
     return STATUS_OK;
 }
 
-static void explain(const Source *source, int64_t row, int column, Error *error) {
-    const TextTable *table = source->state;
+static Scanner find_row(const TextTable *table, int row) {
     Scanner scanner = table->layout.body;
-    for (; scan_to_row(&scanner) && row > 0; row--)
+    for (; move_to_row(table, &scanner) && row > 0; row--)
         scan_row(table, &scanner);
+    return scanner;
+}
+
+long long table_line_of_row(const Source *source, int row) {
+    const TextTable *table = source->state;
+    return line_number(table->text.bytes, find_row(table, row).at);
+}
+
+void table_explain(const Source *source, int row, int column, const char *fault, Error *error) {
+    const TextTable *table = source->state;
+    Scanner scanner = find_row(table, row);
     const char *start = scanner.at;
     if (start == table->totals) {
         error_write(error, "line %lld holds totals, not a sample", line_number(table->text.bytes, start));
@@ -310,16 +343,19 @@ static void explain(const Source *source, int64_t row, int column, Error *error)
                     format_count((double)count, "cell").text, table->layout.width);
         return;
     }
-    Spelling spelling = cell_number(table->cells[table->layout.places[column]], &(double){0});
-    const char *fault = table->rules[column].roles[spelling] == MARK_FOREIGN
-                            ? "has another decimal mark than `decimal` gives"
-                            : "is too large for float32";
-    describe_cell(table, start, column, spelling == SPELLING_NONE ? "is not a number" : fault, error);
+    double value = 0;
+    Spelling spelling = cell_number(table->cells[table->layout.places[column]], &value);
+    if (!fault && spelling == SPELLING_NONE)
+        fault = "is not a number";
+    else if (!fault && table->rules[column].roles[spelling] == MARK_FOREIGN)
+        fault = "has another decimal mark than `decimal` gives";
+    else if (!fault)
+        fault = isfinite((float)value) ? "stands for a gap" : "is too large for float32";
+    quote_cell(table, start, column, fault, error);
 }
 
 const Format table_format = {.recognises = recognises,
                              .open = open_table,
                              .measure = measure,
                              .read = read_table,
-                             .explain = explain,
                              .close = close_table};

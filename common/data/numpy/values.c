@@ -67,8 +67,8 @@ static Status scatter(ByteStream stream, const NpyHeader *header, const ReadRequ
         TRY(stream.read(stream.context, block, count * header->item_size, error));
         for (size_t i = 0; i < count; i++) {
             if (places[column] != NOT_WANTED)
-                request->cells[row * request->stride + places[column]] = round_to_cell(
-                    decode(header, block + i * header->item_size), &request->spans[places[column]]);
+                request->values[row * request->stride + places[column]] =
+                    value_of_number(decode(header, block + i * header->item_size));
             if (++*fast == run) {
                 *fast = 0;
                 ++*slow;

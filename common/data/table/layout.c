@@ -10,7 +10,7 @@
 
 #include <string.h>
 
-enum { LONGEST_NAME = 200, LEAST_AXIS_POINTS = 5 };
+enum { LONGEST_NAME = 200, LEAST_AXIS_POINTS = 5, SURE_AXIS_POINTS = 12 };
 
 // What the rows of data have in common.
 typedef struct {
@@ -102,11 +102,24 @@ static bool is_axis(const Row *row) {
     return row->numbers >= LEAST_AXIS_POINTS && MAX(row->rises, row->falls) == row->numbers - 1;
 }
 
+// Chance hardly gives years, or a dozen wavelengths in order, above a row that is otherwise.
+static bool is_axis_header(const Sample *sample, int index) {
+    const Row *row = &sample->rows[index];
+    if (index + 1 == sample->count || row[1].numbers < 3)
+        return false;
+    if (row->steps_evenly && (is_axis(row) || (row->counts_up && row->numbers >= 4)))
+        return !row[1].steps_evenly && (row->counts_up || !is_axis(row + 1));
+    return is_axis(row) && row->numbers >= SURE_AXIS_POINTS && !is_axis(row + 1);
+}
+
 static bool is_data(const Sample *sample, int index, const RowPattern *pattern) {
     const Row *row = &sample->rows[index];
     int words = count_misplaced_words(row, pattern);
     bool fits = row->cells == pattern->cells;
-    if (row->numbers == 0 || is_numbered_header(sample, index, pattern))
+    if (fits && row->gaps == row->cells)
+        return true;
+    if (row->numbers == 0 || is_numbered_header(sample, index, pattern) ||
+        (index == 0 && is_axis_header(sample, 0)))
         return false;
     if (words == 0)
         return fits || row->filled == row->numbers || is_mostly_filled(row, pattern);
@@ -161,7 +174,8 @@ static int choose_header(const Row *rows, int first_data, const RowPattern *patt
 // NumPy's savetxt writes the header as a comment, on the line above the data.
 static bool find_comment_header(Reader text, const Row *data, const RowPattern *pattern, Row *header) {
     bool found = false;
-    for (Scanner scanner = {text.bytes, data->start.at, data->start.separator}; scanner.at < scanner.end;) {
+    for (Scanner scanner = {text.bytes, data->start.at, data->start.separator, false};
+         scanner.at < scanner.end;) {
         if (scan_comment_mark(&scanner)) {
             *header = survey_row(&scanner);
             found =
@@ -226,6 +240,7 @@ static Status name_columns(const Row *header, int first_place, const RowPattern 
     }
     if (count > 0 && header && *header->start.at == '#')
         drop_comment_mark(names, count);
+    layout->starts_with_words = 2 * pattern->numbers_at[0] < pattern->filled_at[0];
     layout->names = (TextList){names, count};
     layout->places = places;
     return count > 0 ? STATUS_OK : BAD_INPUT(error, "it has no columns besides its index");
@@ -246,6 +261,12 @@ static bool looks_like_names(const Row *row, const Row *next) {
     return (row->counts_up && row->numbers > 1) || (is_axis(row) && !is_axis(next));
 }
 
+static Scanner after_row(const Row *row) {
+    Scanner scanner = row->start;
+    survey_row(&scanner);
+    return scanner;
+}
+
 static Status find_header(Reader text, const Sample *sample, const RowPattern *pattern, Arena *arena,
                           Layout *layout, Error *error) {
     const Row *rows = sample->rows;
@@ -254,11 +275,13 @@ static Status find_header(Reader text, const Sample *sample, const RowPattern *p
         first_data++;
     int header = choose_header(rows, first_data, pattern);
     if (header >= 0) {
-        layout->body = rows[header + 1].start;
+        layout->body = after_row(&rows[header]);
         int first_place = could_be_header(&rows[header], pattern) ? 0 : 1;
         return name_columns(&rows[header], first_place, pattern, arena, layout, error);
     }
     layout->body = rows[first_data].start;
+    if (first_data == 0) // what the sample passed over may be rows after all
+        layout->body.at = text.bytes;
     Row comment;
     if (find_comment_header(text, &rows[first_data], pattern, &comment))
         return name_columns(&comment, 0, pattern, arena, layout, error);
@@ -274,20 +297,21 @@ static Status find_header(Reader text, const Sample *sample, const RowPattern *p
 // The sample starts with the header.
 static Status take_header(Sample *sample, Arena *arena, Layout *layout, Error *error) {
     Row *header = &sample->rows[0];
-    if (sample->count < 2)
+    layout->body = after_row(header);
+    if (layout->body.at == layout->body.end)
         return BAD_INPUT(error, "it has no rows below its header; is `header` right?");
     header->numbers = 0; // they are names
     RowPattern pattern;
     TRY(find_pattern(sample, arena, &pattern, error));
-    layout->body = header[1].start;
-    bool lacks_index = lacks_only_index(header, header + 1, &pattern);
-    layout->has_row_names = !lacks_index && lacks_only_row_names(header, sample, 1, &pattern);
+    bool lacks_index = sample->count > 1 && lacks_only_index(header, header + 1, &pattern);
+    layout->has_row_names =
+        !lacks_index && sample->count > 1 && lacks_only_row_names(header, sample, 1, &pattern);
     return name_columns(header, lacks_index || layout->has_row_names, &pattern, arena, layout, error);
 }
 
 // Moves to the header's line, and past a comment mark there.
 static Status skip_to_line(Reader *text, int line, Error *error) {
-    Scanner scanner = {text->bytes, text->bytes + text->size, ' '};
+    Scanner scanner = {text->bytes, text->bytes + text->size, ' ', false};
     for (int at = 1; at < line && scanner.at < scanner.end; at++)
         scan_past_line(&scanner);
     scan_comment_mark(&scanner);
@@ -299,25 +323,61 @@ static Status skip_to_line(Reader *text, int line, Error *error) {
     return STATUS_OK;
 }
 
+// One name above rows such as "Room 1", which spaces would cut in two.
+static bool is_one_column(const Sample *sample) {
+    bool is_one = sample->count > 0 && sample->rows[0].start.separator == ' ' && sample->rows[0].cells == 1;
+    for (int i = 1; i < sample->count; i++)
+        is_one &= sample->rows[i].numbers < MAX(sample->rows[i].cells, 2);
+    return is_one;
+}
+
+// Under a header alone, lines such as "# 1,2.5" are the rows. New data needs no numbers.
+static Status take_sample(Reader text, const TableOptions *options, Sample *sample, bool *has_numbers,
+                          Error *error) {
+    Scanner scanner = {text.bytes, text.bytes + text.size, options->separator, false};
+    if (options->keeps_every_row && !scanner.separator)
+        scanner.separator = separator_of_words(scanner, sample);
+    *has_numbers = sample_rows(scanner, sample);
+    if (options->keeps_every_row && !options->separator && is_one_column(sample)) {
+        scanner.separator = ',';
+        *has_numbers = sample_rows(scanner, sample);
+    }
+    if (!*has_numbers && sample->count == 1) {
+        scanner.at = sample->rows[0].start.at;
+        scanner.has_no_comments = true;
+        *has_numbers = sample_rows(scanner, sample);
+    }
+    if (*has_numbers || (options->keeps_every_row && sample->count > 0))
+        return STATUS_OK;
+    return FAIL(error, "it has no rows of numbers; %s",
+                options->separator ? "is `separator` right?"
+                                   : "a table's cells are separated by commas, semicolons, tabs, bars or "
+                                     "spaces, unless `separator` says otherwise");
+}
+
 Status layout_detect(Reader text, const TableOptions *options, Arena *arena, Layout *layout, Error *error) {
     *layout = (Layout){0};
     Sample *sample = ARENA_NEW(arena, Sample, 1);
     if (!sample)
         return NO_MEMORY(error);
-    if (options->header > 0)
-        TRY(skip_to_line(&text, options->header, error));
-    if (!sample_rows(text, options->separator, sample))
-        return FAIL(error, "it has no rows of numbers; %s",
-                    options->separator ? "is `separator` right?"
-                                       : "a table's cells are separated by commas, semicolons, tabs, bars or "
-                                         "spaces, unless `separator` says otherwise");
-    if (options->header > 0 || options->header == HEADER_FIRST_ROW)
+    int header = options->header;
+    if (header > 0)
+        TRY(skip_to_line(&text, header, error));
+    bool has_numbers;
+    TRY(take_sample(text, options, sample, &has_numbers, error));
+    if (!has_numbers && header == 0)
+        header = options->expects_no_header ? HEADER_NONE : HEADER_FIRST_ROW;
+    if (header > 0 || header == HEADER_FIRST_ROW)
         return take_header(sample, arena, layout, error);
     RowPattern pattern;
     TRY(find_pattern(sample, arena, &pattern, error));
-    if (options->header != HEADER_NONE)
+    if (header != HEADER_NONE)
         return find_header(text, sample, &pattern, arena, layout, error);
+    for (int i = 0; i < sample->count && !has_numbers; i++)
+        if (sample->rows[i].cells == pattern.cells)
+            add_to_pattern(&pattern, &sample->rows[i]);
     layout->body = sample->rows[0].start;
+    layout->body.at = text.bytes;
     layout->no_header = "`header` is false";
     return name_columns(NULL, 0, &pattern, arena, layout, error);
 }

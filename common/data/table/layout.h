@@ -15,6 +15,7 @@ typedef struct {
     const char *no_header;     // why the columns have only numbers as names; or NULL
     const char *header;        // where it starts; or NULL
     bool has_row_names;        // in column 0, which the header does not name
+    bool starts_with_words;    // the first cell of most rows is no number
     bool may_start_with_names; // the first row is read as data, but could be a header of numbers
 } Layout;
 

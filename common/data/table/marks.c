@@ -66,16 +66,17 @@ MarkRule mark_rule_found(char separator, const Evidence *column, const Evidence 
         }
         MarkRole near = role_by(chosen, separator, column, spelling);
         MarkRole far = role_by(all, separator, column, spelling);
-        bool disputed = all->seen[SPELLING_POINT] && all->seen[SPELLING_COMMA];
-        rule.in_doubt[spelling] = near != far || (disputed && !is_telling(chosen));
         if (is_telling(chosen))
             rule.roles[spelling] = near;
         else if (far == MARK_THOUSANDS && spelling == SPELLING_MAYBE_POINT && !column->has_hundreds)
             rule.roles[spelling] = MARK_AMBIGUOUS;
+        else if (far == MARK_DECIMAL && near != far && column->has_hundreds)
+            rule.roles[spelling] = MARK_AMBIGUOUS;
         else
             rule.roles[spelling] = far;
     }
-    if (!is_telling(column) && rule.roles[SPELLING_MAYBE_POINT] == MARK_DECIMAL)
-        rule.in_doubt[SPELLING_MAYBE_POINT] |= point_may_group(separator, column, all);
+    if (!is_telling(column) && rule.roles[SPELLING_MAYBE_POINT] == MARK_DECIMAL &&
+        point_may_group(separator, column, all))
+        rule.roles[SPELLING_MAYBE_POINT] = MARK_AMBIGUOUS;
     return rule;
 }

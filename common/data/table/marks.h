@@ -21,7 +21,6 @@ typedef enum {
 // How to read each spelling in one column.
 typedef struct {
     MarkRole roles[SPELLING_COUNT];
-    bool in_doubt[SPELLING_COUNT]; // columns that are not chosen settled it, or some numbers speak against it
 } MarkRule;
 
 void evidence_note(Evidence *column, Cell cell);

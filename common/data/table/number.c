@@ -4,6 +4,7 @@
 
 #include "common/base/macros.h"
 
+#include <ctype.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -142,14 +143,18 @@ Spelling cell_number(Cell cell, double *value) {
         *value = cell_is_word(cell, "true");
         return SPELLING_WHOLE;
     }
-    return read_long(cell, value);
+    return isalpha((unsigned char)cell.bytes[0]) ? SPELLING_NONE : read_long(cell, value);
 }
 
-bool cell_is_missing(Cell cell) {
-    static const char *const words[] = {"",     "nan",  "-nan", "na", "n/a", "#n/a", "<na>",
-                                        "null", "none", "?",    "-",  "inf", "-inf"};
-    for (int i = 0; i < COUNT_OF(words); i++)
+bool cell_is_gap(Cell cell) {
+    static const char *const words[] = {"", "nan", "-nan", "na", "n/a", "#n/a", "<na>", "nat", "null", "?"};
+    for (int i = 0; i < COUNT_OF(words) && cell.size <= strlen("-nan"); i++)
         if (cell_is_word(cell, words[i]))
             return true;
     return false;
+}
+
+bool cell_is_missing(Cell cell) {
+    return cell_is_gap(cell) || cell_is_word(cell, "none") || cell_is_word(cell, "-") ||
+           cell_is_word(cell, "inf") || cell_is_word(cell, "-inf");
 }

@@ -21,7 +21,10 @@ Spelling cell_number(Cell cell, double *value);
 // In any letter case.
 bool cell_is_word(Cell cell, const char *word);
 
-// Empty, or a word such as NaN or NA that stands for a number.
+// Empty, or a word such as NaN or NA, which is a gap in any column.
+bool cell_is_gap(Cell cell);
+
+// A gap, or another word that may stand in a column of numbers.
 bool cell_is_missing(Cell cell);
 
 #endif

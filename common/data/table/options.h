@@ -6,12 +6,19 @@
 
 enum { HEADER_NONE = -1, HEADER_FIRST_ROW = -2 };
 
+typedef enum { SAMPLES_WORKED_OUT, SAMPLES_IN_ROWS, SAMPLES_IN_COLUMNS } SampleLayout;
+
 // Zero leaves a thing to the reader.
 typedef struct {
     int header;     // a line, from 1; HEADER_NONE; or HEADER_FIRST_ROW
     char separator; // a space stands for any run of spaces and tabs
     char decimal;
     const char *encoding; // a name for iconv
+
+    // A model says these of the new data that it is given.
+    bool keeps_every_row;   // a row of empty cells is a row, and no row needs a number
+    bool expects_no_header; // where the table does not show it
+    SampleLayout samples;   // of MATLAB's matrices
 } TableOptions;
 
 // In the order of their keys in a dataset.

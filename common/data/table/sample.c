@@ -17,8 +17,8 @@ typedef struct {
 
 // Counts stop a little past the limit on columns.
 Row survey_row(Scanner *scanner) {
-    Row row = {.start = *scanner, .counts_up = true};
-    double previous = NAN;
+    Row row = {.start = *scanner, .counts_up = true, .steps_evenly = true};
+    double previous = NAN, step = NAN;
     for (bool more = true; more;) {
         Cell cell;
         double value;
@@ -31,8 +31,12 @@ Row survey_row(Scanner *scanner) {
         row.width = row.cells;
         row.filled++;
         Spelling spelling = cell_number(cell, &value);
-        if (spelling == SPELLING_NONE)
+        if (spelling == SPELLING_NONE) {
+            row.gaps += cell_is_gap(cell);
             continue;
+        }
+        row.steps_evenly &= row.numbers < 2 || fabs(value - previous - step) < 1e-9 * fabs(step);
+        step = value - previous;
         row.counts_up &= spelling == SPELLING_WHOLE && value == row.numbers;
         row.fractions += spelling != SPELLING_WHOLE;
         row.rises += value > previous;
@@ -43,13 +47,14 @@ Row survey_row(Scanner *scanner) {
     return row;
 }
 
-static Score take_sample(Reader text, char separator, Sample *sample) {
-    Scanner scanner = {text.bytes, text.bytes + text.size, separator};
+static Score take_sample(Scanner text, char separator, Sample *sample) {
+    Scanner scanner = text;
+    scanner.separator = separator;
     Score score = {0};
     Row above = {0};
     sample->count = 0;
     while (sample->count < SAMPLE_ROWS && scan_to_row(&scanner) &&
-           (sample->count < LEAST_SAMPLE_ROWS || scanner.at - text.bytes < SAMPLE_BYTES)) {
+           (sample->count < LEAST_SAMPLE_ROWS || scanner.at - text.at < SAMPLE_BYTES)) {
         Row row = sample->rows[sample->count++] = survey_row(&scanner);
         if (row.numbers > 0) {
             score.numbers += row.numbers;
@@ -73,11 +78,11 @@ static bool separates_better(char separator, Score score, Score best, int rows) 
     return 2 * score.numbers > best.numbers && score.words < best.words;
 }
 
-static char choose_separator(Reader text, Sample *sample) {
+static char choose_separator(Scanner text, Sample *sample) {
     char chosen = ',';
     Score best = take_sample(text, chosen, sample);
     for (const char *separator = ";\t| "; *separator; separator++) {
-        if (!memchr(text.bytes, *separator, MIN(text.size, SAMPLE_BYTES)))
+        if (!memchr(text.at, *separator, (size_t)MIN(text.end - text.at, SAMPLE_BYTES)))
             continue;
         Score score = take_sample(text, *separator, sample);
         if (separates_better(*separator, score, best, sample->count)) {
@@ -88,8 +93,19 @@ static char choose_separator(Reader text, Sample *sample) {
     return chosen;
 }
 
-bool sample_rows(Reader text, char separator, Sample *sample) {
-    if (!separator)
-        separator = choose_separator(text, sample);
-    return take_sample(text, separator, sample).numbers > 0;
+bool sample_rows(Scanner text, Sample *sample) {
+    if (!text.separator)
+        text.separator = choose_separator(text, sample);
+    return take_sample(text, text.separator, sample).numbers > 0;
+}
+
+char separator_of_words(Scanner text, Sample *sample) {
+    for (const char *separator = "\t;,|"; *separator; separator++) {
+        bool is_even = take_sample(text, *separator, sample).numbers == 0 && sample->count > 0;
+        for (int i = 0; i < sample->count; i++)
+            is_even &= sample->rows[i].cells == sample->rows[0].cells && sample->rows[i].cells > 1;
+        if (is_even)
+            return *separator;
+    }
+    return 0;
 }

@@ -11,6 +11,8 @@ typedef struct {
     int cells;
     int width; // up to the last cell that is not empty
     int filled, numbers, fractions;
+    int gaps; // of the filled cells, such as NaN
+    bool steps_evenly;
     int rises, falls; // from each number to the next
     bool counts_up;   // its numbers are 0, 1, 2 and so on, as pandas names an array's columns
 } Row;
@@ -22,7 +24,11 @@ typedef struct {
 
 Row survey_row(Scanner *scanner);
 
-// A `separator` of zero is worked out. Returns whether any row has a number.
-bool sample_rows(Reader text, char separator, Sample *sample);
+// A separator of zero is worked out. Returns whether any row has a number.
+bool sample_rows(Scanner text, Sample *sample);
+
+// The separator that cuts every row into the same count of cells, more than one, of which none is a number;
+// or 0.
+char separator_of_words(Scanner text, Sample *sample);
 
 #endif

@@ -59,7 +59,10 @@ void scan_past_line(Scanner *scanner) {
 }
 
 bool scan_cell(Scanner *scanner, Cell *cell) {
-    const char *start = skip_padding(scanner, scanner->at), *at = start;
+    const char *start = skip_padding(scanner, scanner->at);
+    if (scanner->end - start > 1 && start[0] == '#' && start[1] == '"' && closing_quote(scanner, start + 1))
+        start++; // a header behind a comment mark: #"a","b"
+    const char *at = start;
     const char *close = start < scanner->end && *start == '"' ? closing_quote(scanner, start) : NULL;
     if (close) {
         *cell = trimmed(start + 1, close, true);
@@ -81,7 +84,8 @@ bool scan_cell(Scanner *scanner, Cell *cell) {
 // Spreadsheets write errors such as #N/A, which are cells and no comments.
 bool scan_comment_mark(Scanner *scanner) {
     const char *at = scanner->at;
-    if (at == scanner->end || *at != '#' || (at + 1 < scanner->end && at[1] != ' ' && !is_line_end(at[1])))
+    if (at == scanner->end || *at != '#' || scanner->has_no_comments ||
+        (at + 1 < scanner->end && at[1] != ' ' && !is_line_end(at[1])))
         return false;
     scanner->at++;
     return true;
@@ -92,7 +96,7 @@ static bool is_at_fence(const Scanner *scanner) {
     return scanner->end - scanner->at >= 3 && memcmp(scanner->at, "```", 3) == 0;
 }
 
-static bool scan_empty_row(Scanner *scanner) {
+bool scan_is_at_empty_row(const Scanner *scanner) {
     Scanner ahead = *scanner;
     for (bool more = true; more;) {
         Cell cell;
@@ -100,18 +104,18 @@ static bool scan_empty_row(Scanner *scanner) {
         if (cell.size > 0)
             return false;
     }
-    *scanner = ahead;
     return true;
 }
 
+bool scan_is_at_filler(const Scanner *scanner) {
+    Scanner ahead = *scanner;
+    return scan_comment_mark(&ahead) || is_at_fence(scanner) || scan_is_at_empty_row(scanner);
+}
+
 bool scan_to_row(Scanner *scanner) {
-    while (scanner->at < scanner->end) {
-        if (scan_comment_mark(scanner) || is_at_fence(scanner))
-            scan_past_line(scanner);
-        else if (!scan_empty_row(scanner))
-            return true;
-    }
-    return false;
+    while (scanner->at < scanner->end && scan_is_at_filler(scanner))
+        scan_past_line(scanner);
+    return scanner->at < scanner->end;
 }
 
 void put_cell_text(Buffer *text, Cell cell, size_t limit) {

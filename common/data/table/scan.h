@@ -14,6 +14,7 @@ typedef struct {
 typedef struct {
     const char *at, *end;
     char separator; // a space stands for any run of spaces and tabs
+    bool has_no_comments;
 } Scanner;
 
 // Reads a cell. Returns false if it was the last of its row; the scanner is then at the next line.
@@ -23,6 +24,10 @@ bool scan_cell(Scanner *scanner, Cell *cell);
 bool scan_comment_mark(Scanner *scanner);
 
 void scan_past_line(Scanner *scanner);
+
+// Whether the line is a comment, or has only empty cells.
+bool scan_is_at_filler(const Scanner *scanner);
+bool scan_is_at_empty_row(const Scanner *scanner);
 
 // Steps over comments and rows of empty cells. Returns false at the end of the text.
 bool scan_to_row(Scanner *scanner);

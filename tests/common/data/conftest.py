@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -18,6 +19,24 @@ def run(path, stdin=None, **keys):
 @pytest.fixture(autouse=True)
 def in_scratch_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def save():
+    """Writes columns as a table, and gives its path. NaN and None are empty cells."""
+
+    def function(path="t.csv", /, **columns):
+        rows = zip(*columns.values(), strict=True)
+        lines = [",".join("" if cell is None or cell != cell else str(cell) for cell in row) for row in rows]
+        Path(path).write_text("\n".join([",".join(columns), *lines, ""]))
+        return path
+
+    return function
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
 
 
 @pytest.fixture

@@ -8,7 +8,6 @@ import pytest
 
 CASES = Path(__file__).parent / "cases"
 X = np.arange(1.0, 25).reshape(12, 2)
-ABSENT = "marked as missing, or never stored"
 
 
 def targets(load, path, **keys):
@@ -23,9 +22,9 @@ def write(actions=X, attributes=None, **creation):
 
 
 @pytest.mark.parametrize("name", ["fill-value.nc", "default-fill.nc"])
-def test_what_netcdf_masked_is_a_bad_row(load, refusal, name):
+def test_what_netcdf_masked_is_a_gap(load, refusal, name):
     keys = {"inputs": "actions[0]", "targets": "actions[1]"}
-    assert ABSENT in refusal(CASES / name, **keys)
+    assert "marked as missing, or never stored" in refusal(CASES / name, inputs="actions", show="inputs")
     dataset = load(CASES / name, test_rows=0, drop_bad_rows=1, **keys)
     assert dataset["rows"] == [57, 0]
     means = dataset["train_inputs"].mean(), dataset["train_targets"].mean()
@@ -54,6 +53,7 @@ def test_each_mark_of_a_missing_value(load, dtype, mark, attributes, creation):
     actions[3, 1] = mark
     path = write(actions, attributes, **creation)
     np.testing.assert_array_equal(targets(load, path, drop_bad_rows=1), np.delete(X, 3, 0))
+    assert np.argwhere(np.isnan(targets(load, path, missing="none"))).tolist() == [[3, 1]]
 
 
 def test_values_that_only_resemble_marks_stay(load):
@@ -80,7 +80,7 @@ def test_chunks_that_were_never_written(load, compression):
 
 
 def test_an_array_that_was_never_written(refusal):
-    assert ABSENT in refusal(write(None, shape=X.shape, dtype="f8"))
+    assert "has no known value" in refusal(write(None, shape=X.shape, dtype="f8"))
 
 
 def test_the_gaps_of_a_virtual_array(load, refusal):

@@ -91,8 +91,8 @@ def test_bad_values(load, refusal, write):
     x = X.copy()
     x[3, 1], x[5, 2] = np.nan, 1e39
     path = write(observations=x, actions=Y)
-    assert "row 3 (from 0), column 'observations[1]': the value is NaN" in refusal(path)
-    assert "too large for float32" in refusal(path, inputs="observations[2]")
+    assert "row 3 (from 0), column 'observations[1]': the value is NaN" in refusal(path, show="inputs")
+    assert "too large for float32" in refusal(path)
     dataset = load(path, drop_bad_rows=1)
     assert_holds(dataset, np.delete(X, [3, 5], 0), np.delete(Y, [3, 5], 0))
     assert dataset["left_out"][0].startswith(f"dropped 2 bad rows of {path}")

@@ -1,7 +1,7 @@
 // Tables as people save them, and the choice of their columns. Each case is a text and what loading gives:
 // the names and values in one line, or a part of the error.
 #include "common/base/macros.h"
-#include "common/data/gather.h"
+#include "common/data/dataset.h"
 
 #include <setjmp.h>
 #include <stdarg.h>
@@ -13,39 +13,42 @@
 #define CLEAN "a,b>y: 1.5 -2 3 4 0.25 6"
 #define CLEAN_UNNAMED "0,1>2: 1.5 -2 3 4 0.25 6"
 
-static void print_gathering(const Gathering *gathering, Buffer *outcome) {
-    for (int i = 0; i < gathering->input_names.count; i++)
-        buffer_print(outcome, "%s%s", i ? "," : "", gathering->input_names.items[i]);
-    for (int i = 0; i < gathering->target_names.count; i++)
-        buffer_print(outcome, "%s%s", i ? "," : ">", gathering->target_names.items[i]);
+static void print_dataset(const Dataset *dataset, Buffer *outcome) {
+    const Schema *schema = &dataset->schema;
+    const Samples *samples = &dataset->samples;
+    for (int i = 0; i < samples->input_count; i++)
+        buffer_print(outcome, "%s%s", i ? "," : "", schema->input_names.items[i]);
+    for (int i = 0; i < samples->target_count; i++)
+        buffer_print(outcome, "%s%s", i ? "," : ">", schema->target_names.items[i]);
     buffer_print(outcome, ":");
-    const float *cells = (const void *)gathering->cells.bytes;
-    for (size_t i = 0; i < gathering->cells.size / sizeof *cells; i++)
-        buffer_print(outcome, " %g", cells[i]);
-    if (gathering->left_out.size)
-        buffer_print(outcome, " [%s]", buffer_text(&gathering->left_out));
+    const float *input = samples->inputs[SPLIT_TRAIN], *target = samples->targets[SPLIT_TRAIN];
+    for (int row = 0; row < samples->rows[SPLIT_TRAIN]; row++)
+        for (int i = 0; i < samples->input_count + samples->target_count; i++)
+            buffer_print(outcome, " %g", i < samples->input_count ? *input++ : *target++);
+    if (*dataset->left_out)
+        buffer_print(outcome, " [%s]", dataset->left_out);
 }
 
 // The last column is the target unless the spec says otherwise.
 static void check_bytes(Reader bytes, DatasetSpec spec, bool loads, const char *expected) {
     static const char *const last_column[] = {"-1"};
     spec.targets = spec.targets.count ? spec.targets : (TextList){last_column, 1};
-    spec.where[DATASET_PATH] = "path";
+    spec.path = "t.csv";
+    spec.bytes = &bytes;
+    spec.train_rows = spec.shuffle_seed = NOT_GIVEN;
+    for (DatasetKey key = 0; key < DATASET_KEY_COUNT; key++)
+        spec.where[key] = "path";
     spec.where[DATASET_INPUTS] = "inputs";
     spec.where[DATASET_TARGETS] = "targets";
     Arena arena = {0};
-    Gathering gathering = {.spec = &spec, .with_targets = true, .arena = &arena};
-    Source source;
+    Dataset dataset;
     Error error = {""};
     Buffer outcome = {0};
-    if (source_open_bytes("t.csv", bytes, spec.table, &source, &error) == STATUS_OK &&
-        gather_source(&gathering, DATASET_PATH, &source, &error) == STATUS_OK)
-        print_gathering(&gathering, &outcome);
+    if (dataset_load(&spec, &arena, &dataset, &error) == STATUS_OK)
+        print_dataset(&dataset, &outcome);
     if (loads ? strcmp(buffer_text(&outcome), expected) != 0 : outcome.size || !strstr(error.text, expected))
         fail_msg("%.200s\ngave: %s%s\nnot: %s", bytes.bytes, buffer_text(&outcome), error.text, expected);
     buffer_free(&outcome);
-    source_close(&source);
-    gathering_free(&gathering);
     arena_free(&arena);
 }
 
@@ -86,8 +89,8 @@ static void text_columns_may_hold_anything(void **state) {
           "a>y: 1 2 3 4 5 6 7 8");
     check("a;note;y\n0,5;x;7,5\n1,5;z;3,5\n", spec, true, "a>y: 0.5 7.5 1.5 3.5");
     check("note,a,y\nroom 1 2 3 4 b,1,2\nroom 5 6 7 8 c,3,4\n", spec, true, "a>y: 1 2 3 4");
-    refuses("note,a,y\nx,1,2\nz,3,4\n",
-            "column 'note': 'x' is not a number; no row has a plain number there");
+    gives("note,a,y\nx,1,2\nz,3,4\n", "a>y: 1 2 3 4");
+    refuses("a,note\n1,x\n3,z\n", "column 'note': 'x' is not a number; no row has a plain number there");
 }
 
 static void what_surrounds_the_data(void **state) {
@@ -134,6 +137,8 @@ static void a_comment_mark_is_no_part_of_a_name(void **state) {
     gives("#a,b,y\n1.5,-2,3\n4,0.25,6\n", CLEAN);
     check("#a,y\n1,2\n", (DatasetSpec){.targets = WORDS("#a")}, true, "y>a: 2 1");
     gives("#rooms,#baths\n1,2\n", "#rooms>#baths: 1 2");
+    gives("#\"a\",\"b\",\"y\"\n1.5,-2,3\n4,0.25,6\n", CLEAN);
+    gives("#\"a,1\",\"y\"\n1,2\n", "a,1>y: 1 2");
     gives("#,y\n1,2\n", "#>y: 1 2");
 }
 
@@ -208,16 +213,16 @@ static void what_is_given_replaces_the_guess(void **state) {
 
 static void bad_rows(void **state) {
     (void)state;
-    refuses("a,y\r\n1,2\r\n\r\n3,\r\n",
-            "path: t.csv: line 4, column 'y': the cell is empty; mend it, or set drop_bad_rows");
-    refuses("a,y\n1,NaN\n3,4\n", "line 2, column 'y': 'NaN' is not a number");
-    refuses("a,y\n1,2\n#N/A,4\n", "line 3, column 'a': '#N/A' is not a number");
+    refuses("a,y\r\n1,2\r\n\r\n3,1.2 kg\r\n",
+            "path: t.csv: line 4, column 'y': '1.2 kg' is not a number; mend it, or set drop_bad_rows");
+    refuses("a,y\n1,inf\n3,4\n", "line 2, column 'y': 'inf' is not a number");
+    refuses("a,y\n1,2\n#DIV/0!,4\n", "line 3, column 'a': '#DIV/0!' is not a number");
     refuses("a,y\n1,2\n3,3.5e38\n", "'3.5e38' is too large for float32");
     refuses("a,y\nm,kg\n1,2\n3,4\n", "line 2, column 'a': 'm' is not a number");
     refuses("a,b,y\n1,2,3\n4,5,6\n7,8", "line 4 has 2 cells where the table has 3");
     refuses("a,y\n1,2\n3,4\n5,6,7\n", "line 4 has 3 cells where the table has 2");
     refuses("1.5,oops,3\n4,5,6\n7,8,9\n", "line 1, column '1': 'oops'");
-    refuses("1,,3\n4,5,6\n", "line 1, column '1': the cell is empty");
+    gives("1,,3\n4,5,6\n", "0,1>2: 1 nan 3 4 5 6");
     check("id,a,y\nx,1,2\nz,3,4\nTotal,4,6\n", (DatasetSpec){.inputs = WORDS("a")}, false,
           "line 4 holds totals");
     check("a,y\n1,2\n3,NA\n5\n-0,1e-60\n", (DatasetSpec){.drop_bad_rows = true}, true,
