@@ -29,7 +29,7 @@ static double job_error(const StudyJob *job, int target, Measure measure) {
         return NAN;
     if (job->target == target)
         return job->measures[measure] * settings_unscaling(&job->settings);
-    bool is_known = measure != MEASURE_UFM && job->by_target[measure];
+    bool is_known = measure < MEASURE_UFM && job->by_target[measure];
     return is_known ? job->by_target[measure][target] * settings_unscaling(&job->settings) : NAN;
 }
 

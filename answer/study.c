@@ -13,8 +13,8 @@
 #define ANY_WIDTH SIZE_MAX
 
 const char *measure_name(Measure measure) {
-    static const char *const names[] = {"train_mse", "test_mse", "validation_mse", "ufm_mse", "nrc1",
-                                        "nrc2",      "nrc3"};
+    static const char *const names[] = {"train_mse",  "test_mse", "validation_mse", "ufm_mse",
+                                        "linear_mse", "nrc1",     "nrc2",           "nrc3"};
     return names[measure];
 }
 
@@ -229,8 +229,9 @@ static Status find_newer_column(const Study *study, const char *name, ArrayType 
 static Status read_measures(Study *study, Error *error) {
     for (Measure measure = 0; measure < MEASURE_COUNT; measure++) {
         const Array *column;
-        TRY((measure == MEASURE_VALIDATION ? find_newer_column : find_column)(study, measure_name(measure),
-                                                                              ARRAY_REAL, &column, error));
+        bool is_newer = measure == MEASURE_VALIDATION || measure == MEASURE_LINEAR;
+        TRY((is_newer ? find_newer_column : find_column)(study, measure_name(measure), ARRAY_REAL, &column,
+                                                         error));
         for (int row = 0; row < study->job_count; row++)
             study->jobs[row].measures[measure] = column ? array_number(column, row) : NAN;
     }

@@ -14,6 +14,9 @@ static Status print_verdicts(const PageContent *content, FILE *out, Error *error
     for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT && tally.seeking_a_minimum > 0;
          hypothesis++)
         findings_put_text(&content->findings[hypothesis], &text);
+    Phrase closeness = findings_closeness(&content->answers->study, content->answers->setting_list);
+    if (*closeness.text)
+        buffer_print(&text, "\n%s\n", closeness.text);
     bool failed = text.failed;
     fputs(buffer_text(&text), out);
     fflush(out);

@@ -145,22 +145,54 @@ static const Setting *find_baseline(const Study *study, SettingList setting_list
     return same_network ? NULL : setting_list_find_with(setting_list, setting, KEY_TASK, TASK_SINGLE);
 }
 
+static Forecast forecast(const Comparison *cell, Measure model, double tie) {
+    double error = spread_mean(setting_spread(cell->setting, model));
+    double baseline = spread_mean(setting_spread(cell->baseline, model));
+    Order order = order_of(error, baseline, tie);
+    return (Forecast){error / baseline, order, judge(order, &cell->measured[SPLIT_TRAIN])};
+}
+
 bool cell_judge(const Study *study, SettingList setting_list, Hypothesis hypothesis, const Setting *setting,
                 Comparison *cell) {
     *cell =
         (Comparison){.setting = setting, .baseline = find_baseline(study, setting_list, hypothesis, setting)};
     if (!cell->baseline || !seeks_a_minimum(&setting->values))
         return false;
-    double ufm = spread_mean(setting_spread(setting, MEASURE_UFM));
-    double baseline_ufm = spread_mean(setting_spread(cell->baseline, MEASURE_UFM));
     int test_counts[STATE_COUNT] = {0};
     cell->mean_variance = study_mean_variance(study, &setting->values);
     cell->claimed = claim(hypothesis, cell->mean_variance);
-    cell->predicted = order_of(ufm, baseline_ufm, EXACT_TIE);
-    cell->ufm_ratio = ufm / baseline_ufm;
     cell->measured[SPLIT_TRAIN] = measure(study, cell, SPLIT_TRAIN, cell->seed_counts);
     cell->measured[SPLIT_TEST] = measure(study, cell, SPLIT_TEST, test_counts);
     cell->on_paper = judge(cell->claimed, &cell->measured[SPLIT_TRAIN]);
-    cell->on_ufm = judge(cell->predicted, &cell->measured[SPLIT_TRAIN]);
+    cell->ufm = forecast(cell, MEASURE_UFM, EXACT_TIE);
+    cell->linear = forecast(cell, MEASURE_LINEAR, MEASURED_TIE);
     return true;
+}
+
+// Measured over predicted training error, averaged over the converged repeats of one network.
+static double mean_miss(const Setting *setting, int target, Measure model) {
+    Spread misses = {0};
+    for (int i = 0; i < setting->repeat_count; i++) {
+        const StudyJob *job = repeat_job(&setting->repeats[i], target);
+        if (job && job->state == STATE_CONVERGED)
+            spread_add(&misses, job->measures[MEASURE_TRAIN] / job->measures[model]);
+    }
+    return spread_mean(misses);
+}
+
+Closeness model_closeness(const Study *study, SettingList setting_list, Measure model) {
+    Closeness closeness = {0};
+    for (const Setting *setting = setting_list.items; setting < setting_list.items + setting_list.count;
+         setting++) {
+        const Settings *values = &setting->values;
+        if (!seeks_a_minimum(values) || values->of[KEY_WEIGHT_DECAY] == 0)
+            continue;
+        int networks = values->of[KEY_TASK] == TASK_SINGLE ? study_dataset(study, values)->n : 1;
+        for (int target = 0; target < networks; target++) {
+            double miss = mean_miss(setting, target, model);
+            closeness.count += !isnan(miss);
+            closeness.close += miss >= 0.5 && miss <= 2;
+        }
+    }
+    return closeness;
 }

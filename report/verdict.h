@@ -1,5 +1,5 @@
 // A cell sets a setting against its baseline, seed by seed: multi-task against summed single-task, or
-// preprocessed against raw targets. The paper's hypothesis and the UFM's prediction are judged apart.
+// preprocessed against raw targets. The paper's hypothesis and each model's prediction are judged apart.
 #ifndef UFM_REPORT_VERDICT_H
 #define UFM_REPORT_VERDICT_H
 
@@ -31,13 +31,21 @@ typedef struct {
     bool nothing_learnt; // both sides only predict the mean, so that their order means nothing
 } Measurement;
 
+// What a model says of a cell, and how that fared.
+typedef struct {
+    double ratio;
+    Order order;
+    Verdict verdict;
+} Forecast;
+
 typedef struct {
     const Setting *setting, *baseline;
-    double mean_variance, ufm_ratio;
+    double mean_variance;
     int seed_counts[STATE_COUNT];
-    Order claimed, predicted;
+    Order claimed;
+    Forecast ufm, linear;
     Measurement measured[DATA_SPLITS];
-    Verdict on_paper, on_ufm; // by the training error, which is what both speak of
+    Verdict on_paper; // by the training error, which is what all the claims speak of
 } Comparison;
 
 // The paper's claims are about a minimum of the penalised training error, and so is convergence. A job that
@@ -65,6 +73,14 @@ const char *hypothesis_statement(Hypothesis hypothesis);
 // False if the hypothesis gives the setting no baseline in this sweep.
 bool cell_judge(const Study *study, SettingList setting_list, Hypothesis hypothesis, const Setting *setting,
                 Comparison *cell);
+
+// Of the settings that have converged with some decay and have a model's prediction, how many it has within
+// a factor of two. Each single-task network counts for itself.
+typedef struct {
+    int close, count;
+} Closeness;
+
+Closeness model_closeness(const Study *study, SettingList setting_list, Measure model);
 
 const char *order_name(Order order);
 const char *verdict_name(Verdict verdict);

@@ -3,6 +3,9 @@
 #include <limits.h>
 #include <math.h>
 
+// From version 3, this byte and `linear_mse` may follow the curve. No tail begins with it.
+enum { LINEAR_MARK = 0x7f };
+
 void event_encode(const Event *event, Buffer *out) {
     buffer_put_count(out, event->kind);
     buffer_put_u64(out, event->id);
@@ -29,7 +32,7 @@ void outcome_clear(Outcome *outcome) {
     outcome->steps = 0;
     outcome->stopped_by = STOP_NEVER;
     outcome->kept_epoch = -1;
-    outcome->seconds = outcome->ufm_mse = NAN;
+    outcome->seconds = outcome->ufm_mse = outcome->linear_mse = NAN;
     outcome->device = outcome->message = "";
     for (int i = 0; i < COLLAPSE_MEASURES; i++)
         outcome->nrc[i] = NAN;
@@ -47,6 +50,10 @@ void outcome_encode(const Outcome *outcome, Buffer *out) {
     for (int split = 0; split < DATA_SPLITS; split++)
         buffer_put(out, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
     curve_encode(&outcome->curve, out);
+    if (!isnan(outcome->linear_mse)) {
+        buffer_put(out, &(char){LINEAR_MARK}, 1);
+        buffer_put_double(out, outcome->linear_mse);
+    }
     if (outcome->stopped_by == STOP_NEVER && !curve_has_validation(&outcome->curve))
         return;
     buffer_put_count(out, outcome->stopped_by);
@@ -54,6 +61,14 @@ void outcome_encode(const Outcome *outcome, Buffer *out) {
     buffer_put(out, outcome->mse_by_output[SPLIT_VALIDATION], sizeof(double) * outcome->outputs);
     curve_encode_validation(&outcome->curve, out);
     curve_encode_relative(&outcome->curve, out);
+}
+
+static double decode_linear_mse(Reader *in) {
+    char mark;
+    if (in->size == 0 || *in->bytes != LINEAR_MARK)
+        return NAN;
+    read_into(in, &mark, 1);
+    return read_double(in);
 }
 
 // Only a job with validation rows or an early end has a tail. In version 1 none had.
@@ -86,6 +101,7 @@ void outcome_decode(Reader in, Outcome *outcome) {
     for (int split = 0; split < DATA_SPLITS; split++)
         read_into(&in, outcome->mse_by_output[split], sizeof(double) * outcome->outputs);
     curve_decode(&in, &outcome->curve);
+    outcome->linear_mse = decode_linear_mse(&in);
     decode_tail(&in, outcome);
     if (in.failed)
         outcome_clear(outcome);

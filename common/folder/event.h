@@ -30,7 +30,7 @@ typedef struct {
     int64_t steps;
     double seconds;
     const char *device, *message;
-    double ufm_mse, nrc[COLLAPSE_MEASURES];
+    double ufm_mse, linear_mse, nrc[COLLAPSE_MEASURES];
     StopRule stopped_by; // STOP_NEVER if it was not cut short by its `stop`
     int kept_epoch;      // of the weights that were measured
     int outputs;         // zero unless it was measured

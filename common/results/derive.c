@@ -188,7 +188,7 @@ typedef struct {
     char *id, *status, *device, *message, *stop_reason;
     size_t device_size, message_size;
     int64_t *target, *steps, *revision, *epochs_run, *kept_epoch;
-    double *mse[SPLIT_COUNT], *ufm_mse, *nrc[COLLAPSE_MEASURES], *seconds;
+    double *mse[SPLIT_COUNT], *ufm_mse, *linear_mse, *nrc[COLLAPSE_MEASURES], *seconds;
     double *mse_by_target[SPLIT_COUNT], *curve_epoch, *curve_mse[SPLIT_COUNT];
 } Cells;
 
@@ -228,6 +228,7 @@ static Cells add_job_columns(Builder *builder) {
     cells.kept_epoch = add_column(builder, "kept_epoch", ARRAY_INTEGER, 0);
     for (Key key = KEY_FOLD + 1; key < KEY_COUNT; key++)
         add_setting(builder, key);
+    cells.linear_mse = add_column(builder, "linear_mse", ARRAY_REAL, 0);
     cells.curve_epoch = add_grid(builder, "/curves", "epoch", DIMENSION_POINT);
     cells.curve_mse[SPLIT_TRAIN] = add_grid(builder, "/curves", "train_mse", DIMENSION_POINT);
     cells.curve_mse[SPLIT_TEST] = add_grid(builder, "/curves", "test_mse", DIMENSION_POINT);
@@ -260,6 +261,7 @@ static void fill_row(const Builder *builder, const Cells *cells, size_t row) {
     put_text(cells->stop_reason + row * REASON_SIZE, stop_reason(record->status, outcome.stopped_by));
     cells->revision[row] = record->status == JOB_PENDING ? NUMERICS_REVISION : record->revision;
     cells->ufm_mse[row] = outcome.ufm_mse;
+    cells->linear_mse[row] = outcome.linear_mse;
     cells->seconds[row] = outcome.seconds;
     for (int i = 0; i < COLLAPSE_MEASURES; i++)
         cells->nrc[i][row] = outcome.nrc[i];

@@ -62,15 +62,19 @@ static void draw_regression(ReluLayer *layer, const Moments *moments, double *we
 static Status measure_units(ReluLayer *layer, Arena *arena, Error *error) {
     Columns inputs = layer->rows.inputs;
     float *outputs = ARENA_NEW(arena, float, inputs.rows *UNITS);
-    if (!outputs)
+    double *weights = ARENA_NEW(arena, double, inputs.count * UNITS); // [inputs][UNITS]
+    if (!outputs || !weights)
         return NO_MEMORY(error);
+    for (int k = 0; k < UNITS; k++)
+        for (int i = 0; i < inputs.count; i++)
+            weights[i * UNITS + k] = layer->units[k].weights[i];
     for (int row = 0; row < inputs.rows; row++) {
-        for (int k = 0; k < UNITS; k++) {
-            double sum = layer->units[k].bias;
-            for (int i = 0; i < inputs.count; i++)
-                sum += layer->units[k].weights[i] * inputs.first[row * inputs.stride + i];
-            outputs[row * UNITS + k] = (float)MAX(sum, 0);
-        }
+        double values[MOST_MODELLED_INPUTS], sums[UNITS] = {0};
+        for (int i = 0; i < inputs.count; i++)
+            values[i] = inputs.first[row * inputs.stride + i];
+        add_weighted_rows(values, weights, inputs.count, UNITS, UNITS, sums);
+        for (int k = 0; k < UNITS; k++)
+            outputs[row * UNITS + k] = (float)MAX(sums[k] + layer->units[k].bias, 0);
     }
     return joint_covariance((Columns){outputs, inputs.rows, UNITS, UNITS}, layer->rows.targets, arena,
                             &layer->covariance, error);

@@ -11,9 +11,9 @@
 #include "common/job/holdout.h"
 #include "common/model/file.h"
 #include "common/sweep/read.h"
-#include "coordinator/plan/advice.h"
 #include "coordinator/plan/check.h"
 #include "coordinator/plan/grid.h"
+#include "coordinator/plan/warnings.h"
 
 #include <stdlib.h>
 
@@ -232,9 +232,9 @@ Status plan_make(const char *source, TextList overrides, const CacheChoice *cach
         return folder_load_manifest(source, &plan->manifest, error);
     TRY(sweep_read(source, overrides, &plan->sweep, error));
     TRY(expand(plan, error));
-    advise_on_inits(&plan->manifest);
-    advise_on_stopping(&plan->manifest);
-    advise_on_data(&plan->manifest, plan->samples);
+    warn_of_inits(&plan->manifest);
+    warn_of_stopping(&plan->manifest);
+    warn_of_data(&plan->manifest, plan->samples);
     return STATUS_OK;
 }
 

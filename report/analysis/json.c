@@ -60,6 +60,38 @@ static json_t *pack_predictions(const Analysis *analysis) {
     return array;
 }
 
+static json_t *pack_model(const Prediction *p, NetworkModel model, int n) {
+    const double *errors = p->errors[model];
+    return json_pack("{so so so so so}", "multi", json_figure(errors[PREPROCESSING_NONE]), "single",
+                     json_figure(prediction_single_task(p, model, n)), "single_by_target",
+                     pack_figures(errors + FIRST_SINGLE_TASK, n), "whiten",
+                     json_figure(errors[PREPROCESSING_WHITEN]), "normalize",
+                     json_figure(errors[PREPROCESSING_NORMALIZE]));
+}
+
+static json_t *pack_network(const Analysis *analysis) {
+    const NetworkOutlook *network = &analysis->network;
+    if (!network->name)
+        return json_null();
+    int n = analysis->spectrum.n;
+    json_t *predictions = json_array(), *directions = json_array();
+    for (const Prediction *p = analysis->predictions; p < analysis->predictions + analysis->prediction_count;
+         p++)
+        predictions =
+            appended(predictions, json_pack("{sf si so so}", "weight_decay", p->weight_decay, "rank",
+                                            p->linear_rank, "linear", pack_model(p, MODEL_LINEAR, n), "relu",
+                                            pack_model(p, MODEL_RELU, n)));
+    for (int i = n - 1; i >= 0; i--) {
+        const LostDirection *lost = &network->lost_directions[i];
+        if (lost->decay > 0)
+            directions = appended(directions, json_pack("{sf so}", "weight_decay", lost->decay, "direction",
+                                                        pack_figures(lost->direction, n)));
+    }
+    return json_pack("{so si so so so}", "architecture", json_text(network->name), "inputs", network->inputs,
+                     "predictions", predictions, "lost_directions", directions, "targets_lost_at",
+                     pack_figures(network->target_lost_at, n));
+}
+
 static json_t *pack_outlook(const PreprocessingOutlook *outlook) {
     static const char *const effects[] = {"lowers", "ties", "raises"};
     if (!outlook->possible)
@@ -90,6 +122,7 @@ Status analysis_print_json(const Analysis *analysis, Error *error) {
         {"predictions", pack_predictions(analysis)},
         {"advice", json_pack("{so so}", "whiten", pack_outlook(&analysis->whiten), "normalize",
                              pack_outlook(&analysis->normalize))},
+        {"network", pack_network(analysis)},
     };
     json_t *root = json_object();
     bool complete = true;

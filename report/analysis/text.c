@@ -83,6 +83,58 @@ static void print_bounds(const Analysis *analysis) {
     }
 }
 
+static void print_model(const Analysis *analysis, NetworkModel model) {
+    printf(" %11s %4s %11s %11s %11s %11s\n", "decay", model == MODEL_LINEAR ? "rank" : "", "multi-task",
+           "single-task", "whitened", "normalized");
+    for (const Prediction *p = analysis->predictions; p < analysis->predictions + analysis->prediction_count;
+         p++) {
+        print_figure(p->weight_decay);
+        if (model == MODEL_LINEAR)
+            printf(" %4d", p->linear_rank);
+        else
+            printf(" %4s", "");
+        print_figure(p->errors[model][PREPROCESSING_NONE]);
+        print_figure(prediction_single_task(p, model, analysis->spectrum.n));
+        print_figure(p->errors[model][PREPROCESSING_WHITEN]);
+        print_figure(p->errors[model][PREPROCESSING_NORMALIZE]);
+        putchar('\n');
+    }
+}
+
+static void print_direction(const Analysis *analysis, const double *direction) {
+    for (int i = 0; i < analysis->spectrum.n; i++)
+        printf(" %c %.2f %s", direction[i] < 0 ? '-' : '+', fabs(direction[i]), analysis->names.items[i]);
+    putchar('\n');
+}
+
+static void print_losses(const Analysis *analysis) {
+    const NetworkOutlook *network = &analysis->network;
+    int n = analysis->spectrum.n;
+    printf("\nThe decay at which the linear network gives up a part of the raw targets, and predicts its "
+           "mean\n");
+    for (int i = n - 1; i >= 0 && n > 1; i--) {
+        if (network->lost_directions[i].decay == 0)
+            continue;
+        printf(" %11.3g  in one network:", network->lost_directions[i].decay);
+        print_direction(analysis, network->lost_directions[i].direction);
+    }
+    for (int i = 0; i < n; i++)
+        printf(" %11.3g  in a network of its own: %s\n", network->target_lost_at[i],
+               analysis->names.items[i]);
+}
+
+void analysis_print_network(const Analysis *analysis) {
+    const NetworkOutlook *network = &analysis->network;
+    if (!network->name)
+        return;
+    printf("\nTraining MSE of a linear network as deep as %s, on %s (it fits `rank` directions)\n",
+           network->name, format_count(network->inputs, "input").text);
+    print_model(analysis, MODEL_LINEAR);
+    printf("\nThe same with one ReLU layer, which comes closer at weak decays but is a sampled estimate\n");
+    print_model(analysis, MODEL_RELU);
+    print_losses(analysis);
+}
+
 void analysis_print_text(const Analysis *analysis) {
     if (*analysis->reading)
         printf("Read %s\n\n", analysis->reading);

@@ -6,8 +6,7 @@
 
 #include <math.h>
 
-static const Measure BOARD_ORDER[ERROR_MEASURES] = {MEASURE_TRAIN, MEASURE_UFM, MEASURE_VALIDATION,
-                                                    MEASURE_TEST};
+static const Measure BOARD_ORDER[] = {MEASURE_TRAIN, MEASURE_UFM, MEASURE_VALIDATION, MEASURE_TEST};
 
 void board_widen(BoardColumns *columns, const Ranking *ranking) {
     columns->keys |= ranking_keys(ranking);
@@ -24,7 +23,7 @@ Sheet board_start(const BoardColumns *columns) {
     sheet_add(&sheet, "repeats");
     if (columns->has_relative)
         sheet_add(&sheet, "relative");
-    for (int i = 0; i < ERROR_MEASURES; i++)
+    for (int i = 0; i < COUNT_OF(BOARD_ORDER); i++)
         if (columns->has_error[BOARD_ORDER[i]])
             sheet_add(&sheet, measure_name(BOARD_ORDER[i]));
     sheet_end_row(&sheet);
@@ -52,7 +51,7 @@ void board_add(Sheet *sheet, const BoardColumns *columns, const Study *study, co
         sheet_add(sheet, phrase_repeats(rated).text);
         if (columns->has_relative)
             sheet_add(sheet, phrase_average(rated->scores[ranking->basis]).text);
-        for (int i = 0; i < ERROR_MEASURES; i++) {
+        for (int i = 0; i < COUNT_OF(BOARD_ORDER); i++) {
             Average error = rated->errors[BOARD_ORDER[i]];
             if (BOARD_ORDER[i] == MEASURE_UFM) // a prediction, which no seed changes
                 error.deviation = NAN;

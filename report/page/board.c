@@ -10,6 +10,8 @@
 // Rows beyond those shown wait for a sort or a filter, and share the points that are left for curves.
 enum { SHOWN_ROWS = 200, MOST_CELLS = 160000, MOST_ROWS = 12000, POINTS_OF_HIDDEN_ROWS = 100000 };
 
+enum { OTHER_COLUMNS = 6 }; // about as many, beside the keys
+
 // So many datasets have axes of their own. The last axes serve all the others.
 enum { MOST_AXES = 200 };
 
@@ -31,7 +33,7 @@ static BoardPlan plan_board(const Answers *answers) {
                       .settings = count_rows(answers, answers->count, MAX_JOBS)};
     for (int i = 0; i < answers->count; i++)
         board_widen(&plan.columns, &answers->items[i].ranking);
-    int room = MIN(MOST_ROWS, MOST_CELLS / (__builtin_popcountll(plan.columns.keys) + 2 + ERROR_MEASURES));
+    int room = MIN(MOST_ROWS, MOST_CELLS / (__builtin_popcountll(plan.columns.keys) + OTHER_COLUMNS));
     plan.datasets = MIN(answers->count, room);
     plan.rows_of_dataset = plan.settings <= room ? room : room / plan.datasets;
     plan.shown_of_dataset = plan.settings <= SHOWN_ROWS ? SHOWN_ROWS : MAX(1, SHOWN_ROWS / plan.datasets);

@@ -25,10 +25,13 @@ typedef struct {
     bool doubtful;    // a seed is missing or has not converged
 } Point;
 
+// In the order in which they are drawn.
+typedef enum { SOURCE_LINEAR, SOURCE_UFM, SOURCE_MEASURED, SOURCE_COUNT } Source;
+
 // Each series is a Buffer of Points.
 typedef struct {
     Phrase title, y_label;
-    Buffer measured[MAX_SERIES], predicted[MAX_SERIES];
+    Buffer series[SOURCE_COUNT][MAX_SERIES];
     int dataset;   // whose units it has, or 0; panels with the same one and y_label share the range of y
     bool is_strip; // a low panel, for predictions alone
 } Panel;

@@ -30,17 +30,44 @@ static const char *what_is_compared(Hypothesis hypothesis) {
                                                : "preprocessed over raw";
 }
 
-static Phrase tally(const Findings *findings, bool on_ufm) {
+typedef enum { CLAIM_PAPER, CLAIM_UFM, CLAIM_LINEAR } Claim;
+
+static const char *const CLAIMANTS[] = {"The paper", "The UFM", "The linear network"};
+
+static Verdict verdict_on(const Comparison *cell, Claim claim) {
+    const Verdict verdicts[] = {cell->on_paper, cell->ufm.verdict, cell->linear.verdict};
+    return verdicts[claim];
+}
+
+// Results of older releases have no `linear_mse`, and neither have jobs to which it does not apply.
+static Claim last_claim(const Findings *findings) {
+    for (int i = 0; i < findings->count; i++)
+        if (findings->cells[i].linear.order != ORDER_UNKNOWN)
+            return CLAIM_LINEAR;
+    return CLAIM_UFM;
+}
+
+static Phrase tally(const Findings *findings, Claim claim) {
     int counts[VERDICT_COUNT] = {0};
-    for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++)
-        counts[on_ufm ? cell->on_ufm : cell->on_paper]++;
-    Phrase text =
-        phrase_format("%s: agrees in %d, disagrees in %d, cannot be told in %d of %s",
-                      on_ufm ? "The UFM" : "The paper", counts[VERDICT_AGREES], counts[VERDICT_DISAGREES],
-                      counts[VERDICT_UNTOLD], format_count(findings->count, "cell").text);
+    for (int i = 0; i < findings->count; i++)
+        counts[verdict_on(&findings->cells[i], claim)]++;
+    Phrase text = phrase_format("%s: agrees in %d, disagrees in %d, cannot be told in %d of %s",
+                                CLAIMANTS[claim], counts[VERDICT_AGREES], counts[VERDICT_DISAGREES],
+                                counts[VERDICT_UNTOLD], format_count(findings->count, "cell").text);
     if (counts[VERDICT_NOTHING_LEARNT] == 0)
         return text;
     return phrase_format("%s; in %d, nothing was learnt", text.text, counts[VERDICT_NOTHING_LEARNT]);
+}
+
+Phrase findings_closeness(const Study *study, SettingList setting_list) {
+    Closeness ufm = model_closeness(study, setting_list, MEASURE_UFM);
+    Closeness linear = model_closeness(study, setting_list, MEASURE_LINEAR);
+    if (linear.count == 0)
+        return (Phrase){""};
+    return phrase_format("The training error is within a factor of two of the linear network's in %d of %s, "
+                         "and of the UFM's in %d of %d.",
+                         linear.close, format_count(linear.count, "converged setting").text, ufm.close,
+                         ufm.count);
 }
 
 static Phrase seed_tally(const Findings *findings) {
@@ -56,8 +83,8 @@ void findings_put_summary(const Findings *findings, Buffer *page) {
         return;
     buffer_print(page, "<div class=\"card\">\n");
     html_element(page, "b", hypothesis_statement(findings->hypothesis));
-    html_element(page, "p", tally(findings, false).text);
-    html_element(page, "p", tally(findings, true).text);
+    for (Claim claim = 0; claim <= last_claim(findings); claim++)
+        html_element(page, "p", tally(findings, claim).text);
     html_element(page, "p", seed_tally(findings).text);
     buffer_print(page, "</div>\n");
 }
@@ -78,10 +105,16 @@ static Phrase ratio_range(Spread ratio) {
     return phrase_format("%.3g–%.3g", ratio.least, ratio.most);
 }
 
-static void add_verdicts(Sheet *sheet, const Comparison *cell) {
+static void add_verdicts(Sheet *sheet, const Comparison *cell, Claim last) {
     static const Tone tones[] = {TONE_GOOD, TONE_BAD, TONE_FAINT, TONE_FAINT};
-    sheet_add_toned(sheet, tones[cell->on_paper], verdict_name(cell->on_paper));
-    sheet_add_toned(sheet, tones[cell->on_ufm], verdict_name(cell->on_ufm));
+    for (Claim claim = 0; claim <= last; claim++)
+        sheet_add_toned(sheet, tones[verdict_on(cell, claim)], verdict_name(verdict_on(cell, claim)));
+}
+
+static void add_forecast(Sheet *sheet, Forecast forecast, bool in_full) {
+    Phrase text = phrase_format("%s (%.3g)", order_name(forecast.order), forecast.ratio);
+    bool with_ratio = in_full && forecast.order != ORDER_EQUAL && isfinite(forecast.ratio);
+    sheet_add(sheet, with_ratio ? text.text : order_name(forecast.order));
 }
 
 static void add_measurement(Sheet *sheet, const Measurement *measured) {
@@ -101,6 +134,20 @@ static Phrase converged_seeds(const Comparison *cell) {
     return text;
 }
 
+static void add_claim_headings(Sheet *sheet, Claim last, bool in_full) {
+    static const char *const brief[] = {"paper", "UFM", "linear"};
+    static const char *const full[] = {"paper claims", "UFM predicts", "linear predicts"};
+    for (Claim claim = 0; claim <= last; claim++)
+        sheet_add(sheet, in_full ? full[claim] : brief[claim]);
+    sheet_add(sheet, "measured");
+    for (Claim claim = 0; claim <= last; claim++)
+        sheet_add(sheet, phrase_format("on %s", brief[claim]).text);
+    sheet_add(sheet, in_full ? "converged seeds" : "converged");
+    if (in_full)
+        sheet_add(sheet, "on test rows");
+    sheet_end_row(sheet);
+}
+
 static Sheet cell_sheet(const Findings *findings, bool in_full) {
     Sheet sheet = {0};
     KeySet keys = cell_keys(findings);
@@ -108,21 +155,18 @@ static Sheet cell_sheet(const Findings *findings, bool in_full) {
     sheet_add_key_names(&sheet, keys);
     if (with_variance)
         sheet_add(&sheet, in_full ? "mean variance" : "variance");
-    sheet_end_heading(
-        &sheet, in_full
-                    ? (const char *[]){"paper claims", "UFM predicts", "measured", "on paper", "on UFM",
-                                       "converged seeds", "on test rows", NULL}
-                    : (const char *[]){"paper", "UFM", "measured", "on paper", "on UFM", "converged", NULL});
+    Claim last = last_claim(findings);
+    add_claim_headings(&sheet, last, in_full);
     for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++) {
         sheet_add_settings(&sheet, findings->study, &cell->setting->values, keys);
         if (with_variance)
             sheet_add(&sheet, phrase_number(cell->mean_variance).text);
         sheet_add(&sheet, order_name(cell->claimed));
-        Phrase predicted = phrase_format("%s (%.3g)", order_name(cell->predicted), cell->ufm_ratio);
-        bool with_ratio = in_full && cell->predicted != ORDER_EQUAL && isfinite(cell->ufm_ratio);
-        sheet_add(&sheet, with_ratio ? predicted.text : order_name(cell->predicted));
+        add_forecast(&sheet, cell->ufm, in_full);
+        if (last == CLAIM_LINEAR)
+            add_forecast(&sheet, cell->linear, in_full);
         add_measurement(&sheet, &cell->measured[SPLIT_TRAIN]);
-        add_verdicts(&sheet, cell);
+        add_verdicts(&sheet, cell, last);
         sheet_add(&sheet, converged_seeds(cell).text);
         if (in_full)
             add_measurement(&sheet, &cell->measured[SPLIT_TEST]);
@@ -133,7 +177,7 @@ static Sheet cell_sheet(const Findings *findings, bool in_full) {
 
 static bool tells_anything(const Findings *findings) {
     for (const Comparison *cell = findings->cells; cell < findings->cells + findings->count; cell++)
-        if (cell->on_paper != VERDICT_UNTOLD || cell->on_ufm != VERDICT_UNTOLD)
+        if (cell->on_paper != VERDICT_UNTOLD || cell->ufm.verdict != VERDICT_UNTOLD)
             return true;
     return false;
 }
@@ -165,7 +209,8 @@ void findings_put_text(const Findings *findings, Buffer *text) {
         buffer_print(text, "Too many cells to list here; verdicts.csv has them all.\n%s.\n",
                      seed_tally(findings).text);
     }
-    buffer_print(text, "%s.\n%s.\n", tally(findings, false).text, tally(findings, true).text);
+    for (Claim claim = 0; claim <= last_claim(findings); claim++)
+        buffer_print(text, "%s.\n", tally(findings, claim).text);
 }
 
 static void add_exact(Sheet *sheet, double value) {
@@ -185,14 +230,18 @@ static void add_exact_settings(Sheet *sheet, const Study *study, const Settings 
     }
 }
 
+static void add_exact_forecast(Sheet *sheet, Forecast forecast) {
+    sheet_add(sheet, forecast.order ? order_name(forecast.order) : "");
+    add_exact(sheet, forecast.ratio);
+}
+
 static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison *cell) {
     add_exact(sheet, findings->hypothesis + 1);
     add_exact_settings(sheet, findings->study, &cell->setting->values, FIRST_KEYS);
     add_exact(sheet, cell->mean_variance);
     sheet_add(sheet, cell->claimed ? order_name(cell->claimed) : "");
-    sheet_add(sheet, cell->predicted ? order_name(cell->predicted) : "");
-    add_exact(sheet, cell->ufm_ratio);
-    add_verdicts(sheet, cell);
+    add_exact_forecast(sheet, cell->ufm);
+    add_verdicts(sheet, cell, CLAIM_UFM);
     for (const Measurement *measured = cell->measured; measured < cell->measured + DATA_SPLITS; measured++) {
         sheet_add(sheet, measured->finding);
         add_exact(sheet, measured->ratio.count ? measured->ratio.least : NAN);
@@ -203,6 +252,8 @@ static void add_csv_row(Sheet *sheet, const Findings *findings, const Comparison
             add_exact(sheet, cell->seed_counts[state]);
     add_exact(sheet, cell->seed_counts[STATE_PRUNED]);
     add_exact_settings(sheet, findings->study, &cell->setting->values, LATER_KEYS);
+    add_exact_forecast(sheet, cell->linear);
+    sheet_add(sheet, verdict_name(cell->linear.verdict));
     sheet_end_row(sheet);
 }
 
@@ -216,7 +267,7 @@ void findings_put_csv(const Findings findings[HYPOTHESIS_COUNT], Buffer *csv) {
                                    "test_least_ratio", "test_most_ratio", "converged", "not_converged",
                                    "missing", "failed", "diverged", "pruned", NULL});
     sheet_add_key_names(&sheet, LATER_KEYS);
-    sheet_end_row(&sheet);
+    sheet_end_heading(&sheet, (const char *[]){"linear_predicts", "linear_ratio", "on_linear", NULL});
     for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT; hypothesis++)
         for (int i = 0; i < findings[hypothesis].count; i++)
             add_csv_row(&sheet, &findings[hypothesis], &findings[hypothesis].cells[i]);

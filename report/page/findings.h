@@ -2,6 +2,7 @@
 #ifndef UFM_REPORT_PAGE_FINDINGS_H
 #define UFM_REPORT_PAGE_FINDINGS_H
 
+#include "report/phrase.h"
 #include "report/verdict.h"
 
 typedef struct {
@@ -13,6 +14,9 @@ typedef struct {
 
 Status findings_gather(const Study *study, SettingList setting_list, Hypothesis hypothesis, Arena *arena,
                        Findings *findings, Error *error);
+
+// How near the models come to the size of the errors, in a sentence; empty without `linear_mse`.
+Phrase findings_closeness(const Study *study, SettingList setting_list);
 
 // The statement, and how many cells agree with it. Without cells, these two add nothing.
 void findings_put_summary(const Findings *findings, Buffer *page);

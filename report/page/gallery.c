@@ -34,10 +34,11 @@ static Phrase file_name(const Figure *figure, const char *ending) {
 static bool free_series(Figure *figure) {
     bool failed = false;
     for (Panel *panel = figure->panels; panel < figure->panels + figure->panel_count; panel++) {
-        for (int series = 0; series < MAX_SERIES; series++) {
-            failed |= panel->measured[series].failed || panel->predicted[series].failed;
-            buffer_free(&panel->measured[series]);
-            buffer_free(&panel->predicted[series]);
+        for (Source source = 0; source < SOURCE_COUNT; source++) {
+            for (int series = 0; series < MAX_SERIES; series++) {
+                failed |= panel->series[source][series].failed;
+                buffer_free(&panel->series[source][series]);
+            }
         }
     }
     return !failed;

@@ -12,7 +12,7 @@
 
 enum { PATIENCE_SECONDS = 120, TITLE_WIDTH = 32, NAME_WIDTH = 14, PIXELS_PER_INCH = 108 };
 
-static const double PANEL_WIDTH = 1.85, PANEL_HEIGHT = 1.35, STRIP_HEIGHT = 0.7, LEAST_WIDTH = 5.2;
+static const double PANEL_WIDTH = 1.85, PANEL_HEIGHT = 1.35, STRIP_HEIGHT = 0.7, LEAST_WIDTH = 5.8;
 static const double Y_TITLE_SPACE = 0.3, LETTER_WIDTH = 0.07;
 static const double LEAST_LEFT_SPACE = 0.72, RIGHT_SPACE = 0.15, ROW_SPACE = 0.1, X_AXIS_SPACE = 0.45;
 static const double LINE_HEIGHT = 0.15, KEY_HEIGHT = 0.3;
@@ -147,10 +147,10 @@ static void extend_by_series(Extent *extent, const Buffer *series) {
 
 static Extent extent_of(const Figure *figure, const Panel *panels, int count) {
     Extent extent = {.x = {0}};
-    for (int i = 0; i < count * MAX_SERIES; i++) {
-        extend_by_series(&extent, &panels[i / MAX_SERIES].measured[i % MAX_SERIES]);
-        extend_by_series(&extent, &panels[i / MAX_SERIES].predicted[i % MAX_SERIES]);
-    }
+    for (const Panel *panel = panels; panel < panels + count; panel++)
+        for (Source source = 0; source < SOURCE_COUNT; source++)
+            for (int series = 0; series < MAX_SERIES; series++)
+                extend_by_series(&extent, &panel->series[source][series]);
     if (figure->crosses_at_one) {
         spread_add(&extent.positive_x, 1);
         spread_add(&extent.y, 1);
@@ -222,7 +222,9 @@ static void put_named_ticks(const Drawing *drawing, bool labelled) {
 }
 
 // Returns the block's index, or -1 if a logarithmic axis can show none of it.
-static int put_block(Drawing *drawing, const Panel *panel, const Buffer *series, Style style) {
+static int put_block(Drawing *drawing, const Panel *panel, Source source, int position) {
+    const Buffer *series = &panel->series[source][position];
+    Style style = drawing->figure->styles[position];
     int written = 0;
     bool joined = false;
     for (int i = 0; i < series_count(series); i++) {
@@ -230,7 +232,8 @@ static int put_block(Drawing *drawing, const Panel *panel, const Buffer *series,
         bool shown = point->y > 0 && isfinite(point->y);
         bool set_apart = point->x == 0 && drawing->figure->x_scale == SCALE_LOG;
         if (shown && written++ == 0)
-            buffer_print(drawing->data, "# index %d: %s, %s\n", drawing->blocks, panel->y_label.text,
+            buffer_print(drawing->data, "# index %d: %s, %s\n", drawing->blocks,
+                         source == SOURCE_LINEAR ? "linear network" : panel->y_label.text,
                          STYLES[style].name);
         else if (shown && (point->starts_line || !joined))
             buffer_print(drawing->data, "\n");
@@ -264,7 +267,7 @@ static void put_measured(const Drawing *drawing, int block, int series) {
 }
 
 // Predictions often coincide, so each is thinner than the one beneath it.
-static void put_predicted(const Drawing *drawing, int block, int series) {
+static void put_ufm(const Drawing *drawing, int block, int series) {
     static const char *const lines[MAX_SERIES] = {"lw 2.2 dt (3,2)", "lw 1.5 dt (2,3)", "lw 1 dt (1,3)"};
     Style style = drawing->figure->styles[series];
     buffer_print(drawing->script,
@@ -272,15 +275,29 @@ static void put_predicted(const Drawing *drawing, int block, int series) {
                  block, lines[series], 1 + series % 2, STYLES[style].colour);
 }
 
+// A broad, pale band, on which the measurements stay visible. Its markers show a point that stands alone.
+static void put_linear(const Drawing *drawing, int block, int series) {
+    const char *colour = STYLES[drawing->figure->styles[series]].colour;
+    buffer_print(drawing->script,
+                 ", \\\n  data index %d using 2:3 with linespoints lw 5 pt 7 ps marker * 0.5 lc rgb '#B0%s'",
+                 block, colour + 1);
+}
+
 static void put_plot(Drawing *drawing, const Panel *panel) {
-    const Style *styles = drawing->figure->styles;
     buffer_print(drawing->script, "plot NaN");
-    for (int series = 0, block; series < MAX_SERIES; series++)
-        if ((block = put_block(drawing, panel, &panel->predicted[series], styles[series])) >= 0)
-            put_predicted(drawing, block, series);
-    for (int series = 0, block; series < MAX_SERIES; series++)
-        if ((block = put_block(drawing, panel, &panel->measured[series], styles[series])) >= 0)
-            put_measured(drawing, block, series);
+    for (Source source = 0; source < SOURCE_COUNT; source++) {
+        for (int series = 0; series < MAX_SERIES; series++) {
+            int block = put_block(drawing, panel, source, series);
+            if (block < 0)
+                continue;
+            if (source == SOURCE_LINEAR)
+                put_linear(drawing, block, series);
+            else if (source == SOURCE_UFM)
+                put_ufm(drawing, block, series);
+            else
+                put_measured(drawing, block, series);
+        }
+    }
     buffer_print(drawing->script, "\n");
 }
 
@@ -329,16 +346,16 @@ static void put_panel(Drawing *drawing, int position) {
     put_plot(drawing, panel);
 }
 
-static bool has_measured(const Figure *figure, int series) {
+static bool has_series(const Figure *figure, Source source, int series) {
     for (int i = 0; i < figure->panel_count; i++)
-        if (figure->panels[i].measured[series].size > 0)
+        if (figure->panels[i].series[source][series].size > 0)
             return true;
     return false;
 }
 
-static bool has_predicted(const Figure *figure) {
-    for (int i = 0; i < figure->panel_count * MAX_SERIES; i++)
-        if (figure->panels[i / MAX_SERIES].predicted[i % MAX_SERIES].size > 0)
+static bool has_source(const Figure *figure, Source source) {
+    for (int series = 0; series < MAX_SERIES; series++)
+        if (has_series(figure, source, series))
             return true;
     return false;
 }
@@ -358,12 +375,14 @@ static void put_key(const Drawing *drawing) {
                  1 - (top + 0.04) / drawing->height);
     for (int series = 0; series < MAX_SERIES; series++) {
         Style style = figure->styles[series];
-        if (has_measured(figure, series))
+        if (has_series(figure, SOURCE_MEASURED, series))
             buffer_print(script, ", \\\n  NaN title '%s' with linespoints lw 1.3 ps marker pt %d lc rgb '%s'",
                          STYLES[style].name, figure->has_markers ? STYLES[style].marker : -1,
                          STYLES[style].colour);
     }
-    if (has_predicted(figure))
+    if (has_source(figure, SOURCE_LINEAR))
+        buffer_print(script, ", \\\n  NaN title 'linear' with lines lw 5 lc rgb '#B0555555'");
+    if (has_source(figure, SOURCE_UFM))
         buffer_print(script, ", \\\n  NaN title 'UFM' with lines lw 1.5 dt (3,2) lc rgb '#555555'");
     buffer_print(script, "\nunset key\n");
 }

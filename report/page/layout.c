@@ -140,7 +140,11 @@ static Status add_figure(PageLayout *layout, Facets facets, Rows rows, const cha
 
 // A grid has room for one measure, and the UFM's strip under the training error.
 static Status add_grids(PageLayout *layout, Facets facets, Rows rows, Error *error) {
-    static const char *const endings[] = {"train", "test", "validation", "ufm", "nrc1", "nrc2", "nrc3"};
+    static const char *const endings[MEASURE_COUNT] = {[MEASURE_TRAIN] = "train",
+                                                       [MEASURE_TEST] = "test",
+                                                       [MEASURE_NRC1] = "nrc1",
+                                                       [MEASURE_NRC2] = "nrc2",
+                                                       [MEASURE_NRC3] = "nrc3"};
     for (int row = 0; row < rows.count;) {
         Rows part = {{rows.measures[row++], MEASURE_UFM}, 1};
         if (row < rows.count && rows.measures[row] == MEASURE_UFM) {

@@ -17,7 +17,8 @@ static const char VERDICT_RULE[] =
     "Its training error is lower, higher or equal (within 0.1%) only if at least two seeds have converged on "
     "both sides and every finished seed shows the same; brackets give the range of the ratio over seeds. "
     "Where both sides only predict the mean, nothing was learnt. The "
-    "paper's hypothesis and the UFM's prediction are then judged apart, so a measured difference disagrees "
+    "paper's hypothesis and each model's prediction are then judged apart, so a measured difference "
+    "disagrees "
     "with a tie that the UFM predicts. Mean variance is that of the scaled targets.";
 
 typedef enum {
@@ -93,10 +94,12 @@ static void put_verdicts(const PageContent *content, Buffer *page) {
     buffer_print(page, "<div class=\"cards\">\n");
     for (Hypothesis hypothesis = 0; hypothesis < HYPOTHESIS_COUNT; hypothesis++)
         findings_put_summary(&content->findings[hypothesis], page);
-    buffer_print(
-        page,
-        "</div>\n<p class=\"aside\">%s Every cell is in <a href=\"verdicts.csv\">verdicts.csv</a>.</p>\n",
-        VERDICT_RULE);
+    buffer_print(page, "</div>\n");
+    html_paragraph(page, "closeness",
+                   findings_closeness(&content->answers->study, content->answers->setting_list).text);
+    buffer_print(page,
+                 "<p class=\"aside\">%s Every cell is in <a href=\"verdicts.csv\">verdicts.csv</a>.</p>\n",
+                 VERDICT_RULE);
 }
 
 static Status put_plot(const PageContent *content, PlotKind kind, Gallery *gallery, Error *error) {

@@ -10,7 +10,8 @@ enum { MAX_CURVES = 20, MAX_COUNTED_VALUES = 64 };
     "Markers are means over seeds and bars their range; a hollow marker has a seed that is missing, "        \
     "diverged or not converged. "
 #define UFM_GUIDE                                                                                            \
-    "Errors are in the data's units. The UFM's training error is often orders of magnitude lower, so it "    \
+    "Errors are in the data's units. A pale band is the training error of a linear network of the same "     \
+    "depth. The UFM's training error is often orders of magnitude lower, so it "                             \
     "has a strip with a scale of its own. A setting of 0 stands apart at the left; an error of 0 has no "    \
     "place on these axes."
 
@@ -68,21 +69,31 @@ static bool is_doubtful(const Setting *setting) {
 }
 
 static void fill_measure(const Subject *subject, Facet facet, Measure measure, Panel *panel) {
-    static const char *const names[] = {"training MSE", "test MSE", "validation MSE", "UFM", "NRC1",
-                                        "NRC2",         "NRC3"};
+    static const char *const names[MEASURE_COUNT] = {
+        [MEASURE_TRAIN] = "training MSE", [MEASURE_TEST] = "test MSE", [MEASURE_UFM] = "UFM",
+        [MEASURE_NRC1] = "NRC1",          [MEASURE_NRC2] = "NRC2",     [MEASURE_NRC3] = "NRC3"};
     Key series_key = subject->plot->inner_keys == KEY_BIT(KEY_TASK) ? KEY_TASK : KEY_PREPROCESSING;
     panel->y_label = phrase_format("%s", names[measure]);
     panel->is_strip = measure == MEASURE_UFM;
     bool is_error = measure < MEASURE_NRC1;
     panel->dataset = is_error ? setting_int(&facet.members[0]->values, KEY_DATASET) : 0;
-    Buffer *series = panel->is_strip ? panel->predicted : panel->measured;
+    Buffer *series = panel->series[panel->is_strip ? SOURCE_UFM : SOURCE_MEASURED];
     for (int i = 0; i < facet.count; i++) {
         const Setting *setting = facet.members[i];
         double unit = is_error ? settings_unscaling(&setting->values) : 1;
-        series_add(&series[setting_int(&setting->values, series_key)],
-                   point_of(setting->values.of[subject->x], setting_spread(setting, measure), unit,
-                            is_doubtful(setting)));
+        double x = setting->values.of[subject->x];
+        int position = setting_int(&setting->values, series_key);
+        series_add(&series[position],
+                   point_of(x, setting_spread(setting, measure), unit, is_doubtful(setting)));
+        Spread linear = setting_spread(setting, MEASURE_LINEAR);
+        if (measure == MEASURE_TRAIN && linear.count > 0)
+            series_add(&panel->series[SOURCE_LINEAR][position], point_of(x, linear, unit, false));
     }
+}
+
+static void add_ratio(Buffer *series, double x, double ratio) {
+    if (isfinite(ratio))
+        series_add(series, (Point){x, ratio, .least = ratio, .most = ratio});
 }
 
 static void fill_crossover(const Subject *subject, Facet facet, Measure measure, Panel *panel) {
@@ -96,12 +107,12 @@ static void fill_crossover(const Subject *subject, Facet facet, Measure measure,
         bool doubtful = false;
         for (State state = STATE_UNCONVERGED; state < STATE_COUNT; state++)
             doubtful |= cell.seed_counts[state] > 0;
-        Point predicted = {cell.mean_variance, cell.ufm_ratio, .least = cell.ufm_ratio,
-                           .most = cell.ufm_ratio};
-        series_add(&panel->measured[series],
+        series_add(&panel->series[SOURCE_MEASURED][series],
                    point_of(cell.mean_variance, cell.measured[measure].ratio, 1, doubtful));
-        if (measure == MEASURE_TRAIN)
-            series_add(&panel->predicted[series], predicted);
+        if (measure == MEASURE_TRAIN) {
+            add_ratio(&panel->series[SOURCE_UFM][series], cell.mean_variance, cell.ufm.ratio);
+            add_ratio(&panel->series[SOURCE_LINEAR][series], cell.mean_variance, cell.linear.ratio);
+        }
     }
 }
 
@@ -125,7 +136,7 @@ static void fill_curves(const Subject *subject, Facet facet, Measure measure, Pa
             const StudyJob *job = facet.members[i]->jobs[j];
             int stride = (counts[job->state] + MAX_CURVES - 1) / MAX_CURVES;
             if (state_is_done(job->state) && seen[job->state]++ % stride == 0)
-                add_curve(subject->study, job, &panel->measured[job->state]);
+                add_curve(subject->study, job, &panel->series[SOURCE_MEASURED][job->state]);
         }
     }
 }
@@ -144,7 +155,8 @@ static const Plot PLOTS[PLOT_COUNT] = {
                             PREPROCESSING_SERIES, ERROR_ROWS, .shows = shows_preprocessing},
     [PLOT_CROSSOVER] = {"crossover", "The error with preprocessing over that without, against mean variance",
                         "Hypothesis 2 puts every point in the lower left or the upper right quarter. Ratios "
-                        "are taken seed by seed, and the UFM's are dashed. " MARKER_GUIDE,
+                        "are taken seed by seed, the UFM's are dashed, and a linear network's are a pale "
+                        "band. " MARKER_GUIDE,
                         PREPROCESSING_SERIES, .rows = {MEASURE_TRAIN, MEASURE_TEST}, .row_count = 2,
                         .shows = shows_crossover, .fill = fill_crossover},
     [PLOT_ERROR] = {"error", "The error of settings that are in no comparison", MARKER_GUIDE UFM_GUIDE,

@@ -220,7 +220,7 @@ def test_a_bad_column_is_named(lab, editor, name, values, words):
 
 def test_newer_damaged_and_foreign_files_are_refused(lab, editor):
     with editor.file() as file:
-        file.attrs["format_version"] = 3
+        file.attrs["format_version"] = 4
     assert_refused(lab, "newer")
     editor.path.write_bytes(editor.path.read_bytes()[:3000])
     assert_refused(lab, "damaged")

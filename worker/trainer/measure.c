@@ -4,6 +4,7 @@
 #include "common/job/convergence.h"
 #include "worker/trainer/checkpoint.h"
 #include "worker/trainer/errors.h"
+#include "worker/trainer/linear_mse.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -120,6 +121,7 @@ static Status complete(PackRun *run, int position, Arena *scratch, TrainingState
                        Error *error) {
     const Member *member = &run->members[position];
     TRY(member_measure_collapse(member, run->pack, position, state_kept_weights(state), outcome->nrc, error));
+    TRY(member_linear_mse(run->workload, member, &outcome->linear_mse, error));
     state->encoder = member->encoder;
     state->is_last = member->job->job.lineage == member->job->job.id;
     state->validation_count = (size_t)member->held_out.count * member->shape.outputs;

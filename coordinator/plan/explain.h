@@ -1,19 +1,10 @@
-// Warnings and explanations that help before a run: nothing here changes what is trained.
-#ifndef UFM_COORDINATOR_PLAN_ADVICE_H
-#define UFM_COORDINATOR_PLAN_ADVICE_H
+// What `plan` prints of a grid, and of how it differs from the one that a folder holds.
+#ifndef UFM_COORDINATOR_PLAN_EXPLAIN_H
+#define UFM_COORDINATOR_PLAN_EXPLAIN_H
 
 #include "common/folder/ledger.h"
 
 #include <stdio.h>
-
-// Tells the user of unscaled inputs, large targets, test rows unlike the training rows, and rows left out.
-void advise_on_data(const Manifest *manifest, const Samples *samples);
-
-// Tells of each init file whose last layer some job draws afresh.
-void advise_on_inits(const Manifest *manifest);
-
-// Tells of `stop: converged` where it has no effect.
-void advise_on_stopping(const Manifest *manifest);
 
 // One line for each key that varies or is not at its default, with its values. Then one for each dataset
 // of tables, on how they were read.
