@@ -23,7 +23,8 @@ static double largest_deviation(const Samples *samples, const double *mean) {
     for (int row = 0; row < samples->rows[SPLIT_TRAIN]; row++, y += samples->target_count) {
         double squared = 0;
         for (int i = 0; i < samples->target_count; i++)
-            squared += (y[i] - mean[i]) * (y[i] - mean[i]);
+            if (!isnan(y[i]))
+                squared += (y[i] - mean[i]) * (y[i] - mean[i]);
         largest = fmax(largest, squared);
     }
     return sqrt(largest);
@@ -51,6 +52,8 @@ static Status read_data(const Arguments *arguments, int rows, Arena *arena, Data
     analysis->has_mean = true;
     analysis->assumptions.rows = targets.rows;
     analysis->assumptions.largest_error = largest_deviation(samples, analysis->spectrum.mean);
+    for (int i = 0; i < targets.count; i++)
+        analysis->spectrum.mean[i] += dataset->schema.targets[i].offset;
     return STATUS_OK;
 }
 

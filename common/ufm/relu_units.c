@@ -62,7 +62,7 @@ static void draw_regression(ReluLayer *layer, const Moments *moments, double *we
 static Status measure_units(ReluLayer *layer, Arena *arena, Error *error) {
     Columns inputs = layer->rows.inputs;
     float *outputs = ARENA_NEW(arena, float, inputs.rows *UNITS);
-    double *weights = ARENA_NEW(arena, double, inputs.count * UNITS); // [inputs][UNITS]
+    double *weights = ARENA_NEW(arena, double, inputs.count *UNITS); // [inputs][UNITS]
     if (!outputs || !weights)
         return NO_MEMORY(error);
     for (int k = 0; k < UNITS; k++)

@@ -87,6 +87,12 @@ Status analysis_model_network(const Dataset *dataset, InputScaling scaling, Anal
                          "--architecture takes 1 to %d inputs and up to %d targets, and these are %d and %d; "
                          "--inputs and --targets choose fewer",
                          MOST_MODELLED_INPUTS, MOST_MODELLED_TARGETS, inputs, analysis->spectrum.n);
+    for (int i = 0; i < analysis->spectrum.n; i++)
+        if (dataset->schema.targets[i].has_gaps)
+            return BAD_INPUT(error,
+                             "--architecture needs every target in every row, and '%s' has gaps; "
+                             "--drop-bad-rows leaves those rows out",
+                             analysis->names.items[i]);
     for (Prediction *p = analysis->predictions; p < analysis->predictions + analysis->prediction_count; p++)
         for (NetworkModel model = 0; model < MODEL_COUNT; model++)
             p->errors[model][PREPROCESSING_WHITEN] = p->errors[model][PREPROCESSING_NORMALIZE] = NAN;
