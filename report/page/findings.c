@@ -135,13 +135,13 @@ static Phrase converged_seeds(const Comparison *cell) {
 }
 
 static void add_claim_headings(Sheet *sheet, Claim last, bool in_full) {
-    static const char *const brief[] = {"paper", "UFM", "linear"};
-    static const char *const full[] = {"paper claims", "UFM predicts", "linear predicts"};
-    for (Claim claim = 0; claim <= last; claim++)
-        sheet_add(sheet, in_full ? full[claim] : brief[claim]);
-    sheet_add(sheet, "measured");
-    for (Claim claim = 0; claim <= last; claim++)
-        sheet_add(sheet, phrase_format("on %s", brief[claim]).text);
+    sheet_add(sheet, in_full ? "paper claims" : "paper");
+    sheet_add(sheet, in_full ? "UFM predicts" : "UFM");
+    if (last == CLAIM_LINEAR)
+        sheet_add(sheet, in_full ? "linear predicts" : "linear");
+    sheet_add_all(sheet, (const char *[]){"measured", "on paper", "on UFM", NULL});
+    if (last == CLAIM_LINEAR)
+        sheet_add(sheet, "on linear");
     sheet_add(sheet, in_full ? "converged seeds" : "converged");
     if (in_full)
         sheet_add(sheet, "on test rows");

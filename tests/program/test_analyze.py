@@ -56,10 +56,21 @@ def test_rows_targets_and_decays_can_be_chosen(lab):
 
 def test_only_the_targets_are_read(lab):
     lab.write("only.csv", "a,b\n1,2\n3,5\n2,2\n")
-    lab.write("notes.csv", "note,a,b\nfirst,1,2\n,3,5\nlast,2,2\nbad,,1\n")
+    lab.write("notes.csv", "note,a,b\nfirst,1,2\n,3,5\nlast,2,2\nbad,1 kg,1\n")
     plain = lab.json("analyze", "only.csv", "--targets", "a,b", "--json")
     assert "--drop-bad-rows" in lab.call("analyze", "notes.csv", "--targets", "a,b", expect=2).stderr
     assert lab.json("analyze", "notes.csv", "--targets", "a,b", "--drop-bad-rows", "--json") == plain
+
+
+def test_gaps_and_offsets_leave_the_figures_of_the_known_values(lab):
+    values = [[i * 7 % 10, 1e9 + i * 3 % 8, i % 5] for i in range(40)]
+    lab.write("t.csv", "x,a,b\n2,,1\n" + "".join(f"{x},{a},{b}\n" for x, a, b in values))
+    words = ("analyze", "t.csv", "--targets", "a,b", "--weight-decay", 0, "--json")
+    analysis, known = lab.json(*words), np.array(values)[:, 1]
+    assert analysis["mean"][0] == pytest.approx(known.mean(), abs=1e-3)
+    assert analysis["covariance"][0][0] == pytest.approx(known.var()) and analysis["largest_error"] < 5
+    assert "'a' has gaps" in lab.call(*words, "--architecture", "4x1", expect=2).stderr
+    assert lab.json(*words, "--architecture", "4x1", "--drop-bad-rows")["rows"] == 40
 
 
 def test_a_run_records_the_same_predictions(lab):
@@ -217,4 +228,4 @@ def test_doubts_reach_the_user(lab):
     (lab.folder / "t.csv").write_text("x,y\n1,1\n2,5\n3,3\n7,2\n4,4\n17,15\n")
     (lab.folder / "s.yaml").write_text("datasets:\n  d: {path: t.csv, targets: y}\ngrid: {weight_decay: 0}\n")
     for words in (("analyze", "t.csv", "--targets", "y"), ("plan", "s.yaml", "--set", "epochs=1")):
-        assert "t.csv: the last row equals the sum" in lab.call(*words).stderr
+        assert "holds the sums or means" in lab.call(*words, expect=2).stderr

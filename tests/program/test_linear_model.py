@@ -143,3 +143,11 @@ def test_the_report_draws_and_judges_it_unless_the_results_are_older(lab):
         del file["jobs/linear_mse"]
     assert "linear" not in report(lab).stdout
     assert "linear predicts" not in Page(lab.folder / "report/index.html").text
+
+
+def test_a_target_with_gaps_has_none_and_gaps_in_an_input_are_filled(lab):
+    lab.y[5, 1], lab.x[7, 0] = np.nan, np.nan
+    lab.write_table("table.csv", lab.x, lab.y)
+    lab.sweep(task="[multi, single]", epochs=1)
+    lab.run("--workers", 1)
+    assert [row["target"] for row in lab.rows() if row["linear_mse"] is not None] == [0, 2]

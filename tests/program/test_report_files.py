@@ -159,7 +159,7 @@ def test_the_crossover_is_drawn_against_mean_variance(lab):
     results = train(lab.folder, target_scale=[0.5, 1, 2], preprocessing="[none, whiten]")
     report(lab, "out", figures=True)
     blocks = read_blocks(results.parent / "report/crossover.dat")
-    (_, predicted), (_, measured) = blocks[:2]
+    (_, predicted), (_, measured) = [block for block in blocks if block[0].startswith("training")]
     variances = lab.y[:96].var(axis=0).mean() * np.array([0.25, 1, 4])
     errors = lab.results()["jobs/train_mse"].reshape(3, 2)
     np.testing.assert_allclose(measured[:, 0], variances, rtol=1e-4)

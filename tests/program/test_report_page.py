@@ -22,7 +22,7 @@ const cutOff = [document.documentElement, ...all(".sheet, .card, pre")]
 def searched(tmp_path_factory):
     """240 settings of two folds, which is more than the leaderboard shows at first."""
     lab = Lab(tmp_path_factory.mktemp("searched"))
-    grid = DRAWN | {"preprocessing": "[none, whiten]", "architecture": "4x1"}
+    grid = DRAWN | {"preprocessing": "[none, whiten]", "architecture": "4x1", "score": "mse"}
     lab.sweep(rest="search: {samples: 120}\n", folds=2, epochs=3, **grid)
     lab.run("--workers", 1)
     report(lab, "out")
