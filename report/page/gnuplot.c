@@ -12,7 +12,7 @@
 
 enum { PATIENCE_SECONDS = 120, TITLE_WIDTH = 32, NAME_WIDTH = 14, PIXELS_PER_INCH = 108 };
 
-static const double PANEL_WIDTH = 1.85, PANEL_HEIGHT = 1.35, STRIP_HEIGHT = 0.7, LEAST_WIDTH = 5.8;
+static const double PANEL_WIDTH = 1.85, PANEL_HEIGHT = 1.35, STRIP_HEIGHT = 0.7, LEAST_WIDTH = 5.2;
 static const double Y_TITLE_SPACE = 0.3, LETTER_WIDTH = 0.07;
 static const double LEAST_LEFT_SPACE = 0.72, RIGHT_SPACE = 0.15, ROW_SPACE = 0.1, X_AXIS_SPACE = 0.45;
 static const double LINE_HEIGHT = 0.15, KEY_HEIGHT = 0.3;
@@ -118,9 +118,28 @@ static bool row_shows_x(const Figure *figure, int row) {
     return row + 1 == row_count(figure) || row_title_height(figure, row + 1) > 0;
 }
 
+static bool has_series(const Figure *figure, Source source, int series) {
+    for (int i = 0; i < figure->panel_count; i++)
+        if (figure->panels[i].series[source][series].size > 0)
+            return true;
+    return false;
+}
+
+static bool has_source(const Figure *figure, Source source) {
+    for (int series = 0; series < MAX_SERIES; series++)
+        if (has_series(figure, source, series))
+            return true;
+    return false;
+}
+
+// With the linear network in it, the key may take a second line.
+static double key_height(const Figure *figure) {
+    return KEY_HEIGHT + (has_source(figure, SOURCE_LINEAR) ? LINE_HEIGHT : 0);
+}
+
 // From the top of the figure to that of the row's titles.
 static double row_start(const Figure *figure, int row) {
-    double start = KEY_HEIGHT + (*figure->heading.text ? LINE_HEIGHT + ROW_SPACE : 0);
+    double start = key_height(figure) + (*figure->heading.text ? LINE_HEIGHT + ROW_SPACE : 0);
     double axis_space = X_AXIS_SPACE + (figure->x_scale == SCALE_NAMES ? 2 * LINE_HEIGHT : 0);
     for (int above = 0; above < row; above++)
         start += row_title_height(figure, above) + row_height(figure, above) + ROW_SPACE +
@@ -346,25 +365,11 @@ static void put_panel(Drawing *drawing, int position) {
     put_plot(drawing, panel);
 }
 
-static bool has_series(const Figure *figure, Source source, int series) {
-    for (int i = 0; i < figure->panel_count; i++)
-        if (figure->panels[i].series[source][series].size > 0)
-            return true;
-    return false;
-}
-
-static bool has_source(const Figure *figure, Source source) {
-    for (int series = 0; series < MAX_SERIES; series++)
-        if (has_series(figure, source, series))
-            return true;
-    return false;
-}
-
 // The heading and the key are a plot of their own, with nothing in it.
 static void put_key(const Drawing *drawing) {
     const Figure *figure = drawing->figure;
     Buffer *script = drawing->script;
-    double top = row_start(figure, 0) - KEY_HEIGHT;
+    double top = row_start(figure, 0) - key_height(figure);
     buffer_print(script, "set label \"");
     put_line(script, figure->heading.text, strlen(figure->heading.text), (int)(drawing->width * 15));
     buffer_print(script, "\" noenhanced center at screen 0.5, %.4f\n", 1 - LINE_HEIGHT / drawing->height);
