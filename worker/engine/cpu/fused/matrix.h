@@ -13,7 +13,7 @@ enum {
     CACHE_LINE = 64,   // bytes
     PANEL_VECTORS = 8, // enough independent sums in one row to hide the latency of a multiply-add
     BLOCK_DEPTH = 64,  // rows of a panel that are used together, and bits in a word of a Pattern
-    ROW_MULTIPLE = 4,  // products compute whole groups of rows; the surplus ones are never used
+    ROW_MULTIPLE = 4,  // products may compute whole groups of rows; the surplus ones are never used
     QUAD = 4,          // floats in 128 bits
 };
 

@@ -86,6 +86,7 @@ static float compare(const Matrix *predictions, const Selection *shared, float s
         LaneSet lanes = first_lanes(MIN(targets.width - first, LANES));
         const float *predicted = entry_at(predictions, 0, column);
         float *delta = entry_at(deltas, 0, column);
+        UNROLLED_BY_FOUR
         for (int row = 0; row < targets.count; row++) {
             size_t source = targets.indices[row];
             Vector target = vector_load_lanes(targets.data + source * targets.width + first, lanes);

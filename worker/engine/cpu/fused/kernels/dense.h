@@ -30,10 +30,13 @@ SPECIALISED void dense_tile(const Block *block, bool transposed, int row, int co
     finish_tile(block, row * block->stride + column, rows, vectors, sums);
 }
 
-// Covers the first `columns` with tiles two vectors wide. Pairs of tall tiles leave whole groups of rows.
+// Covers the first `columns` with tiles two vectors wide. Tiles of six rows and of four make up any even
+// number, which spares a bias row most of its padding.
 SPECIALISED void dense_wide_tiles(const Block *block, bool transposed, int columns) {
-    int row = 0;
-    for (int tall_rows = block->rows / 12 * 12; row < tall_rows; row += 6)
+    int row = 0, tall_rows = round_up(block->rows, 2);
+    while (tall_rows % 6 != 0 && tall_rows > 0)
+        tall_rows -= ROW_MULTIPLE;
+    for (; row < tall_rows; row += 6)
         for (int column = 0; column < columns; column += 2 * LANES)
             dense_tile(block, transposed, row, column, 6, 2);
     for (; row < block->rows; row += ROW_MULTIPLE)
@@ -43,7 +46,7 @@ SPECIALISED void dense_wide_tiles(const Block *block, bool transposed, int colum
 
 SPECIALISED void dense_thin_tiles(const Block *block, bool transposed, int column) {
     int row = 0;
-    for (; row + 8 <= block->rows; row += 8)
+    for (; row + ROW_MULTIPLE < block->rows; row += 8)
         dense_tile(block, transposed, row, column, 8, 1);
     if (row < block->rows)
         dense_tile(block, transposed, row, column, ROW_MULTIPLE, 1);

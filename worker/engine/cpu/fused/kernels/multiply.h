@@ -117,18 +117,27 @@ static inline const float *right_block(const Product *product, int term, int col
     return copy;
 }
 
+// A strip of rows at a time, each as far as the diagonal.
 static inline void multiply_triangle(const Product *product, const float *right, int term, int column) {
-    int rows = round_up(product->rows, ROW_MULTIPLE), diagonal = product->first_column + column;
-    for (int row = diagonal; row < rows; row += TRIANGLE_STEP) {
-        Block block = block_at(product, right, row, MIN(rows - row, TRIANGLE_STEP), term, column);
-        block.columns = MIN(block.columns, row + TRIANGLE_STEP - diagonal);
-        (product->left_transposed ? run_dense_transposed : run_dense)(&block);
+    int diagonal = product->first_column + column;
+    for (int first = diagonal; first < product->rows; first += PANEL) {
+        Block strip = block_at(product, right, first, 0, term, column);
+        size_t left_step = product->left_transposed ? 1 : strip.left_stride;
+        int columns = strip.columns;
+        for (int row = first; row < MIN(first + PANEL, product->rows); row += TRIANGLE_STEP) {
+            strip.rows = MIN(product->rows - row, TRIANGLE_STEP);
+            strip.columns = MIN(columns, row + TRIANGLE_STEP - diagonal);
+            (product->left_transposed ? run_dense_transposed : run_dense)(&strip);
+            strip.left += TRIANGLE_STEP * left_step;
+            strip.start += TRIANGLE_STEP * strip.start_stride;
+            strip.result += TRIANGLE_STEP * strip.stride;
+        }
     }
 }
 
 static void multiply(const Product *product) {
     _Alignas(CACHE_LINE) float copy[BLOCK_DEPTH * PANEL];
-    int rows = round_up(product->rows, ROW_MULTIPLE);
+    int rows = product->rows;
     // The rows of a transposed operand are evenly spaced only within one of its panels.
     int block_rows = product->left_transposed ? PANEL : rows;
     for (int column = 0; column < product->result->columns; column += PANEL)
