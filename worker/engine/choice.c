@@ -91,8 +91,13 @@ static Status preferred_path(Device *device, const PackSpec *spec, const Path **
         return STATUS_OK;
     if (first_path(device, spec, path) < 2 || !device->times_paths)
         return STATUS_OK;
+    PackSpec timed = *spec;
+    if (device->info.kind == DEVICE_CPU) { // its members take turns, so one full batch of one stands for all
+        timed.member_count = 1;
+        timed.rows[SPLIT_TRAIN] = timed.batch_size;
+    }
     KnownShape *known;
-    TRY(time_paths(device, spec, &known, error));
+    TRY(time_paths(device, &timed, &known, error));
     *path = known->fastest;
     return STATUS_OK;
 }

@@ -6,8 +6,8 @@
 //     X        = X (a + b XᵀX + c (XᵀX)²), five times, with a, b, c = 3.4445, −4.775, 2.0315
 //     weights  = weights − rate × (0.2 √(the longer side) × X + decay × weights)
 //
-// The five Newton–Schulz steps bring X's singular values near 1. They are float32 in every precision, and a
-// wide X is multiplied from the left instead, so that the square matrices have the shorter side.
+// The five Newton–Schulz steps bring X's singular values near 1. A wide X is multiplied from the left
+// instead, so that the square matrices have the shorter side.
 //
 // The paths work on Y = ⁴√c X, for which a step is Y ((YᵀY + SHIFT)² + LIFT). That is three products and two
 // additions to a diagonal, with no other pass over a matrix.

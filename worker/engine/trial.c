@@ -196,8 +196,8 @@ static Status compare_once(Trial *trial, const Path *path, Backend *backend, Bac
     return STATUS_OK;
 }
 
-Status trial_compare(const PackSpec *like, const Path *path, Backend *backend, Backend *judge, bool *agree,
-                     Error *error) {
+static Status compare_draws(const PackSpec *like, const Path *path, Backend *backend, Backend *judge,
+                            bool *agree, Error *error) {
     Status status = STATUS_OK;
     *agree = false;
     for (int draw = 0; draw < TRIES && status == STATUS_OK && !*agree; draw++) {
@@ -208,6 +208,21 @@ Status trial_compare(const PackSpec *like, const Path *path, Backend *backend, B
         arena_free(&trial.arena);
     }
     return status;
+}
+
+// Muon magnifies the faintest directions of a gradient some 500 times, and so would any flipped ReLU or
+// coarse rounding. So the network is compared under AdamW, and Muon where neither can happen.
+Status trial_compare(const PackSpec *like, const Path *path, Backend *backend, Backend *judge, bool *agree,
+                     Error *error) {
+    bool is_smooth = like->precision == PRECISION_FP32 && keeps_slopes(like->activation);
+    if (like->optimizer != OPTIMIZER_MUON || is_smooth)
+        return compare_draws(like, path, backend, judge, agree, error);
+    PackSpec with_adamw = *like, smooth = *like;
+    with_adamw.optimizer = OPTIMIZER_ADAMW;
+    smooth.precision = PRECISION_FP32;
+    smooth.activation = ACTIVATION_SILU;
+    TRY(compare_draws(&with_adamw, path, backend, judge, agree, error));
+    return *agree ? compare_draws(&smooth, path, backend, judge, agree, error) : STATUS_OK;
 }
 
 static Status time_steps(const Trial *trial, Pack *pack, const Backend *backend, double *seconds,

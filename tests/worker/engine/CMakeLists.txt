@@ -3,10 +3,13 @@ target_link_libraries(ufm_conformance PUBLIC ufm_engine)
 
 add_executable(engine_conformance conformance_main.c)
 target_link_libraries(engine_conformance PRIVATE ufm_conformance)
-foreach(path plain avx2 avx512 self-test)
+foreach(path plain avx2 avx512 neon self-test)
     add_test(NAME engine.cpu.${path} COMMAND engine_conformance cpu ${path})
 endforeach()
-set_tests_properties(engine.cpu.avx2 engine.cpu.avx512 PROPERTIES SKIP_RETURN_CODE 77)
+add_test(NAME engine.cpu.neon-emulated COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/arm.sh ${PROJECT_SOURCE_DIR}
+    ${CMAKE_CURRENT_BINARY_DIR}/arm $<TARGET_FILE:engine_conformance>)
+set_tests_properties(engine.cpu.avx2 engine.cpu.avx512 engine.cpu.neon engine.cpu.neon-emulated
+    PROPERTIES SKIP_RETURN_CODE 77)
 
 foreach(name device functions random)
     add_executable(engine_test_${name} test_${name}.c)

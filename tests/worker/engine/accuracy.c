@@ -16,8 +16,8 @@ typedef struct {
 
 static Tolerance tolerance_of(const Run *run) {
     Precision precision = run->problem->spec.precision;
-    if (precision == PRECISION_BF16)
-        return (Tolerance){0.1, 1e-2};
+    if (precision == PRECISION_BF16) // Muon magnifies the rounding of a gradient
+        return (Tolerance){run->problem->spec.optimizer == OPTIMIZER_MUON ? 0.25 : 0.1, 1e-2};
     if (precision == PRECISION_TF32 && run->subject->has_tensor_cores)
         return (Tolerance){0.15, 1e-2};
     return (Tolerance){5e-3, 1e-5};

@@ -13,6 +13,7 @@ typedef struct {
     Problem *problem;
     Pack *pack;
     int steps;
+    uint64_t digest; // of all the states that run_state has given
 } Run;
 
 // Replaces the run's pack with a new one for `spec`, whose first member is `first_member` of the problem.
@@ -36,6 +37,9 @@ Status check_small_decay(Run *run, Error *error); // member 0 has no decay and m
 // Against the path itself: consistency.c
 Status check_resume(Run *run, Error *error);
 Status check_company(Run *run, Error *error);
+Status check_threads(Run *run, Error *error);
+Status check_kept_weights(Run *run, Error *error); // of three members
+Status check_lone_evaluation(Run *run, Error *error);
 Status check_divergence(Run *run, Error *error); // member 1 diverges
 Status check_divergence_in_gaps(Run *run, Error *error);
 Status check_non_finite_weight(Run *run, Error *error);

@@ -7,6 +7,8 @@
 #include "tests/worker/engine/pytorch_cases.h"
 #include "worker/engine/device.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 // clang-format off
@@ -116,7 +118,7 @@ static const Case cases[] = {
      OPTIMIZER_MUON, ACTIVATION_TANH},
     {"tf32 Muon and the embedding", check_against_reference, &small_embedded, .steps = 3, PRECISION_TF32,
      OPTIMIZER_MUON, ACTIVATION_SILU},
-    {"bf16 Muon and the embedding", check_against_reference, &small_embedded, .steps = 3, PRECISION_BF16,
+    {"bf16 Muon and the embedding", check_against_reference, &embedded, .steps = 3, PRECISION_BF16,
      OPTIMIZER_MUON, ACTIVATION_SILU},
     {"tf32 folds, Adam and GELU", check_against_reference, &odd_folds, .steps = 3, PRECISION_TF32,
      OPTIMIZER_ADAM, ACTIVATION_GELU},
@@ -143,11 +145,15 @@ static const Case cases[] = {
      ACTIVATION_SILU},
     {"resume, Muon and the embedding", check_resume, &small_embedded, .steps = 39, PRECISION_FP32,
      OPTIMIZER_MUON, ACTIVATION_SILU},
+    {"kept weights", check_kept_weights, &small, .steps = 2},
+    {"one member's errors", check_lone_evaluation, &small_folds, .steps = 1},
+    {"one member's errors, with the embedding", check_lone_evaluation, &small_embedded, .steps = 1},
     {"same bits in any pack, Muon and the embedding", check_company, &embedded, .steps = 3, PRECISION_FP32,
      OPTIMIZER_MUON, ACTIVATION_SILU, .cpu_only = true},
     {"same bits in any pack, AdamW and GELU", check_company, &odd_folds, .steps = 4, PRECISION_FP32,
      OPTIMIZER_ADAMW, ACTIVATION_GELU, .cpu_only = true},
     {"same bits in any pack", check_company, &odd, .steps = 4, .cpu_only = true},
+    {"same bits on three threads", check_threads, &wide, .steps = 2, .cpu_only = true},
     {"divergence", check_divergence, &diverging, .steps = 36},
     {"divergence where no target is known", check_divergence_in_gaps, &small, .steps = 2},
     {"non-finite weight", check_non_finite_weight, &small, .steps = 0},
@@ -180,12 +186,19 @@ Status run_train(Run *run, int64_t first_step, int64_t step_count, Error *error)
 
 Status run_state(Run *run, int member, size_t parameter_count, float **state, Error *error) {
     *state = problem_allocate(run->problem, STATE_ARRAYS * parameter_count, sizeof(float));
-    return pack_get_state(run->pack, member, *state, *state + parameter_count, error);
+    TRY(pack_get_state(run->pack, member, *state, *state + parameter_count, error));
+    for (size_t i = 0; i < STATE_ARRAYS * parameter_count; i++) {
+        uint32_t bits;
+        memcpy(&bits, *state + i, sizeof bits);
+        run->digest =
+            random_bits(run->digest, isnan((*state)[i]) ? 1 : bits); // processors differ in their NaNs
+    }
+    return STATUS_OK;
 }
 
 typedef enum { PASSED, FAILED, SKIPPED, VERDICT_COUNT } Verdict;
 
-static Verdict run_case(const Subject *subject, const Case *test, Error *error) {
+static Verdict run_case(const Subject *subject, const Case *test, uint64_t *digest, Error *error) {
     Run run = {.subject = subject,
                .recipe = test->recipe,
                .problem = problem_create(test->recipe),
@@ -205,23 +218,26 @@ static Verdict run_case(const Subject *subject, const Case *test, Error *error) 
         verdict = FAILED;
     pack_destroy(run.pack);
     problem_destroy(run.problem);
+    *digest = random_bits(*digest, run.digest);
     return verdict;
 }
 
 int run_conformance(const Subject *subject, const char *filter) {
     static const char *const words[VERDICT_COUNT] = {"ok  ", "FAIL", "skip"};
     int counts[VERDICT_COUNT] = {0};
+    uint64_t digest = 0;
     for (int i = 0; i < COUNT_OF(cases); i++) {
         const char *found = strstr(cases[i].name, filter);
         if (!found || (cases[i].on_request && (!*filter || found != cases[i].name)))
             continue;
         Error error = {""};
-        Verdict verdict = run_case(subject, &cases[i], &error);
+        Verdict verdict = run_case(subject, &cases[i], &digest, &error);
         counts[verdict]++;
         printf("%s %s: %s%s%s\n", words[verdict], subject->path->name, cases[i].name, *error.text ? ": " : "",
                error.text);
         (void)fflush(stdout);
     }
+    printf("bits %016" PRIx64 "\n", digest);
     printf("%d passed, %d failed, %d skipped\n", counts[PASSED], counts[FAILED], counts[SKIPPED]);
     if (counts[FAILED])
         return EXIT_FAILURE;

@@ -63,6 +63,53 @@ Status check_company(Run *run, Error *error) {
     return STATUS_OK;
 }
 
+Status check_threads(Run *run, Error *error) {
+    States alone = {0};
+    TRY(run_train(run, 0, run->steps, error));
+    TRY(save_states(run, &alone, error));
+    TRY(run_restart(run, &run->problem->spec, 0, error));
+    TRY(pack_set_threads(run->pack, 3, error));
+    TRY(run_train(run, 0, run->steps, error));
+    for (int m = 0; m < run->problem->spec.member_count; m++)
+        TRY(require_same(run, m, &alone, m, error));
+    return STATUS_OK;
+}
+
+// Member 1 is kept at the start alone, and its neighbours once more, later on.
+Status check_kept_weights(Run *run, Error *error) {
+    States first = {0}, later = {0}, last = {0};
+    TRY(pack_make_room_to_keep(run->pack, error));
+    TRY(save_states(run, &first, error));
+    pack_keep_weights(run->pack, (const bool[]){true, true, true});
+    TRY(run_train(run, 0, run->steps, error));
+    TRY(save_states(run, &later, error));
+    pack_keep_weights(run->pack, (const bool[]){true, false, true});
+    TRY(run_train(run, run->steps, run->steps, error));
+    TRY(save_states(run, &last, error));
+    for (int m = 0; m < run->problem->spec.member_count; m++) {
+        void *expected = m == 1 ? first.members[m] : later.members[m], *found = last.members[m];
+        size_t bytes = sizeof(float) * problem_parameter_count(run->problem, m);
+        CHECK(expected && found && memcmp(found, expected, bytes) != 0, error);
+        TRY(pack_get_kept_weights(run->pack, m, found, error));
+        REQUIRE(memcmp(found, expected, bytes) == 0, error, "member %d's kept weights differ", m);
+    }
+    return STATUS_OK;
+}
+
+// cuBLAS may round one member's product otherwise than those of many.
+Status check_lone_evaluation(Run *run, Error *error) {
+    enum { STRIDE = 3 };
+    double together[MAX_TEST_MEMBERS][STRIDE], alone[STRIDE];
+    TRY(run_train(run, 0, run->steps, error));
+    TRY(pack_evaluate(run->pack, SPLIT_VALIDATION, STRIDE, &together[0][0], error));
+    for (int m = 0; m < run->problem->spec.member_count; m++) {
+        TRY(pack_evaluate_member(run->pack, m, SPLIT_VALIDATION, alone, error));
+        for (int i = 0; i < run->problem->members[m].outputs; i++)
+            CHECK(fabs(alone[i] - together[m][i]) <= 1e-5 * together[m][i], error);
+    }
+    return STATUS_OK;
+}
+
 // Taking the steps one at a time shows which was the first with a non-finite loss.
 static Status check_first_bad_step(Run *run, int64_t reported, Error *error) {
     TRY(run_restart(run, &run->problem->spec, 0, error));

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const char *const fused_sets[] = {"avx512", "avx2"};
+static const char *const fused_sets[] = {"avx512", "avx2", "neon"};
 
 static void name_processor(char *name, size_t size) {
     (void)snprintf(name, size, "CPU");
@@ -44,7 +44,7 @@ static Status forced_kernels(const char *name, const Path **path, Error *error) 
                          : BAD_INPUT(error, "UFMSWEEP_KERNELS=%s: this processor cannot run those kernels",
                                      name);
         }
-    return BAD_INPUT(error, "UFMSWEEP_KERNELS=%s: expected avx512, avx2 or plain", name);
+    return BAD_INPUT(error, "UFMSWEEP_KERNELS=%s: expected avx512, avx2, neon or plain", name);
 }
 
 Backend cpu_backend(void) {

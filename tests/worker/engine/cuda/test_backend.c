@@ -178,6 +178,15 @@ static Status tf32_in_place_of_fp32_is_refused(Error *error) {
     return require_refusal("tf32", PRECISION_FP32, error);
 }
 
+static Status rounding_that_muon_magnifies_is_no_fault(Error *error) {
+    TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
+    PackSpec spec = pack_of(2, 20);
+    spec.precision = PRECISION_BF16;
+    spec.optimizer = OPTIMIZER_MUON;
+    spec.activation = ACTIVATION_SILU;
+    return require_path(spec, &graph_path, error);
+}
+
 // The pretend GPU's kernels could read the host's memory; this shows that they do not.
 static Status data_stays_on_the_device(Error *error) {
     TRY(device_open(DEVICE_CUDA, 0, &gpu, error));
@@ -332,6 +341,7 @@ int main(void) {
         {"a product that is wrong at its real shape is refused",
          a_product_that_is_wrong_at_its_real_shape_is_refused},
         {"tf32 in place of fp32 is refused", tf32_in_place_of_fp32_is_refused},
+        {"rounding that Muon magnifies is no fault", rounding_that_muon_magnifies_is_no_fault},
         {"an old card takes a ResNet in bf16", an_old_card_takes_a_resnet_in_bf16},
         {"data stays on the device", data_stays_on_the_device},
         {"the environment cannot turn on tf32", the_environment_cannot_turn_on_tf32},

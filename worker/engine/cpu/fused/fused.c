@@ -2,7 +2,7 @@
 // actual one supports.
 #include "worker/engine/cpu/fused/fused.h"
 
-#ifdef UFM_FUSED_X86
+#if defined(UFM_FUSED_X86) || defined(UFM_FUSED_NEON)
 
 #include "worker/engine/cpu/fused/bf16.h"
 #include "worker/engine/cpu/fused/network.h"
@@ -32,7 +32,7 @@ static Status fit_once(Kernels *fitted, const Kernels *set, Error *error) {
 
 static Kernels *fitted_copy(void *backend, const Kernels *set) {
     FusedSets *sets = ((Backend *)backend)->context;
-    return set == &avx2_kernels ? &sets->avx2 : &sets->avx512;
+    return set->lanes == 8 ? &sets->of_8_lanes : &sets->of_16_lanes;
 }
 
 static Status create(void *backend, const Kernels *set, const Pairs *pairs, const PackSpec *spec, void **self,
@@ -66,6 +66,10 @@ static Status describe(void *backend, const Kernels *set, const Pairs *pairs, Hi
     return STATUS_OK;
 }
 
+#endif
+
+#if defined(UFM_FUSED_X86)
+
 static Status create_avx2(void *backend, const PackSpec *spec, void **self, Error *error) {
     return create(backend, &avx2_kernels, NULL, spec, self, error);
 }
@@ -95,6 +99,21 @@ const Path *fused_cpu_path(const char *kernels) {
     if (strcmp(kernels, avx512.name) == 0 && has_avx2() && __builtin_cpu_supports("avx512f"))
         return &avx512;
     return NULL;
+}
+
+#elif defined(UFM_FUSED_NEON)
+
+static Status create_neon(void *backend, const PackSpec *spec, void **self, Error *error) {
+    return create(backend, &neon_kernels, NULL, spec, self, error);
+}
+
+static Status describe_neon(void *backend, Hint *text, Error *error) {
+    return describe(backend, &neon_kernels, NULL, text, error);
+}
+
+const Path *fused_cpu_path(const char *kernels) {
+    static const Path neon = FUSED_PATH("neon", create_neon, describe_neon);
+    return strcmp(kernels, neon.name) == 0 ? &neon : NULL;
 }
 
 #else

@@ -8,11 +8,11 @@
 
 // The kernel sets as fitted to this processor, each when it is first needed. It starts zeroed.
 typedef struct {
-    Kernels avx2, avx512;
+    Kernels of_8_lanes, of_16_lanes;
 } FusedSets;
 
-// The path for "avx512" or "avx2", or NULL if this build or this processor lacks it. Its backend's context is
-// a FusedSets.
+// The path for "avx512", "avx2" or "neon", or NULL if this build or this processor lacks it. Its backend's
+// context is a FusedSets.
 const Path *fused_cpu_path(const char *kernels);
 
 #endif

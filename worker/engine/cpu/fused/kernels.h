@@ -105,7 +105,8 @@ typedef struct {
     bool (*all_finite)(size_t count, const float *values);
 } Kernels;
 
-extern const Kernels avx2_kernels, avx512_kernels;
-extern const Pairs avx512_pairs; // in builds with UFM_FUSED_BF16
+extern const Kernels avx2_kernels, avx512_kernels; // on x86-64
+extern const Kernels neon_kernels;                 // on 64-bit Arm
+extern const Pairs avx512_pairs;                   // in builds with UFM_FUSED_BF16
 
 #endif

@@ -11,6 +11,7 @@ typedef struct {
     int rows, columns; // of Y
     int side;          // the shorter of the two
     bool wide;         // it is the rows
+    bool oblong;       // enough to iterate on the square, which bfloat16 is too coarse for
 } Sizes;
 
 static Matrix in_room(const Sizes *sizes, int room, int rows, int columns) {
@@ -25,7 +26,8 @@ static Matrix square_in_room(const Sizes *sizes, int room) {
 
 static void multiply_symmetric(const Sizes *sizes, Product product) {
     product.rows = sizes->side;
-    product.lower_triangle = product.unrounded = true;
+    product.lower_triangle = true;
+    product.unrounded = sizes->oblong;
     multiply_by_panels(sizes->network, &product, NULL, NULL);
     sizes->network->kernels->mirror(product.result, sizes->side);
 }
@@ -49,7 +51,7 @@ static void apply_factor(const Sizes *sizes, const Matrix *matrix, int rows, con
                        .result = result,
                        .rows = rows,
                        .depth = sizes->side,
-                       .unrounded = true};
+                       .unrounded = sizes->oblong};
     multiply_by_panels(sizes->network, &product, NULL, NULL);
 }
 
@@ -148,6 +150,7 @@ bool muon_update_layer(const Network *network, const NetworkLayer *layer, const 
                        const ParameterArrays *arrays) {
     int rows = layer->inputs + 1, columns = layer->outputs;
     Sizes sizes = {network, rows, columns, MIN(rows, columns), .wide = rows < columns};
+    sizes.oblong = 2 * MAX(rows, columns) >= 3 * sizes.side; // where the two ways cost about the same
     Matrix y = in_room(&sizes, 0, rows, columns);
     int panels = divide_up(y.columns, y.stride);
     Stretch run;
@@ -158,9 +161,8 @@ bool muon_update_layer(const Network *network, const NetworkLayer *layer, const 
                                          arrays->slots[0] + run.parameter, y.data + run.entry);
         }
 
-    bool oblong = 2 * MAX(rows, columns) >= 3 * sizes.side; // where the two ways cost about the same
     float gain = muon_gain(layer->inputs, layer->outputs);
-    gain *= oblong ? iterate_on_square(&sizes, &y) : iterate_on_matrix(&sizes, &y);
+    gain *= sizes.oblong ? iterate_on_square(&sizes, &y) : iterate_on_matrix(&sizes, &y);
 
     bool finite = true;
     for (int panel = 0; panel < panels; panel++)

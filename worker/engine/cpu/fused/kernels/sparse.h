@@ -9,9 +9,13 @@
 
 // The compiler's own tzcnt comes with an instruction that clears its result first, for old processors' sake.
 static inline size_t lowest_bit(uint64_t word) {
+#ifdef __x86_64__
     size_t position;
     __asm__("tzcnt %1, %0" : "=r"(position) : "r"(word) : "cc");
     return position;
+#else
+    return __builtin_ctzll(word);
+#endif
 }
 
 // Each row brings its share of the next block into L2.

@@ -1,8 +1,8 @@
-// The vector layer for AVX2 with FMA. vector_avx512.h defines the same names.
+// The vector layer for AVX2 with FMA. The other layers define the same names.
 #ifndef UFM_FUSED_VECTOR_AVX2_H
 #define UFM_FUSED_VECTOR_AVX2_H
 
-#include <immintrin.h>
+#include "worker/engine/cpu/fused/kernels/shuffles_x86.h"
 
 enum { LANES = 8 };
 

@@ -2,7 +2,7 @@
 #ifndef UFM_FUSED_VECTOR_AVX512_H
 #define UFM_FUSED_VECTOR_AVX512_H
 
-#include <immintrin.h>
+#include "worker/engine/cpu/fused/kernels/shuffles_x86.h"
 
 enum { LANES = 16 };
 
