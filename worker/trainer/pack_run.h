@@ -2,6 +2,7 @@
 #ifndef UFM_WORKER_TRAINER_PACK_RUN_H
 #define UFM_WORKER_TRAINER_PACK_RUN_H
 
+#include "worker/trainer/lent_cores.h"
 #include "worker/trainer/member.h"
 #include "worker/trainer/recorder.h"
 
@@ -14,7 +15,8 @@ typedef struct {
     int count, unfinished;
     PackSpec spec;
     Pack *pack;
-    int threads; // as last ordered
+    LentCores lent_cores;
+    int threads; // as last set; 0 while they are the device's
     PackChoice choice;
     float *weights, *slots; // one member's, on their way in or out
     int64_t *diverged_at;

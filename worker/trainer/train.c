@@ -31,6 +31,7 @@ static Status train_slice(PackRun *run, int64_t last_step, Error *error) {
     TRY(pack_train(run->pack, run->step, steps, run->diverged_at, error));
     run->step += steps;
     run->step_seconds = (clock_now() - start) / (double)steps;
+    lent_cores_observe(&run->lent_cores, steps, run->step_seconds * (double)steps);
     run->slice = 1 + (int64_t)fmin(aim / run->step_seconds, 4.0 * (double)MAX(steps, run->slice / 4));
     for (int i = 0; i < run->count; i++)
         if (!run->members[i].finished && run->diverged_at[i] != NOT_DIVERGED)
@@ -45,10 +46,11 @@ static bool has_thinned_out(const PackRun *run) {
 }
 
 // Lent cores are only an offer: where the system refuses the threads, the pack goes on with one.
-static void take_ordered_threads(PackRun *run) {
-    if (run->threads == run->recorder->threads_ordered)
+static void take_lent_cores(PackRun *run) {
+    lent_cores_offer(&run->lent_cores, run->recorder->threads_ordered);
+    if (run->threads == run->lent_cores.wanted)
         return;
-    run->threads = run->recorder->threads_ordered;
+    run->threads = run->lent_cores.wanted;
     Error ignored;
     pack_set_threads(run->pack, run->threads, &ignored);
 }
@@ -58,7 +60,7 @@ static Status train_to_the_end(PackRun *run, Error *error) {
             epoch = measure_next_epoch(run, (run->step + batches - 1) / batches);
     run->slice = 1 + (int64_t)(SLICE_SECONDS / run->step_seconds);
     while (run->unfinished > 0) {
-        take_ordered_threads(run);
+        take_lent_cores(run);
         if (run->step < epoch * batches) {
             TRY(train_slice(run, epoch * batches, error));
         } else {

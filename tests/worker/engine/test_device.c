@@ -25,7 +25,7 @@ static int count_wrong_weights(const Recipe *recipe, int steps, const double *co
 static Status reference_agrees_with_pytorch(Error *error) {
     CHECK(count_wrong_weights(&pytorch_recipe, PYTORCH_STEPS, pytorch_weights) == 0, error);
     for (int i = 0; i < pytorch_variant_count; i++) {
-        Recipe recipe = pytorch_varied_recipe;
+        Recipe recipe = *pytorch_variants[i].recipe;
         recipe.spec.optimizer = pytorch_variants[i].optimizer;
         recipe.spec.activation = pytorch_variants[i].activation;
         int wrong = count_wrong_weights(&recipe, PYTORCH_VARIED_STEPS, pytorch_variants[i].weights);
