@@ -65,19 +65,16 @@ static Status check_rereadable(const char *path, Error *error) {
     return STATUS_OK;
 }
 
-static Status read_shuffling(const Arguments *arguments, int64_t *seed, Error *error) {
-    const char *text = option_text(arguments, "--shuffle-rows");
+static Status read_shuffling(const Arguments *arguments, DatasetSpec *spec, Error *error) {
+    const char *given = option_text(arguments, "--shuffle-rows");
+    const char *text = take_auto(given ? given : "auto", spec);
     bool shuffles = true;
     double number = 0;
-    *seed = SHUFFLE_AUTO;
-    if (!text || strcmp(text, "auto") == 0)
-        return STATUS_OK;
-    if (!(parse_number(text, &number)
-              ? number == floor(number) && number >= 0 && number <= key_info(KEY_SEED)->most
-              : parse_truth(text, &shuffles)))
-        return BAD_INPUT(error, "--shuffle-rows: it must be a seed, such as 0, auto or false; not '%s'",
-                         text);
-    *seed = shuffles ? (int64_t)number : NOT_GIVEN;
+    if (!(parse_number(text, &number) ? number == floor(number) && number >= 0 && number <= key_info(KEY_SEED)->most
+                                      : !spec->shuffles_automatically && parse_truth(text, &shuffles)))
+        return BAD_INPUT(error, "--shuffle-rows: it must be a seed, such as 0, or auto, auto:SEED or false; not '%s'",
+                         given);
+    spec->shuffle_seed = shuffles ? (int64_t)number : NOT_GIVEN;
     return STATUS_OK;
 }
 
@@ -132,7 +129,7 @@ static Status read_spec(const Arguments *arguments, Arena *arena, DatasetSpec *s
     TRY(check_rereadable(spec->test_path, error));
     TRY(read_columns(arguments, arena, spec, error));
     TRY(read_test_rows(arguments, spec, error));
-    return read_shuffling(arguments, &spec->shuffle_seed, error);
+    return read_shuffling(arguments, spec, error);
 }
 
 static void tell_of_rows(const Dataset *dataset) {

@@ -15,7 +15,7 @@ static void put_header(const Source *source, Buffer *header) {
 static Status adopt_columns(Gathering *gathering, const Source *source, const Choice *choice, Error *error) {
     const DatasetSpec *spec = gathering->spec;
     gathering->has_episodes = choice->group_column == NO_COLUMN && source_has_episodes(source) &&
-                              (spec->group || spec->shuffle_seed == SHUFFLE_AUTO);
+                              (spec->group || spec->shuffles_automatically);
     gathering->width = choice->count + gathering->has_episodes;
     gathering->columns = ARENA_NEW(&gathering->scratch, GatheredColumn, gathering->width);
     buffer_truncate(&gathering->first_header, 0);

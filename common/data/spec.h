@@ -36,9 +36,6 @@ typedef enum {
 
 enum { NOT_GIVEN = -1 };
 
-// As a seed: shuffle as with 0, but keep episodes whole, and stretches of rows that drift.
-enum { SHUFFLE_AUTO = -2 };
-
 typedef struct {
     const char *name;
     const char *path, *test_path; // ready to open; test_path may be NULL
@@ -47,6 +44,7 @@ typedef struct {
     const char *group, *weight;                  // or NULL
     int64_t train_rows, test_rows, shuffle_seed; // or NOT_GIVEN
     double test_share;                           // above 0, it stands for `test_rows`
+    bool shuffles_automatically; // episodes stay whole, and so do stretches of rows that drift
     bool drop_bad_rows, skip_unreadable;
     TableOptions table;
     const Reader *bytes;        // read in place of the file at `path`; or NULL
@@ -57,6 +55,14 @@ typedef struct {
     ImageSize image_size;          // to resize to; or zero
     const ImageDigester *digester; // without one, no pixel is read
 } DatasetSpec;
+
+// Of `shuffle_rows`: the text of the seed in "7", "auto:7" or "auto".
+static inline const char *take_auto(const char *text, DatasetSpec *spec) {
+    spec->shuffles_automatically = strcmp(text, "auto") == 0 || strncmp(text, "auto:", strlen("auto:")) == 0;
+    if (!spec->shuffles_automatically)
+        return text;
+    return text[strlen("auto")] ? text + strlen("auto:") : "0";
+}
 
 static inline bool is_none(TextList words) {
     return words.count == 1 && strcmp(words.items[0], "none") == 0;

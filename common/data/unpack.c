@@ -62,7 +62,13 @@ bool unpack_is_sound(Reader packed, size_t most) {
     return code == Z_STREAM_END;
 }
 
-// Several streams may follow each other, as bgzip and `cat` leave them, and then zeros.
+// Tapes and block devices pad a file with them.
+static void skip_zeros(Reader *packed) {
+    while (packed->size > 0 && packed->bytes[0] == 0)
+        read_bytes(packed, 1);
+}
+
+// Several streams may follow each other, as bgzip and `cat` leave them.
 static Status unpack_gzip(Reader file, Buffer *out, Error *error) {
     char block[BLOCK];
     Reader packed = file;
@@ -73,10 +79,10 @@ static Status unpack_gzip(Reader file, Buffer *out, Error *error) {
         status = code == Z_OK || code == Z_STREAM_END
                      ? keep_block(out, block, BLOCK - stream.avail_out, file.size - packed.size, error)
                      : refuse_damage(stream.msg, error);
-        if (code == Z_STREAM_END)
+        if (code == Z_STREAM_END) {
             inflateReset(&stream);
-        while (code == Z_STREAM_END && packed.size > 0 && packed.bytes[0] == 0)
-            read_bytes(&packed, 1);
+            skip_zeros(&packed);
+        }
     }
     inflateEnd(&stream);
     return status;
@@ -86,6 +92,7 @@ static Status drain_archive(struct archive *archive, Reader packed, Buffer *out,
     char block[BLOCK];
     struct archive_entry *entry;
     archive_read_support_filter_bzip2(archive);
+    archive_read_support_filter_lzma(archive);
     archive_read_support_filter_xz(archive);
     archive_read_support_filter_zstd(archive);
     archive_read_support_format_raw(archive);
@@ -95,15 +102,35 @@ static Status drain_archive(struct archive *archive, Reader packed, Buffer *out,
     la_ssize_t size;
     while ((size = archive_read_data(archive, block, BLOCK)) > 0)
         TRY(keep_block(out, block, (size_t)size, (uint64_t)archive_filter_bytes(archive, -1), error));
-    return size == 0 && archive_filter_bytes(archive, -1) == (la_int64_t)packed.size
-               ? STATUS_OK
-               : refuse_damage(archive_error_string(archive), error);
+    read_bytes(&packed, (size_t)archive_filter_bytes(archive, -1));
+    skip_zeros(&packed);
+    return size == 0 && packed.size == 0 ? STATUS_OK : refuse_damage(archive_error_string(archive), error);
 }
 
 static Status unpack_stream(Reader file, Buffer *out, Error *error) {
     struct archive *archive = archive_read_new();
     Status status = archive ? drain_archive(archive, file, out, error) : NO_MEMORY(error);
     archive_read_free(archive);
+    return status;
+}
+
+// libarchive refuses a window of over 128 MB, and `zstd --long=31` on a pipe declares 2 GB however short its input
+// is. The window only bounds how far back a match may lie, so a frame that needs less reads the same under the
+// smaller one, and a frame that needs more fails.
+static Status unpack_zstd(Reader file, Buffer *out, Error *error) {
+    enum { FLAGS_AT = 4, WINDOW_AT, HAS_NO_WINDOW = 0x20, LARGEST_WINDOW = (27 - 10) << 3 };
+    Buffer narrowed = {0};
+    const unsigned char *bytes = (const unsigned char *)file.bytes;
+    if (file.size > WINDOW_AT && !(bytes[FLAGS_AT] & HAS_NO_WINDOW) && bytes[WINDOW_AT] > LARGEST_WINDOW) {
+        buffer_put(&narrowed, file.bytes, file.size);
+        if (narrowed.failed)
+            return NO_MEMORY(error);
+        narrowed.bytes[WINDOW_AT] = (char)LARGEST_WINDOW;
+    }
+    Status status = unpack_stream(narrowed.size ? buffer_reader(&narrowed) : file, out, error);
+    if (status == STATUS_FAILURE && (narrowed.size || strstr(error->text, "too much memory")))
+        error_write(error, "it needs more than 128 MB of history to unpack; unpack it with zstd -d --long=31");
+    buffer_free(&narrowed);
     return status;
 }
 
@@ -175,8 +202,9 @@ Status unpack(Reader file, const char *path, Buffer *out, bool *is_packed, Error
     *is_packed = true;
     if (has_bytes(file, 0, SIGNATURE("\x1f\x8b")))
         return unpack_gzip(file, out, error);
-    if (has_bytes(file, 0, SIGNATURE("\3757zXZ")) ||
-        has_bytes(file, 0, SIGNATURE("\x28\xb5\x2f\xfd")) || // zstd
+    if (has_bytes(file, 0, SIGNATURE("\x28\xb5\x2f\xfd")))
+        return unpack_zstd(file, out, error);
+    if (has_bytes(file, 0, SIGNATURE("\3757zXZ")) || has_bytes(file, 0, SIGNATURE("\x5d\0\0")) || // xz, lzma
         has_bytes(file, 0, SIGNATURE("\x50\x2a\x4d\x18")) || // pzstd
         (has_bytes(file, 0, SIGNATURE("BZh")) && has_bytes(file, 4, SIGNATURE("1AY&SY"))))
         return unpack_stream(file, out, error);

@@ -47,10 +47,9 @@ static Status read_test_rows(const Node *node, const char *context, DatasetSpec 
 }
 
 static Status read_shuffling(const Node *node, const char *context, DatasetSpec *spec, Error *error) {
-    if (strcmp(node->text, "auto") != 0)
-        return node_read_whole(node, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error);
-    spec->shuffle_seed = SHUFFLE_AUTO;
-    return STATUS_OK;
+    Node seed = *node;
+    seed.text = take_auto(node->text, spec);
+    return node_read_whole(&seed, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error);
 }
 
 static Status read_key(Sweep *sweep, DatasetKey key, const Node *node, const char *context, DatasetSpec *spec,

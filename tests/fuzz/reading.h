@@ -12,7 +12,8 @@ static inline DatasetSpec spec_with_targets(const char *const *word) {
     DatasetSpec spec = {.targets = {word, 1},
                         .train_rows = NOT_GIVEN,
                         .test_rows = NOT_GIVEN,
-                        .shuffle_seed = SHUFFLE_AUTO,
+                        .shuffle_seed = 1,
+.shuffles_automatically = true,
                         .drop_bad_rows = true};
     for (int key = 0; key < DATASET_KEY_COUNT; key++)
         spec.where[key] = "key";

@@ -1,4 +1,4 @@
-// MATLAB's files of versions 5 to 7, through matio. It notices neither a file that is cut short nor a wrong
+// MATLAB's files of versions 4 to 7, through matio. It notices neither a file that is cut short nor a wrong
 // checksum, and gives wrong numbers for both, so each variable's length and checksum are checked here.
 #include "common/data/formats/matlab.h"
 #include "common/data/numpy/array.h"
@@ -35,8 +35,34 @@ static bool is_big_endian(const Source *source) {
     return has_bytes(source->bytes, VERSION_AT, SIGNATURE("\1\0MI"));
 }
 
+// A variable of version 4 has no signature, but a header of five numbers and a name. Gives the size of the whole
+// variable, or 0 if this is none.
+static uint64_t size_in_version_4(Reader rest) {
+    static const int item_sizes[] = {8, 4, 4, 2, 2, 1};
+    enum { TYPE, ROWS, COLUMNS, IS_COMPLEX, NAME_SIZE, FIELDS, BIG_ENDIAN_TYPES = 1000 };
+    uint32_t header[FIELDS];
+    read_into(&rest, header, sizeof header);
+    if (bswap_32(header[TYPE]) / BIG_ENDIAN_TYPES == 1) {
+        for (int i = 0; i < FIELDS; i++)
+            header[i] = bswap_32(header[i]);
+        header[TYPE] -= BIG_ENDIAN_TYPES;
+    }
+    const char *name = read_bytes(&rest, header[NAME_SIZE]);
+    if (!name || header[NAME_SIZE] < 2 || strnlen(name, header[NAME_SIZE]) != header[NAME_SIZE] - 1 ||
+        header[TYPE] / 10 >= COUNT_OF(item_sizes) || header[TYPE] % 10 > 2 || header[IS_COMPLEX] > 1)
+        return 0;
+    uint64_t values = MIN((uint64_t)header[ROWS] * header[COLUMNS], (uint64_t)MAX_VALUES);
+    return sizeof header + header[NAME_SIZE] + values * item_sizes[header[TYPE] / 10] * (1 + header[IS_COMPLEX]);
+}
+
+static bool has_version_5(const Source *source) {
+    return is_big_endian(source) || has_bytes(source->bytes, VERSION_AT, SIGNATURE("\0\1IM"));
+}
+
+// Other programs put a text of their own before the version.
 static bool recognises(const Source *source) {
-    return has_bytes(source->bytes, 0, SIGNATURE("MATLAB 5.0 MAT"));
+    return has_bytes(source->bytes, 0, SIGNATURE("MATLAB 5.0 MAT")) || has_version_5(source) ||
+           size_in_version_4(source->bytes) > 0;
 }
 
 // The kind of number, as NumPy names it, or zero.
@@ -86,14 +112,17 @@ static Status list_matrices(Source *source, const char *name, NamedMatrix matrix
     return STATUS_OK;
 }
 
-// Each variable is stored as its type, its size and that many bytes.
+// From version 5 on, each variable is stored as its type, its size and that many bytes.
 static Status take_variable(Source *source, Reader *rest, Error *error) {
     Matlab5File *matlab = source->state;
-    uint32_t tag[2];
-    read_into(rest, tag, sizeof tag);
+    uint32_t tag[2] = {0};
+    if (has_version_5(source))
+        read_into(rest, tag, sizeof tag);
     for (int i = 0; i < 2 && is_big_endian(source); i++)
         tag[i] = bswap_32(tag[i]);
-    Reader stored = {read_bytes(rest, tag[1]), tag[1], false};
+    size_t size = has_version_5(source) ? tag[1] : size_in_version_4(*rest);
+    rest->failed |= size == 0 && !has_version_5(source);
+    Reader stored = {read_bytes(rest, size), size, false};
     MatVariable *variable = ARENA_NEW(&source->arena, MatVariable, 1);
     if (!variable)
         return NO_MEMORY(error);
@@ -114,12 +143,12 @@ static Status open_file(Source *source, Error *error) {
     if (!source_plain_path(source))
         return BAD_INPUT(error,
                          "MATLAB's files are not read from a pipe or a compressed file; name the plain file");
-    if (is_big_endian(source) || has_bytes(source->bytes, VERSION_AT, SIGNATURE("\0\1IM")))
+    if (has_version_5(source) || size_in_version_4(source->bytes) > 0)
         matlab->file = Mat_Open(source->path, MAT_ACC_RDONLY);
     if (!matlab->file)
         return FAIL(error, "it does not open as a MATLAB file; " DAMAGED);
     Reader rest = source->bytes;
-    for (read_bytes(&rest, HEADER_SIZE); rest.size > 0;)
+    for (read_bytes(&rest, has_version_5(source) ? HEADER_SIZE : 0); rest.size > 0;)
         TRY(take_variable(source, &rest, error));
     matlab->samples_in_rows = matlab_samples_in_rows(source, sides_of, matlab->matrices);
     return source->names.count > 0 ? STATUS_OK : FAIL(error, "this MATLAB file holds no matrices");

@@ -255,13 +255,13 @@ static Status convert_row(Source *source, const char *row, const ReadRequest *re
         double value = 0;
         Cell cell = table->cells[table->layout.places[column]];
         Spelling spelling = cell_number(cell, &value);
-        if (spelling == SPELLING_NONE) {
+        MarkRole role = table->rules[column].roles[spelling];
+        if (spelling == SPELLING_NONE || role == MARK_FOREIGN) {
             values[i] = VALUE_GAP;
             if (!cell_is_gap(cell))
                 TRY(words_add(request->words, cell, &values[i], error));
             continue;
         }
-        MarkRole role = table->rules[column].roles[spelling];
         if (role == MARK_AMBIGUOUS) {
             quote_cell(table, row, column,
                        "is ambiguous: its mark could be decimal or separate thousands; " GIVE_DECIMAL, error);
@@ -270,9 +270,9 @@ static Status convert_row(Source *source, const char *row, const ReadRequest *re
         if (role == MARK_THOUSANDS)
             value = round(value * 1000);
         bool has_comma = spelling == SPELLING_COMMA || spelling == SPELLING_MAYBE_COMMA;
-        if (spelling != SPELLING_WHOLE && role != MARK_FOREIGN)
+        if (spelling != SPELLING_WHOLE)
             *(has_comma == (role == MARK_DECIMAL) ? &table->has_commas : &table->has_points) = true;
-        values[i] = role == MARK_FOREIGN ? VALUE_BAD : value_of_number(value);
+        values[i] = value_of_number(value);
     }
     return STATUS_OK;
 }

@@ -86,7 +86,7 @@ Status find_groups(Gathering *gathering, Groups *groups, Error *error) {
     *groups = (Groups){0};
     if (gathering->group_column != NO_COLUMN)
         TRY(group_by_column(gathering, groups, error));
-    if (!groups->leaders && gathering->spec->shuffle_seed == SHUFFLE_AUTO)
+    if (!groups->leaders && gathering->spec->shuffles_automatically)
         TRY(group_by_drift(gathering, groups, error));
     int *originals, copies = 0;
     TRY(find_copies(gathering, &originals, error));

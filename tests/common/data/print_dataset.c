@@ -68,11 +68,11 @@ static DatasetSpec spec_of(const char *path, const Options *options) {
                         .train_rows = number_of(options, DATASET_TRAIN_ROWS),
                         .test_rows = number_of(options, DATASET_TEST_ROWS),
                         .test_share = test_rows ? fmod(strtod(test_rows, NULL), 1) : 0,
-                        .shuffle_seed = is_given_as(options, DATASET_SHUFFLE_ROWS, "auto")
-                                            ? SHUFFLE_AUTO
-                                            : number_of(options, DATASET_SHUFFLE_ROWS),
+                        .shuffle_seed = NOT_GIVEN,
                         .drop_bad_rows = number_of(options, DATASET_DROP_BAD_ROWS) > 0,
                         .skip_unreadable = number_of(options, DATASET_SKIP_UNREADABLE) > 0};
+    if (options->counts[DATASET_SHUFFLE_ROWS])
+        spec.shuffle_seed = strtoll(take_auto(options->words[DATASET_SHUFFLE_ROWS][0], &spec), NULL, 10);
     memcpy(spec.where, keys, sizeof spec.where);
     return spec;
 }

@@ -107,6 +107,9 @@ def test_rows_that_soon_forget_are_shuffled_in_stretches(load, save, rng):
     dataset = load(save(row=np.arange(5000) // 100, a=a, b=b, y=y), targets="y", **AS_TUNE)
     assert_whole(dataset)
     assert np.ptp(dataset["test_inputs"][:, 0]) > 5
+    other = load("t.csv", targets="y", shuffle_rows="auto:7", test_rows=0.1)
+    assert_whole(other)
+    assert set(other["test_inputs"][:, 0]) != set(dataset["test_inputs"][:, 0])
 
 
 def sorted_by(row, columns):

@@ -64,6 +64,7 @@ def test_a_level_that_only_the_test_rows_have_is_no_level(column):
 def test_numbers_can_be_codes(column):
     dataset = column(["1", "1.0", 123456789, 123456788] * 2, categories="c")
     assert first_input(dataset)["levels"] == ["1", "123456788", "123456789"]
+    assert first_input(column(['"1,5"'] * 2, categories="c", decimal="."))["levels"] == ["1,5"]
     assert first_input(column(["0", "1", "2", "3+"] * 10))["levels"] == ["0", "1", "2", "3+"]
 
 

@@ -55,6 +55,25 @@ def test_version_7_with_every_class(load, refusal):
     assert "'nothing' has no columns" in refusal(path, inputs="odd", targets="nothing")
 
 
+def test_version_5_under_another_text(load):
+    Path("a.mat").write_bytes(b"Written by a logger".ljust(116) + (CASES / "matlab-5.mat").read_bytes()[116:])
+    assert load("a.mat", inputs="X", targets="Y", test_rows=0)["rows"] == [60, 0]
+
+
+@pytest.mark.parametrize(("order", "kind", "dtype"), [("<", 0, "f8"), (">", 1000, "f8"), ("<", 30, "i2")])
+def test_version_4(load, refusal, order, kind, dtype):
+    content = b"".join(
+        struct.pack(f"{order}5I2s", kind, *matrix.shape, 0, 2, name) + matrix.astype(order + dtype).tobytes("F")
+        for name, matrix in ((b"X", GRID), (b"y", -GRID[:, :1]))
+    )
+    Path("a.mat").write_bytes(content)
+    dataset = load("a.mat", inputs="X", targets="y", test_rows=0)
+    np.testing.assert_array_equal(dataset["train_inputs"], GRID)
+    np.testing.assert_array_equal(dataset["train_targets"], -GRID[:, :1])
+    Path("a.mat").write_bytes(content[:-1])
+    assert "cut short" in refusal("a.mat", inputs="X", targets="y")
+
+
 def test_damage_that_matio_passes_over_is_noticed(refusal):
     Path("a.mat").write_bytes((CASES / "matlab-5.mat").read_bytes()[:-8])
     assert "cut short" in refusal("a.mat", inputs="X", targets="Y")

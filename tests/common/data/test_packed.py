@@ -33,7 +33,8 @@ STREAMS = {
     "zstd": lambda content: pa.compress(content, "zstd", asbytes=True),
 }
 PACKERS = STREAMS | {
-    "zip": lambda content: zipped({"set/": "", "__MACOSX/set/._t.csv": "junk", "set/t.csv": content})
+    "lzma": lambda content: lzma.compress(content, lzma.FORMAT_ALONE, preset=0),
+    "zip": lambda content: zipped({"set/": "", "__MACOSX/set/._t.csv": "junk", "set/t.csv": content}),
 }
 
 
@@ -50,6 +51,21 @@ def assert_is_the_table(dataset):
 @pytest.mark.parametrize("kind", PACKERS)
 def test_a_compressed_table_gives_the_same_bits(load, kind):
     assert_is_the_table(load(write(PACKERS[kind](TEXT)), targets="y", test_rows=0))
+
+
+@pytest.mark.parametrize("kind", ["gzip", "bzip2", "xz"])
+def test_zeros_may_pad_a_file(load, kind):
+    assert_is_the_table(load(write(STREAMS[kind](TEXT) + bytes(512)), targets="y", test_rows=0))
+
+
+def test_a_zstd_stream_that_declares_a_window_of_2_gb(load):
+    sink = pa.BufferOutputStream()
+    with pa.CompressedOutputStream(sink, "zstd") as stream:
+        stream.write(TEXT)
+    packed = bytearray(sink.getvalue().to_pybytes())
+    assert packed[4] & 0x20 == 0  # so the next byte is the window
+    packed[5] = (31 - 10) << 3
+    assert_is_the_table(load(write(packed), targets="y", test_rows=0))
 
 
 @pytest.mark.parametrize("kind", STREAMS)
