@@ -40,6 +40,14 @@ static int64_t signed_value(const Item *item, size_t size) {
 static double decode(const NpyHeader *header, const unsigned char *bytes) {
     size_t size = header->item_size;
     Item item = {{0}};
+    if (header->kind == 'f' && !header->big_endian && size == sizeof item.single) { // most arrays, so be quick
+        memcpy(&item.single, bytes, sizeof item.single);
+        return item.single;
+    }
+    if (header->kind == 'f' && !header->big_endian && size == sizeof item.twice) {
+        memcpy(&item.twice, bytes, sizeof item.twice);
+        return item.twice;
+    }
     for (size_t i = 0; i < size; i++)
         item.bytes[i] = bytes[header->big_endian ? size - 1 - i : i];
     if (header->kind == 'b')

@@ -34,7 +34,8 @@ static bool take_part(const char **text, Part *part) {
     if (isdigit((unsigned char)**text))
         return take_digits(text, 1, 4, part);
     struct tm named = {0};
-    const char *end = isalpha((unsigned char)**text) ? strptime(*text, "%b", &named) : NULL;
+    bool may_be_month = **text && strchr("JFMASONDjfmasond", **text) && strpbrk(*text, "-/., ");
+    const char *end = may_be_month ? strptime(*text, "%b", &named) : NULL; // which is slow
     *part = (Part){named.tm_mon + 1, 0};
     *text = end ? end : *text;
     return end != NULL;
