@@ -70,10 +70,12 @@ static Status read_shuffling(const Arguments *arguments, DatasetSpec *spec, Erro
     const char *text = take_auto(given ? given : "auto", spec);
     bool shuffles = true;
     double number = 0;
-    if (!(parse_number(text, &number) ? number == floor(number) && number >= 0 && number <= key_info(KEY_SEED)->most
-                                      : !spec->shuffles_automatically && parse_truth(text, &shuffles)))
-        return BAD_INPUT(error, "--shuffle-rows: it must be a seed, such as 0, or auto, auto:SEED or false; not '%s'",
-                         given);
+    if (!(parse_number(text, &number)
+              ? number == floor(number) && number >= 0 && number <= key_info(KEY_SEED)->most
+              : !spec->shuffles_automatically && parse_truth(text, &shuffles)))
+        return BAD_INPUT(
+            error, "--shuffle-rows: it must be a seed, such as 0, or auto, auto:SEED or false; not '%s'",
+            given);
     spec->shuffle_seed = shuffles ? (int64_t)number : NOT_GIVEN;
     return STATUS_OK;
 }

@@ -5,6 +5,7 @@
 #include "common/data/cells.h"
 #include "common/data/clean/clean.h"
 #include "common/data/gather.h"
+#include "common/data/remarks.h"
 
 #include <xxhash.h>
 
@@ -48,6 +49,20 @@ static Status match_columns(Gathering *gathering, const Schema *schema, int *col
     return STATUS_OK;
 }
 
+// A few new levels are to be expected. So many suggest another spelling, or another column.
+static void remark_on_new_levels(Gathering *gathering, const Schema *schema, const Samples *samples) {
+    SomeNames names = {0};
+    for (int i = 0; i < samples->input_count; i++) {
+        int rows = schema->inputs[i].kind == COLUMN_CATEGORY ? samples->rows[SPLIT_TRAIN] : 0, others = 0;
+        for (size_t row = 0; row < (size_t)rows; row++)
+            others += samples->inputs[SPLIT_TRAIN][row * samples->input_count + i] ==
+                      (float)schema->inputs[i].levels.count;
+        if (others > rows / 2)
+            some_names_add(&names, schema->input_names.items[i]);
+    }
+    remark_on_columns(gathering, "most levels of ", &names, " were rare or absent in training");
+}
+
 static Status describe_as_numbers(Gathering *gathering, Schema *schema, Error *error) {
     const char **names = ARENA_NEW(gathering->arena, const char *, gathering->input_count);
     if (!names)
@@ -88,6 +103,7 @@ static Status fill_dataset(Gathering *gathering, Dataset *dataset, Error *error)
     dataset->samples = (Samples){.input_count = count, .rows = {gathering->rows}};
     TRY(make_cells(gathering, NULL, gathering->rows, columns, count, &dataset->samples.inputs[SPLIT_TRAIN],
                    error));
+    remark_on_new_levels(gathering, schema, &dataset->samples);
     dataset->images.refs[SPLIT_TRAIN] =
         arena_copy(gathering->arena, gathering->image_refs.bytes, gathering->image_refs.size);
     return dataset->images.refs[SPLIT_TRAIN] ? finish_dataset(gathering, dataset, error) : NO_MEMORY(error);

@@ -114,9 +114,9 @@ static Status unpack_stream(Reader file, Buffer *out, Error *error) {
     return status;
 }
 
-// libarchive refuses a window of over 128 MB, and `zstd --long=31` on a pipe declares 2 GB however short its input
-// is. The window only bounds how far back a match may lie, so a frame that needs less reads the same under the
-// smaller one, and a frame that needs more fails.
+// libarchive refuses a window of over 128 MB, and `zstd --long=31` on a pipe declares 2 GB however short its
+// input is. The window only bounds how far back a match may lie, so a frame that needs less reads the same
+// under the smaller one, and a frame that needs more fails.
 static Status unpack_zstd(Reader file, Buffer *out, Error *error) {
     enum { FLAGS_AT = 4, WINDOW_AT, HAS_NO_WINDOW = 0x20, LARGEST_WINDOW = (27 - 10) << 3 };
     Buffer narrowed = {0};
@@ -129,7 +129,8 @@ static Status unpack_zstd(Reader file, Buffer *out, Error *error) {
     }
     Status status = unpack_stream(narrowed.size ? buffer_reader(&narrowed) : file, out, error);
     if (status == STATUS_FAILURE && (narrowed.size || strstr(error->text, "too much memory")))
-        error_write(error, "it needs more than 128 MB of history to unpack; unpack it with zstd -d --long=31");
+        error_write(error,
+                    "it needs more than 128 MB of history to unpack; unpack it with zstd -d --long=31");
     buffer_free(&narrowed);
     return status;
 }
@@ -205,7 +206,7 @@ Status unpack(Reader file, const char *path, Buffer *out, bool *is_packed, Error
     if (has_bytes(file, 0, SIGNATURE("\x28\xb5\x2f\xfd")))
         return unpack_zstd(file, out, error);
     if (has_bytes(file, 0, SIGNATURE("\3757zXZ")) || has_bytes(file, 0, SIGNATURE("\x5d\0\0")) || // xz, lzma
-        has_bytes(file, 0, SIGNATURE("\x50\x2a\x4d\x18")) || // pzstd
+        has_bytes(file, 0, SIGNATURE("\x50\x2a\x4d\x18")) ||                                      // pzstd
         (has_bytes(file, 0, SIGNATURE("BZh")) && has_bytes(file, 4, SIGNATURE("1AY&SY"))))
         return unpack_stream(file, out, error);
     if (has_bytes(file, 0, SIGNATURE("PK\3\4")) || has_bytes(file, 0, SIGNATURE("PK\5\6")))

@@ -7,7 +7,7 @@
 // Plain SGD at the default rate tends to diverge on values of about this size.
 static const double LARGE_INPUT = 30, LARGE_TARGET = 20;
 
-enum { ROWS_FOR_A_MEAN = 30, ROWS_FOR_A_SIZE = 1000 };
+enum { ROWS_FOR_A_SIZE = 1000 };
 
 static void warn_of_inputs(const DatasetInfo *dataset, const Samples *samples) {
     int largest = 0, rows = MIN(samples->rows[SPLIT_TRAIN], ROWS_FOR_A_SIZE);
@@ -43,22 +43,6 @@ static void warn_of_targets(const DatasetInfo *dataset, const Spectrum *spectrum
     }
 }
 
-static void warn_of_split(const DatasetInfo *dataset, const Spectrum *spectrum, const Samples *samples) {
-    int rows = samples->rows[SPLIT_TEST];
-    for (int i = 0; i < spectrum->n && rows >= ROWS_FOR_A_MEAN; i++) {
-        double mean = 0, deviation = sqrt(spectrum_variance(spectrum, i));
-        for (size_t row = 0; row < (size_t)rows; row++)
-            mean += (double)samples->targets[SPLIT_TEST][row * spectrum->n + i] / rows;
-        if (deviation > 0 && fabs(mean - spectrum->mean[i]) > deviation * (0.3 + 3 / sqrt(rows))) {
-            tell_user("warning: '%s' of '%s' has mean %.3g in the training rows and %.3g in the test rows; "
-                      "if the file "
-                      "is sorted, consider `shuffle_rows: 0`",
-                      dataset->schema.target_names.items[i], dataset->name, spectrum->mean[i], mean);
-            return;
-        }
-    }
-}
-
 void warn_of_data(const Manifest *manifest, const Samples *samples) {
     for (int i = 0; i < manifest->dataset_count; i++) {
         bool raw_inputs = false, scaled_inputs = false, has_closed_form = false;
@@ -73,15 +57,12 @@ void warn_of_data(const Manifest *manifest, const Samples *samples) {
                 raw_target_scale = fmax(raw_target_scale, of[KEY_TARGET_SCALE]);
         }
         const DatasetInfo *dataset = &manifest->datasets[i];
-        if (dataset->left_out[0])
-            tell_user("note: '%s': %s", dataset->name, dataset->left_out);
         if (scaled_inputs && dataset_has_images(dataset))
             tell_user("note: input_scaling has no effect on '%s': images are normalised as for ImageNet",
                       dataset->name);
         if (raw_inputs && !dataset_has_images(dataset))
             warn_of_inputs(dataset, &samples[i]);
         warn_of_targets(dataset, &manifest->spectra[i], raw_target_scale);
-        warn_of_split(dataset, &manifest->spectra[i], &samples[i]);
         if (has_closed_form && !job_has_plain_targets(&(Job){.target = ALL_TARGETS}, dataset))
             tell_user(
                 "note: the closed forms do not apply to targets with gaps, weights or logarithms, so such "

@@ -4,7 +4,7 @@
 
 #include "common/job/manifest.h"
 
-// Tells the user of unscaled inputs, large targets, test rows unlike the training rows, and rows left out.
+// Tells the user of unscaled inputs and large targets, and of what does not apply to a dataset.
 void warn_of_data(const Manifest *manifest, const Samples *samples);
 
 // Tells of each init file whose last layer some job draws afresh.

@@ -13,7 +13,7 @@ static inline DatasetSpec spec_with_targets(const char *const *word) {
                         .train_rows = NOT_GIVEN,
                         .test_rows = NOT_GIVEN,
                         .shuffle_seed = 1,
-.shuffles_automatically = true,
+                        .shuffles_automatically = true,
                         .drop_bad_rows = true};
     for (int key = 0; key < DATASET_KEY_COUNT; key++)
         spec.where[key] = "key";

@@ -43,8 +43,8 @@ static bool may_be_date(const char *text) {
 static const char *unit_of(const char *text) {
     const char *number = text + strspn(text, "$€£¥<>~+- ");
     const char *unit = number + strspn(number, "0123456789., ");
-    bool is_quantity = *number >= '0' && *number <= '9' && strlen(unit) <= LONGEST_UNIT &&
-                       !strpbrk(unit, "0123456789");
+    bool is_quantity =
+        *number >= '0' && *number <= '9' && strlen(unit) <= LONGEST_UNIT && !strpbrk(unit, "0123456789");
     return is_quantity ? unit : NULL;
 }
 

@@ -35,8 +35,8 @@ static bool is_big_endian(const Source *source) {
     return has_bytes(source->bytes, VERSION_AT, SIGNATURE("\1\0MI"));
 }
 
-// A variable of version 4 has no signature, but a header of five numbers and a name. Gives the size of the whole
-// variable, or 0 if this is none.
+// A variable of version 4 has no signature, but a header of five numbers and a name. Gives the size of the
+// whole variable, or 0 if this is none.
 static uint64_t size_in_version_4(Reader rest) {
     static const int item_sizes[] = {8, 4, 4, 2, 2, 1};
     enum { TYPE, ROWS, COLUMNS, IS_COMPLEX, NAME_SIZE, FIELDS, BIG_ENDIAN_TYPES = 1000 };
@@ -52,7 +52,8 @@ static uint64_t size_in_version_4(Reader rest) {
         header[TYPE] / 10 >= COUNT_OF(item_sizes) || header[TYPE] % 10 > 2 || header[IS_COMPLEX] > 1)
         return 0;
     uint64_t values = MIN((uint64_t)header[ROWS] * header[COLUMNS], (uint64_t)MAX_VALUES);
-    return sizeof header + header[NAME_SIZE] + values * item_sizes[header[TYPE] / 10] * (1 + header[IS_COMPLEX]);
+    return sizeof header + header[NAME_SIZE] +
+           values * item_sizes[header[TYPE] / 10] * (1 + header[IS_COMPLEX]);
 }
 
 static bool has_version_5(const Source *source) {

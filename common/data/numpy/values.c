@@ -40,7 +40,8 @@ static int64_t signed_value(const Item *item, size_t size) {
 static double decode(const NpyHeader *header, const unsigned char *bytes) {
     size_t size = header->item_size;
     Item item = {{0}};
-    if (header->kind == 'f' && !header->big_endian && size == sizeof item.single) { // most arrays, so be quick
+    if (header->kind == 'f' && !header->big_endian &&
+        size == sizeof item.single) { // most arrays, so be quick
         memcpy(&item.single, bytes, sizeof item.single);
         return item.single;
     }

@@ -29,8 +29,7 @@ static Status order_rows(Splitter *splitter, Error *error) {
     int64_t seed = gathering->spec->shuffle_seed;
     bool shuffles = seed != NOT_GIVEN && !splitter->groups.keeps_order;
     int count = leaders ? group_count : rows;
-    RowOrder shuffled =
-        row_order(random_key((uint64_t)seed, RANDOM_DATASET_ORDER, 0), (uint32_t)count);
+    RowOrder shuffled = row_order(random_key((uint64_t)seed, RANDOM_DATASET_ORDER, 0), (uint32_t)count);
     for (int i = 0; i < count; i++)
         order[i] = shuffles ? (int)row_order_at(&shuffled, (uint32_t)i) : i;
     for (int i = 0, place = 0; i < group_count; i++) {

@@ -63,7 +63,8 @@ def test_version_5_under_another_text(load):
 @pytest.mark.parametrize(("order", "kind", "dtype"), [("<", 0, "f8"), (">", 1000, "f8"), ("<", 30, "i2")])
 def test_version_4(load, refusal, order, kind, dtype):
     content = b"".join(
-        struct.pack(f"{order}5I2s", kind, *matrix.shape, 0, 2, name) + matrix.astype(order + dtype).tobytes("F")
+        struct.pack(f"{order}5I2s", kind, *matrix.shape, 0, 2, name)
+        + matrix.astype(order + dtype).tobytes("F")
         for name, matrix in ((b"X", GRID), (b"y", -GRID[:, :1]))
     )
     Path("a.mat").write_bytes(content)

@@ -45,6 +45,13 @@ def test_chosen_columns_go_by_name_if_they_have_the_models_names(read):
     assert read("kind,size\nash,5\n", inputs=["c", "x"], new_inputs="*").tolist() == [[1, 5]]
 
 
+def test_a_column_of_unknown_levels_is_remarked_on(read, load):
+    assert read("c\nOAK\nASH\noak\n", inputs="c").tolist() == [[3], [3], [2]]
+    assert load("t.csv", inputs="c", targets="y", new="new.csv")["remarks"] == [
+        "most levels of 'c' were rare or absent in training"
+    ]
+
+
 def test_a_word_among_numbers_is_named(read, refusal):
     read("x\n1\n", inputs="x")
     Path("new.csv").write_text("x\n1\n2 kg\n")
