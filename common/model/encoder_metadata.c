@@ -4,6 +4,7 @@
 
 #include <stddef.h>
 
+#define FILL_KEY "input_fill"
 #define MATRIX_KEY "target_inverse"
 #define LOGARITHM_KEY "target_logarithm"
 
@@ -14,7 +15,7 @@ typedef struct {
 
 static const RuleField INPUT_FIELDS[] = {
     {"input_mean", offsetof(InputRule, mean)}, {"input_scale", offsetof(InputRule, scale)},
-    {"input_fill", offsetof(InputRule, fill)}, {"input_low", offsetof(InputRule, low)},
+    {FILL_KEY, offsetof(InputRule, fill)},     {"input_low", offsetof(InputRule, low)},
     {"input_high", offsetof(InputRule, high)}, {"input_reach", offsetof(InputRule, reach)}};
 
 static const RuleField OUTPUT_FIELDS[] = {{"target_mean", offsetof(OutputRule, mean)},
@@ -76,6 +77,9 @@ Status encoder_read(const TensorFile *file, Arena *arena, Encoder *encoder, Erro
     bool sound = read_matrix(file, arena, encoder);
     for (int i = 0; i < COUNT_OF(INPUT_FIELDS); i++)
         sound &= read_field(file, INPUT_FIELDS[i], encoder->inputs, encoder->input_count, sizeof(InputRule));
+    if (!metadata_find(file, FILL_KEY)) // up to format version 2 there were no gaps
+        for (int i = 0; i < encoder->input_count; i++)
+            encoder->inputs[i].fill = encoder->inputs[i].mean;
     for (int i = 0; i < COUNT_OF(OUTPUT_FIELDS); i++)
         sound &=
             read_field(file, OUTPUT_FIELDS[i], encoder->outputs, encoder->output_count, sizeof(OutputRule));

@@ -4,8 +4,14 @@ import os
 import signal
 import sys
 
+FOREIGN_ENDINGS = (".parquet", ".pq", ".arrow", ".feather", ".xlsx", ".xlsm", ".xls")
+
 
 def main() -> None:
+    if any(word.lower().endswith(FOREIGN_ENDINGS) for word in sys.argv[1:]):  # pandas must read it
+        from ufmsweep.__main__ import main as convert_and_run
+
+        return convert_and_run()
     # Python ignores these, and the program would inherit that.
     for number in (signal.SIGPIPE, signal.SIGXFSZ):
         signal.signal(number, signal.SIG_DFL)

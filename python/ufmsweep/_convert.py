@@ -1,12 +1,15 @@
 """Turns Parquet, Arrow, Excel and ARFF into a table that the program reads."""
 
 import re
+import shlex
 import sys
 import tempfile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+
+from . import _text
 
 ARROW_STREAM, ZIP, OLD_EXCEL = b"\xff\xff\xff\xff", b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
@@ -39,7 +42,8 @@ def read_arff(path: Path) -> pd.DataFrame:
     # The library knows no dates, and wants a space after a keyword.
     text = re.sub(r"""(?im)^(\s*@attribute\s+(?:'.*?'|".*?"|\S+)\s+)date\b.*""", r"\1string", text)
     content = arff.loads(re.sub(r"(?m)^\s*(@\w+)\t", r"\1 ", text))
-    return pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
+    table = pd.DataFrame(content["data"], columns=[name for name, _ in content["attributes"]])
+    return table.astype({name: "category" for name, kind in content["attributes"] if isinstance(kind, list)})
 
 
 def read_records(path: Path, start: bytes) -> pd.DataFrame:
@@ -57,17 +61,37 @@ def spread_lists(column: pd.Series) -> pd.Series | pd.DataFrame:
     return pd.DataFrame(list(cells), cells.index).reindex(column.index).add_prefix(f"{column.name}_")
 
 
-def convert(source: Path, destination: Path, sheet: str | None = None) -> None:
-    """The format is told from the content. `destination` is written whole or not at all."""
-    if destination.exists():
-        raise FileExistsError(f"{destination} exists already; remove it, or choose another name")
+def write_csv(source: Path, destination: Path, sheet: str | None = None) -> list[str]:
+    """Returns the columns whose type is a category, which a text cannot show.
+
+    The format is told from the content. `destination` is written whole or not at all.
+    """
     with source.open("rb") as file:
         start = file.read(4)
     is_workbook = start in (ZIP, OLD_EXCEL)
     table = read_workbook(source, sheet) if is_workbook else read_records(source, start)
     if table.empty:
         raise ValueError("it has no rows")
+    codes = [] if is_workbook else [str(name) for name, column in table.items() if _text.holds_codes(column)]
+    if not is_workbook:
+        cells = {i: _text.as_cells(column) for i, (_, column) in enumerate(table.items())}
+        table = pd.DataFrame(cells).set_axis(table.columns, axis="columns")
     with tempfile.TemporaryDirectory(dir=destination.parent) as scratch:
         draft = Path(scratch, destination.name)
         table.to_csv(draft, index=False, header=not is_workbook)
         draft.rename(destination)
+    return codes
+
+
+def as_option(name: str) -> str:
+    """A column's name as an item of a list such as --categories, where a comma would end it."""
+    name = _text.tidy(name)
+    return re.sub(r"[][,*\\]", "?", name) if re.search(r"[][,]", name) else name
+
+
+def convert(source: Path, destination: Path, sheet: str | None = None) -> None:
+    if destination.exists():
+        raise FileExistsError(f"{destination} exists already; remove it, or choose another name")
+    if codes := write_csv(source, destination, sheet):
+        option = shlex.join(["--categories", ",".join(map(as_option, codes))])
+        print(f"ufmsweep: to keep the types of the columns, give `tune` {option}", file=sys.stderr)

@@ -1,77 +1,78 @@
-"""One trained MLP with its transforms, in NumPy."""
+"""One member of a model: an MLP or a linear map, with its encoder and its weight for each target."""
 
+import itertools
 import json
-from collections.abc import Callable
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
-from safetensors import SafetensorError, safe_open
-
-NEWEST_FORMAT = 3
 
 
-def gelu(x: np.ndarray) -> np.ndarray:
-    """NumPy has no erf. This one is within 1.5e-7 (Abramowitz and Stegun, 7.1.26)."""
-    z = np.abs(x) * 0.5**0.5
-    t = 1 / (1 + 0.3275911 * z)
-    series = t * (0.254829592 + t * (-0.284496736 + t * (1.421413741 + t * (-1.453152027 + t * 1.061405429))))
-    return np.maximum(x, 0) - 0.5 * np.abs(x) * series * np.exp(-z * z)
+@dataclass(frozen=True, eq=False)
+class Embedding:
+    """common/network/shape.h has the formula."""
 
-
-ACTIVATIONS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
-    "relu": lambda x: np.maximum(x, 0),
-    "silu": lambda x: 0.5 * x * (1 + np.tanh(0.5 * x)),  # no exponential to overflow
-    "gelu": gelu,
-    "tanh": np.tanh,
-}
+    frequency: np.ndarray  # [waves, embedded inputs]
+    phase: np.ndarray
+    mix: np.ndarray  # [features, waves, embedded inputs]
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
-    job: str
+    """common/model/encoder.h says what the arrays of the inputs and the targets mean."""
+
+    job: str | None  # ridge regression has none
+    embedding: Embedding | None
     layers: list[tuple[np.ndarray, np.ndarray]]  # a weight [outputs, inputs] and a bias
     activation: str
-    input_names: list[str]
-    target_names: list[str]
+    input_fill: np.ndarray
     input_mean: np.ndarray
     input_scale: np.ndarray
+    input_low: np.ndarray
+    input_high: np.ndarray
+    input_reach: np.ndarray
     target_mean: np.ndarray
-    target_inverse: np.ndarray
-
-    def predict(self, inputs: np.ndarray) -> np.ndarray:
-        values = ((inputs - self.input_mean) / self.input_scale).astype(np.float32)
-        for weight, bias in self.layers[:-1]:
-            values = ACTIVATIONS[self.activation](values @ weight.T + bias)
-        weight, bias = self.layers[-1]
-        return (values @ weight.T + bias) @ self.target_inverse.T + self.target_mean
-
-
-def check_metadata(metadata: dict[str, str], path: Path) -> None:
-    if "job" not in metadata:
-        raise ValueError(f"{path} is not a model that ufmsweep has saved")
-    if int(metadata["format_version"]) > NEWEST_FORMAT:
-        raise ValueError(f"{path} has format version {metadata['format_version']}; use a newer package")
-    if "image_size" in metadata:
-        raise ValueError(
-            f"job {metadata['job']} is a ResNet, and this package runs only MLPs; use `ufmsweep predict`, or "
-            "load the file of `ufmsweep export --model` into torchvision's resnet18"
-        )
+    target_scale: np.ndarray
+    target_inverse: np.ndarray | None  # takes the place of the scales
+    target_logarithm: np.ndarray
+    target_least: np.ndarray
+    # For each of the whole model's targets: one of its outputs, and that output's weight, which may be 0.
+    output_of: np.ndarray
+    weight_of: np.ndarray
 
 
-def read_network(path: Path) -> Network:
-    try:
-        opened = safe_open(path, "np")
-    except SafetensorError as error:
-        raise ValueError(f"{path} is damaged, or not a safetensors file: {error}") from None
-    with opened as file:
-        metadata = file.metadata() or {}
-        check_metadata(metadata, path)
-        numbers = range(0, len(file.keys()), 2)  # the activations have the odd ones
-        layers = [(file.get_tensor(f"{i}.weight"), file.get_tensor(f"{i}.bias")) for i in numbers]
-    names = (json.loads(metadata[key]) for key in ("input_names", "target_names"))
-    transforms = (
-        np.array(json.loads(metadata[key]), np.float64)
-        for key in ("input_mean", "input_scale", "target_mean", "target_inverse")
+def read_network(
+    tensors: dict[str, np.ndarray], metadata: dict[str, str], prefix: str, features: int, targets: int
+) -> Network:
+    def numbers(key: str, count: int, default: float | np.ndarray) -> np.ndarray:
+        stored = json.loads(metadata[prefix + key]) if prefix + key in metadata else [None] * count
+        values = np.array(stored, np.float64).reshape(count)
+        return np.where(np.isnan(values), default, values)
+
+    names = (f"{prefix}{i}." for i in itertools.count(0, 2))  # the activations have the odd numbers
+    layers = [
+        (tensors[name + "weight"], tensors[name + "bias"])
+        for name in itertools.takewhile(lambda name: name + "weight" in tensors, names)
+    ]
+    embedding = [tensors.get(f"{prefix}embedding.{name}") for name in ("frequency", "phase", "mix")]
+    inverse = metadata.get(prefix + "target_inverse")
+    outputs, first = len(layers[-1][1]), int(metadata.get(prefix + "first_target", 0))
+    mean = numbers("input_mean", features, 0)
+    return Network(
+        job=metadata.get(prefix + "job"),
+        embedding=None if embedding[0] is None else Embedding(*map(np.asarray, embedding)),
+        layers=layers,
+        activation=metadata.get(prefix + "activation", "relu"),
+        input_fill=numbers("input_fill", features, mean),
+        input_mean=mean,
+        input_scale=numbers("input_scale", features, 1),
+        input_low=numbers("input_low", features, -np.inf),
+        input_high=numbers("input_high", features, np.inf),
+        input_reach=numbers("input_reach", features, 0),
+        target_mean=numbers("target_mean", outputs, 0),
+        target_scale=numbers("target_scale", outputs, 1),
+        target_inverse=None if inverse is None else np.array(json.loads(inverse), np.float64),
+        target_logarithm=numbers("target_logarithm", outputs, 0) != 0,
+        target_least=numbers("target_least", outputs, -np.inf),
+        output_of=np.clip(np.arange(targets) - first, 0, outputs - 1),
+        weight_of=np.pad(numbers("weights", outputs, 1), (first, targets - first - outputs)),
     )
-    return Network(metadata["job"], layers, metadata.get("activation", "relu"), *names, *transforms)

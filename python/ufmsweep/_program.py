@@ -8,10 +8,15 @@ from pathlib import Path
 PROGRAM = "ufmsweep"
 OWN_FOLDER = Path(__file__).parent / "bin"  # where a wheel has the program
 WARNING, ERROR = "ufmsweep: warning: ", "ufmsweep: error: "
+EXIT_BAD_INPUT = 2
 
 
 class ProgramError(RuntimeError):
     """The program is missing, or has refused or failed. The text is its own."""
+
+
+class Refusal(ProgramError, ValueError):
+    """The fault lies in the data or the options."""
 
 
 def find() -> str | None:
@@ -39,5 +44,6 @@ def call(*words: object) -> str:
     if done.returncode == 0:
         return done.stdout
     if done.returncode > 0 and messages:
-        raise ProgramError(messages[-1].removeprefix(ERROR))
+        kind = Refusal if done.returncode == EXIT_BAD_INPUT else ProgramError
+        raise kind(messages[-1].removeprefix(ERROR))
     raise ProgramError(f"`ufmsweep {words[0]}` ended with status {done.returncode}\n{done.stderr}".strip())

@@ -2,7 +2,6 @@
 
 import json
 import os
-import tempfile
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -10,8 +9,7 @@ from typing import Any
 import pandas as pd
 
 from . import _program, _tables
-from ._model import Model
-from ._network import Network, read_network
+from ._model import Model, export_model, load_model
 
 RESULTS_FILE = "results.h5"
 
@@ -34,6 +32,10 @@ class Results:
     @property
     def _reads_alone(self) -> bool:
         return not self._has_program and self._file.exists()
+
+    @property
+    def _has_manifest(self) -> bool:
+        return (self._folder / "manifest").exists()
 
     @cached_property
     def settings(self) -> pd.DataFrame:
@@ -58,32 +60,26 @@ class Results:
         return self._answers[dataset]
 
     def best_model(self, dataset: str | None = None) -> Model:
-        """The winner, which predicts as `ufmsweep predict DIR` does."""
-        answer = self.best(dataset)
-        if not answer["jobs"]:
-            raise ValueError(f"{self.path} has no winner, since no setting has finished")
-        jobs = self.jobs[(self.jobs["dataset"] == answer["dataset"]) & self.jobs["id"].isin(answer["jobs"])]
-        members = dict.fromkeys(zip(jobs["target"].clip(lower=0), jobs["id"], strict=True))
-        return Model([(int(first), self._network(job_id)) for first, job_id in members])
+        """The answer, which predicts as `ufmsweep predict DIR` does."""
+        if self._has_program and not self._has_manifest:
+            raise FileNotFoundError(
+                f"a results file holds no weights: {self.path} needs its whole output folder"
+            )
+        if self._has_program and self.jobs["dataset"].nunique() > 1:
+            dataset = self.best(dataset)["dataset"]
+        return load_model(self._folder, dataset)
 
     def model(self, job_id: str) -> Model:
         """One job's network."""
-        return Model([(0, self._network(job_id))])
-
-    def _network(self, job_id: str) -> Network:
-        """The program checks a model's digest, and needs no --save-models, but takes only a whole folder."""
-        if self._has_program and (self._folder / "manifest").exists():
-            with tempfile.TemporaryDirectory() as scratch:
-                path = Path(scratch, "model.safetensors")
-                _program.call("export", self._folder, f"--model={job_id}", "-o", path)
-                return read_network(path)
+        if self._has_program and self._has_manifest:
+            return export_model(self._folder, f"--model={job_id}")
         path = self._folder / "models" / f"{job_id}.safetensors"
         if not path.exists():
             raise FileNotFoundError(
                 f"a results file holds no weights: job {job_id} needs {path}, or its whole output folder "
                 "and the program"
             )
-        return read_network(path)
+        return load_model(path)
 
 
 def load(path: str | os.PathLike[str]) -> Results:

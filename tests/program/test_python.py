@@ -103,7 +103,7 @@ def test_mistakes_are_named(lab):
     with pytest.raises(ValueError, match="no column 'x0'"):
         model.predict(pd.DataFrame(lab.x, columns=list("abcd")))
     with pytest.raises(ValueError, match="row 0, input 'x2'"):
-        model.predict([[0, 0, np.nan, 0]])
+        model.predict([[0, 0, np.inf, 0]])
     with pytest.raises(ufmsweep.ProgramError, match="has no job 0000000000000001"):
         results.model("0000000000000001")
     with pytest.raises(ufmsweep.ProgramError, match="table.csv"):

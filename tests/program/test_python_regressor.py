@@ -49,7 +49,7 @@ def test_it_is_cross_validated_in_a_pipeline_with_one_target():
 def test_mistakes_are_named():
     with pytest.raises(ProgramError, match="--budget"):
         Regressor("soon").fit(X, Y)
-    with pytest.raises(ValueError, match="NaN"):
+    with pytest.raises(ValueError, match="no known value"):
         Regressor().fit(X, np.full_like(Y, np.nan))
     with pytest.raises(ValueError, match="minimum of 10"):
         Regressor().fit(X[:5], Y[:5])
