@@ -1,4 +1,4 @@
-"""python -m ufmsweep: the program's commands, which here take Parquet, Arrow and Excel files too, and `convert`.
+"""python -m ufmsweep: `convert`, and the program's commands on Parquet, Arrow and Excel files.
 
 The wheel's `ufmsweep` command comes here when it is given such a file.
 """

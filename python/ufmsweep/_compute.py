@@ -1,7 +1,7 @@
 """From a model's matrix to its predictions, in NumPy.
 
-_onnx.py makes its graph by running these functions on a stand-in for the matrix, so they keep to the operations
-that it knows, and never branch on the matrix's values.
+_onnx.py makes its graph by running these functions on a stand-in for the matrix, so they keep to the
+operations that it knows, and never branch on the matrix's values.
 """
 
 from collections.abc import Callable

@@ -94,7 +94,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         seed = self.random_state
         if not isinstance(seed, numbers.Integral):
             seed = check_random_state(seed).randint(SEEDS)
-        return "auto" if seed == 0 else str(seed)
+        return f"auto:{seed}"
 
     def _search_options(self) -> list[str]:
         budget = self.budget if isinstance(self.budget, str) else f"{self.budget}s"
