@@ -60,6 +60,12 @@ def parse_arguments() -> argparse.Namespace:
     add("--activation", choices=["relu", "silu"], default="relu", help="(default: %(default)s)")
     add("--batch", type=int, default=256, help="(default: %(default)s)")
     add("--parts", nargs="+", choices=PARTS, default=PARTS, help="what to run (default: all)")
+    add(
+        "--clock",
+        choices=Timing._fields,
+        default="wall",
+        help="processor time suits a core that has other work, but not threads (default: %(default)s)",
+    )
     add("--repeats", type=int, default=41, help="turns of each contender (default: %(default)s)")
     add(
         "--seconds",
@@ -95,6 +101,8 @@ def parse_arguments() -> argparse.Namespace:
     options.timer = options.build / "bench" / "step_timer"
     if not options.timer.exists():
         parser.error(f"{options.timer} is missing: build with -DUFMSWEEP_TESTS=ON, or give --build")
+    if options.clock != "wall" and "threads" in options.parts:
+        parser.error("the check of threads needs the wall clock: choose other --parts")
     if min(options.repeats, options.long_steps, options.batch, options.threads) < 1:
         parser.error("--repeats, --long-steps, --batch and --threads must be at least 1")
     return options
@@ -124,8 +132,8 @@ def epochs_per_turn(options: argparse.Namespace, workload: Workload) -> int:
         return max(1, round(options.seconds / min(peer.train(1).wall for _ in range(3))))
 
 
-def step_microseconds(turns: Sequence[Timing], steps: int) -> list[float]:
-    return [1e6 * turn.wall / steps for turn in turns]
+def step_microseconds(turns: Sequence[Timing], steps: int, clock: str = "wall") -> list[float]:
+    return [1e6 * getattr(turn, clock) / steps for turn in turns]
 
 
 def take_turns(
@@ -135,7 +143,7 @@ def take_turns(
     epochs = length * epochs_per_turn(options, workload)
     rounds = [[contender.train(epochs) for contender in contenders] for _ in range(options.repeats + 1)]
     steps = epochs * workload.steps_per_epoch
-    return [step_microseconds(turns, steps) for turns in zip(*rounds[1:], strict=True)]
+    return [step_microseconds(turns, steps, options.clock) for turns in zip(*rounds[1:], strict=True)]
 
 
 def compare_with_peers(options: argparse.Namespace) -> None:
@@ -203,7 +211,9 @@ def check_denormals(options: argparse.Namespace) -> None:
                 early.append(new.train(epochs))
             late.append(old.train(epochs))
     steps = epochs * workload.steps_per_epoch
-    first, last = (statistics.median(step_microseconds(turns, steps)) for turns in (early, late))
+    first, last = (
+        statistics.median(step_microseconds(turns, steps, options.clock)) for turns in (early, late)
+    )
     print(
         f"{options.long_run} at decay {STRONG_DECAY}: {first:.1f} µs a step at the start, {last:.1f} after "
         f"{options.long_steps:,} steps ({last / first:.2f} times as long)"
@@ -267,7 +277,7 @@ def check_stopping(options: argparse.Namespace) -> None:
 def print_heading(options: argparse.Namespace, core: int) -> None:
     workload = workload_for(options, options.architectures[0])
     with UfmsweepPeer(options.timer, workload) as peer:
-        print(f"{peer.description} on core {core}: wall time of {options.repeats} turns")
+        print(f"{peer.description} on core {core}: {options.clock} time of {options.repeats} turns")
     print(
         f"{options.dataset}, {workload.rows:,} rows, batch {workload.batch}, rate {workload.rate}, "
         f"decay {workload.decay}, {workload.optimizer}, {workload.activation}, float32"
