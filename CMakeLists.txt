@@ -33,6 +33,7 @@ endforeach()
 add_subdirectory(worker)
 add_subdirectory(coordinator)
 add_subdirectory(answer)
+add_subdirectory(tune)
 add_subdirectory(report)
 add_subdirectory(cli)
 if(SKBUILD) # pip is building the Python package

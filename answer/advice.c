@@ -14,7 +14,7 @@ typedef struct {
     Arena *arena;
     Advice *advice;
     bool tries_normalizing;
-    Field fields[APPROACH_COUNT];
+    Field fair, fields[APPROACH_COUNT];
 } Adviser;
 
 Key approach_key(Approach approach) {
@@ -58,7 +58,7 @@ static bool follows(const Adviser *adviser, const Setting *setting, Approach app
 // A preprocessing that was tried with both tasks would else get the credit for the better task.
 static int find_only_task(const Adviser *adviser) {
     unsigned tasks[APPROACH_MULTI] = {0}, any = 0, common = ~0U;
-    Field all = adviser->ranking->field;
+    Field all = adviser->fair;
     for (Approach approach = 0; approach < APPROACH_MULTI; approach++) {
         for (int i = 0; i < all.count; i++)
             if (follows(adviser, all.items[i], approach) &&
@@ -70,8 +70,43 @@ static int find_only_task(const Adviser *adviser) {
     return common && any & ~common ? __builtin_ctz(common) : ANY_TASK;
 }
 
+static bool are_twins(const Setting *a, const Setting *b) {
+    KeySet asked = KEY_BIT(KEY_PREPROCESSING) | KEY_BIT(KEY_TASK) | KEY_BIT(KEY_TARGET_SCALE);
+    return settings_compare(&a->values, &b->values, SETTING_KEYS & ~asked) == 0;
+}
+
+// A bit for each pair of a preprocessing and a task: among the twins of `setting`, or among all if that is
+// NULL.
+static unsigned approaches_tried(Field field, const Setting *setting) {
+    unsigned tried = 0;
+    for (int i = 0; i < field.count; i++) {
+        const Settings *values = &field.items[i]->values;
+        if (field.items[i]->state_counts[STATE_MISSING] == 0 &&
+            (!setting || are_twins(setting, field.items[i])))
+            tried |= 1U << (2 * setting_int(values, KEY_PREPROCESSING) + setting_int(values, KEY_TASK));
+    }
+    return tried;
+}
+
+// A search for an ensemble spends most on one approach, which would win for that alone. So there, only
+// settings that were tried with every approach are compared.
+static Status find_fair_field(Adviser *adviser, Error *error) {
+    Field all = adviser->ranking->field;
+    adviser->fair = all;
+    if (!adviser->study->ensemble)
+        return STATUS_OK;
+    if (!(adviser->fair.items = ARENA_NEW(adviser->arena, const Setting *, all.count)))
+        return NO_MEMORY(error);
+    adviser->fair.count = 0;
+    unsigned wanted = approaches_tried(all, NULL);
+    for (int i = 0; i < all.count; i++)
+        if (approaches_tried(all, all.items[i]) == wanted)
+            adviser->fair.items[adviser->fair.count++] = all.items[i];
+    return STATUS_OK;
+}
+
 static Status find_best(Adviser *adviser, Approach approach, Error *error) {
-    Field all = adviser->ranking->field, *field = &adviser->fields[approach];
+    Field all = adviser->fair, *field = &adviser->fields[approach];
     int task = approach_key(approach) == KEY_TASK ? ANY_TASK : adviser->advice->only_task;
     if (!(field->items = ARENA_NEW(adviser->arena, const Setting *, all.count)))
         return NO_MEMORY(error);
@@ -193,6 +228,7 @@ Status advice_make(const Study *study, const Ranking *ranking, Arena *arena, Adv
         return STATUS_OK;
     Adviser adviser = {study, ranking,          study_dataset(study, &ranking->winner->setting->values),
                        arena, .advice = advice, .tries_normalizing = tries_normalizing(ranking->field)};
+    TRY(find_fair_field(&adviser, error));
     advice->only_task = find_only_task(&adviser);
     for (Approach approach = 0; approach < APPROACH_COUNT; approach++)
         TRY(find_best(&adviser, approach, error));

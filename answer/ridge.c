@@ -215,7 +215,7 @@ static void predict_folds(const Problem *problem, const Schema *schema, const En
 static Status pose(const DatasetInfo *dataset, const Samples *samples, Encoder *encoder, float *x,
                    Arena *scratch, Problem *problem, Error *error) {
     const Schema *schema = &dataset->schema;
-    TargetChoice choice = {0, samples->target_count, PREPROCESSING_NORMALIZE, 1};
+    TargetChoice choice = {0, samples->target_count, PREPROCESSING_NORMALIZE, .scale = 1};
     TargetFit targets;
     TRY(fit_inputs(schema, samples, INPUT_SCALING_ROBUST, encoder, error));
     TRY(fit_targets(schema, samples, choice, scratch, &targets, encoder, error));

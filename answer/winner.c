@@ -46,6 +46,11 @@ static bool load_stored(Answers *answers, Answer *answer, const char *digest) {
     return true;
 }
 
+bool answer_has_stored_predictor(Answers *answers, Answer *answer) {
+    const char *digest = digest_results(answers, answer);
+    return digest && load_stored(answers, answer, digest);
+}
+
 static Status average_winner(Answers *answers, const RatedSetting *winner, Predictor *predictor,
                              Error *error) {
     Arena *arena = &answers->study.arena;

@@ -10,6 +10,8 @@ Status answer_find_predictor(Answers *answers, Answer *answer, Error *error);
 // Sets the answer's `ridge`, unless it has one.
 Status answer_fit_ridge(Answers *answers, Answer *answer, const Samples *samples, Error *error);
 
+bool answer_has_stored_predictor(Answers *answers, Answer *answer);
+
 // Leaves the predictor in the folder, whose lease the caller holds.
 Status answer_store_predictor(Answers *answers, Answer *answer, Error *error);
 

@@ -2,26 +2,19 @@
 
 #include "cli/commands.h"
 #include "common/base/signals.h"
-#include "coordinator/plan/fit.h"
 #include "coordinator/remote_trainers.h"
 #include "worker/local_trainers.h"
 #include "worker/rank.h"
 
-static Status coordinate(const Arguments *arguments, MakePlan make_plan, SweepOptions *options, Ranks *ranks,
-                         const Placement *placement, Error *error) {
-    Plan plan = {0};
+static Status lead(const Arguments *arguments, SweepOptions *options, Coordinate coordinate, void *context,
+                   Ranks *ranks, const Placement *placement, Error *error) {
     LocalTrainers local = {0};
     RunHosts hosts = {ranks, placement, local_trainers_link(&local), false};
     options->reading_deadline = options->run.started_at + options->run.time_limit;
-    Status status = make_plan(arguments, placement, options, &plan, error);
-    if (status == STATUS_OK) {
-        fit_warn(&plan.manifest, placement);
-        status = local_trainers_open(placement, ranks->rank, &local, error);
-    }
+    Status status = local_trainers_open(placement, ranks->rank, &local, error);
     if (status == STATUS_OK)
-        status = run_sweep(&plan, &options->run, &hosts, error);
+        status = coordinate(arguments, options, &hosts, context, error);
     local_trainers_close(&local);
-    plan_free(&plan);
     Error ignored;
     if (hosts.rank_lost || order_worker_ranks(ranks, (Message){.kind = ORDER_LEAVE}, &ignored) != STATUS_OK)
         ranks_abort(exit_status(status, error));
@@ -36,14 +29,15 @@ static void work(Ranks *ranks, const Placement *placement, double silence_limit)
     ranks_abort(EXIT_RESUMABLE);
 }
 
-Status launch_sweep(const Arguments *arguments, MakePlan make_plan, SweepOptions *options, Error *error) {
+Status launch_ranks(const Arguments *arguments, SweepOptions *options, Coordinate coordinate, void *context,
+                    Error *error) {
     stop_signals_catch();
     Ranks ranks;
     TRY(ranks_join(&ranks, error));
     Placement placement;
     Status status = place_trainers(&ranks, options->trainers, &placement, error);
     if (status == STATUS_OK && ranks.rank == 0)
-        status = coordinate(arguments, make_plan, options, &ranks, &placement, error);
+        status = lead(arguments, options, coordinate, context, &ranks, &placement, error);
     else if (status == STATUS_OK)
         work(&ranks, &placement, options->run.silence_limit);
     arena_free(&placement.arena);

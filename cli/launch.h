@@ -4,10 +4,11 @@
 
 #include "cli/sweep_options.h"
 
-typedef Status (*MakePlan)(const Arguments *arguments, const Placement *placement, SweepOptions *options,
-                           Plan *plan, Error *error);
+typedef Status (*Coordinate)(const Arguments *arguments, SweepOptions *options, RunHosts *hosts,
+                             void *context, Error *error);
 
-// Collective. Only rank 0 calls `make_plan`.
-Status launch_sweep(const Arguments *arguments, MakePlan make_plan, SweepOptions *options, Error *error);
+// Collective. Only rank 0 calls `coordinate`.
+Status launch_ranks(const Arguments *arguments, SweepOptions *options, Coordinate coordinate, void *context,
+                    Error *error);
 
 #endif

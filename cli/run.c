@@ -1,19 +1,33 @@
 #include "cli/commands.h"
 
+#include "answer/keeping.h"
 #include "cli/best.h"
 #include "cli/launch.h"
+#include "coordinator/plan/fit.h"
 
-static Status make_plan(const Arguments *arguments, const Placement *placement, SweepOptions *options,
-                        Plan *plan, Error *error) {
-    (void)placement;
-    return sweep_options_plan(arguments, options, plan, error);
+static Status coordinate(const Arguments *arguments, SweepOptions *options, RunHosts *hosts, void *context,
+                         Error *error) {
+    (void)context;
+    Plan plan = {0};
+    Status status = sweep_options_plan(arguments, options, &plan, error);
+    if (status == STATUS_OK) {
+        fit_warn(&plan.manifest, hosts->placement);
+        status = run_sweep(&plan, &options->run, hosts, error);
+    }
+    plan_free(&plan);
+    return status;
+}
+
+static Status keep_ensemble(const Manifest *manifest, Journal *journal, bool keeps_losers, Error *error) {
+    return answer_keep(manifest, journal, (Keeping){.keeps_losers = keeps_losers}, error);
 }
 
 static Status run(const Arguments *arguments, Error *error) {
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
     options.run.print_summary = best_print_summary;
-    return launch_sweep(arguments, make_plan, &options, error);
+    options.run.keep_ensemble = keep_ensemble;
+    return launch_ranks(arguments, &options, coordinate, NULL, error);
 }
 
 const Command RUN_COMMAND = {

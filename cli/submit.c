@@ -43,7 +43,9 @@ static Status store_and_submit(Plan *plan, const RunOptions *options, const Sbat
     FilePath script = folder_path(path_absolute(options->folder).text, SCRIPT_NAME);
     Reader content = buffer_reader(text);
     HeldFolder held;
-    Status status = held_folder_open(options->folder, plan, &options->earlier, &held, error);
+    Status status = held_folder_open(options->folder, &held, error);
+    if (status == STATUS_OK)
+        status = held_folder_adopt(&held, plan, &options->earlier, error);
     if (status == STATUS_OK)
         status = images_provide(plan, &held, options->save_models, error);
     if (status == STATUS_OK)

@@ -43,7 +43,6 @@ Status sweep_options_read(const Arguments *arguments, SweepOptions *options, Err
                             option_values(arguments, "--rerun")},
                 .started_at = clock_now(),
                 .time_limit = INFINITY,
-                .budget = INFINITY,
                 .checkpoint_every = 300,
                 .silence_limit = 120,
                 .save_models = option_given(arguments, "--save-models"),

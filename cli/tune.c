@@ -1,192 +1,181 @@
 #include "cli/commands.h"
 
-#include "cli/best.h"
+#include "answer/testing.h"
 #include "cli/launch.h"
 #include "cli/tune_table.h"
-#include "common/base/clock.h"
 #include "common/base/signals.h"
-#include "common/job/hash.h"
-#include "common/sweep/write.h"
-#include "coordinator/held_folder.h"
-#include "coordinator/plan/design.h"
-#include "coordinator/slurm/queue.h"
-#include "worker/gauge.h"
+#include "coordinator/plan/estimate.h"
+#include "report/best/brief.h"
+#include "report/phrase.h"
+#include "tune/dry_run.h"
+#include "worker/engine/engine.h"
 
 #include <math.h>
-#include <string.h>
 
-#define SWEEP_NAME "sweep"
-
-static const double DEFAULT_BUDGET = 60;
-// Of the budget: what training is designed to fill, and when it is stopped if it is slower.
-static const double PLANNED_SHARE = 0.85, STOPPING_SHARE = 1.17;
-static const double SECONDS_TO_START_AND_END = 0.2, SECONDS_TO_SCORE_A_CELL = 1e-7;
+static const double DEFAULT_BUDGET = 60, MOST_EFFORT = 1e9;
 
 typedef struct {
-    const Arguments *arguments;
-    SweepOptions *options;
-    double budget;
-    int trainers;
+    TuneLimits limits;
+    Score score;
+    bool is_dry_run;
     Arena arena;
-    Buffer keys, text, earlier_text;
-    FilePath folder, path;
-} Tuner;
+    SearchTable table;
+    TuneSummary summary;
+} Tuning;
 
-// Those that have no core of their own add nothing.
-static int count_useful_trainers(const Placement *placement) {
-    int count = 0;
-    for (const TrainerPlace *place = placement->places; place < placement->places + placement->count; place++)
-        count += place->kind != DEVICE_CPU || place->turn < place->cores;
-    return count;
-}
-
-// What `best` takes after the run, for its baselines and the winner's test error.
-static double scoring_seconds(const Samples *samples) {
-    return SECONDS_TO_SCORE_A_CELL * samples->rows[SPLIT_TRAIN] *
-           (samples->input_count + samples->target_count);
-}
-
-// The run reads the table again, so the time that reading took is spent twice.
-static Status design_grid(Tuner *tuner, const Dataset *dataset, double reading_seconds, Error *error) {
-    Gauge gauge;
-    Design design;
-    double spent = clock_now() - tuner->options->run.started_at + reading_seconds + SECONDS_TO_START_AND_END +
-                   scoring_seconds(&dataset->samples);
-    Status status = gauge_open(tuner->options->trainers, &gauge, error);
-    gauge.crowd = MIN(gauge.trainers, gauge.cores);
-    DesignBrief brief = {
-        &dataset->samples, dataset->schema.input_names,          dataset->schema.target_names, &gauge,
-        tuner->trainers,   PLANNED_SHARE * tuner->budget - spent};
-    if (status == STATUS_OK)
-        status = design_make(&brief, &design, error);
-    gauge_close(&gauge);
-    TRY(status);
-    design_write(&design, &tuner->text);
-    design_tell(&design, tuner->budget, spent);
-    return tuner->text.failed ? NO_MEMORY(error) : STATUS_OK;
-}
-
-static Status keep_earlier_file(const Tuner *tuner, Error *error) {
-    FilePath kept;
-    for (int number = 1; number == 1 || path_exists(kept.text); number++)
-        kept = path_format("%s/" SWEEP_NAME "-%d.yaml", tuner->folder.text, number);
-    tell_user("note: %s was for another request, and is kept as %s", tuner->path.text, kept.text);
-    return file_publish(tuner->path.text, kept.text, error);
-}
-
-// Under the lease, so that a running sweep keeps the file that it came from.
-static Status replace_file(const Tuner *tuner, Error *error) {
-    Lease lease = {0};
-    Reader text = buffer_reader(&tuner->text);
-    Status status = lease_take(tuner->folder.text, slurm_job_has_ended, &lease, error);
-    if (status == STATUS_OK && path_exists(tuner->path.text))
-        status = keep_earlier_file(tuner, error);
-    if (status == STATUS_OK)
-        status = file_replace(tuner->path.text, &text, 1, error);
-    lease_release(&lease);
-    return status;
-}
-
-// The first line tells requests apart, by a digest of the dataset's keys and values.
-static Status begin_text(Tuner *tuner, const DatasetSpec *spec, const Samples *samples, Error *error) {
-    DatasetInfo info = {0};
-    TRY(dataset_info_digest(samples, &tuner->arena, &info, error));
-    TRY(sweep_write_dataset(spec, &tuner->keys, error));
-    buffer_print(&tuner->text, "# Written by `ufmsweep tune`, for %s on %s and the table %s.\n",
-                 format_duration(tuner->budget).text, format_count(tuner->trainers, "trainer").text,
-                 format_hash(hash_bytes(info.digest, tuner->keys.bytes, tuner->keys.size)).text);
+static Status read_options(const Arguments *arguments, Tuning *tuning, Error *error) {
+    const char *effort = option_text(arguments, "--effort");
+    TuneLimits *limits = &tuning->limits;
+    *limits =
+        (TuneLimits){effort ? INFINITY : DEFAULT_BUDGET, INFINITY, option_given(arguments, "--compare")};
+    if (effort && option_given(arguments, "--budget"))
+        return BAD_INPUT(error, "--effort stands in place of --budget; give one of the two");
+    if (effort &&
+        !(parse_number(effort, &limits->effort) && limits->effort > 0 && limits->effort <= MOST_EFFORT))
+        return BAD_INPUT(error, "--effort: it must be a number above 0, such as 30; not '%s'", effort);
+    TRY(option_duration(arguments, "--budget", &limits->budget, error));
+    int score = SCORE_RELATIVE;
+    TRY(option_choice(arguments, "--score", key_info(KEY_SCORE)->choices, &score, error));
+    tuning->score = (Score)score;
+    tuning->is_dry_run = option_given(arguments, "--dry-run");
+    if (tuning->is_dry_run && option_given(arguments, "--set"))
+        return BAD_INPUT(error,
+                         "--set changes a run, and --dry-run makes none; edit the file that it writes");
     return STATUS_OK;
 }
 
-// A design follows the speed of the moment, so one for the same request is kept, and the run resumes.
-static Status write_sweep(Tuner *tuner, Error *error) {
+static Status read_table(const Arguments *arguments, SweepOptions *options, Tuning *tuning, Error *error) {
     DatasetSpec spec;
     Dataset dataset;
-    double start = clock_now();
-    TRY(earlier_work_check(&tuner->options->run.earlier, error));
-    TRY(tune_table_load(tuner->arguments, &tuner->arena, &spec, &dataset, error));
-    TRY(begin_text(tuner, &spec, &dataset.samples, error));
-    double reading_seconds = clock_now() - start;
-    tuner->options->run.budget = STOPPING_SHARE * tuner->budget - scoring_seconds(&dataset.samples);
-    tuner->folder = output_folder(tuner->options->output, spec.name);
-    tuner->path = path_format("%s/" SWEEP_NAME ".yaml", tuner->folder.text);
-    TRY(held_folder_check_folder(tuner->folder.text, error));
-    if (path_exists(tuner->path.text))
-        TRY(file_read(tuner->path.text, MAX_SWEEP_BYTES, &tuner->earlier_text, error));
-    if (strncmp(buffer_text(&tuner->earlier_text), buffer_text(&tuner->text), tuner->text.size) == 0) {
-        tell_user("%s is for this request already, and stays as it is", tuner->path.text);
-        return STATUS_OK;
-    }
-    buffer_print(&tuner->text, "%s", buffer_text(&tuner->keys));
-    TRY(design_grid(tuner, &dataset, reading_seconds, error));
-    return replace_file(tuner, error);
+    TRY(earlier_work_check(&options->run.earlier, error));
+    TRY(tune_table_load(arguments, &tuning->arena, &spec, &dataset, error));
+    options->folder = output_folder(options->output, spec.name);
+    options->run.folder = options->folder.text;
+    TRY(held_folder_check_folder(options->run.folder, error));
+    TableRequest request = {&spec, &dataset, option_values(arguments, "--set"), tuning->score,
+                            tuning->limits.compare};
+    return search_table_open(&request, options->run.folder, &tuning->table, error);
 }
 
-// A dry run may be for another machine, so there every trainer counts.
-static Status make_plan(const Arguments *arguments, const Placement *placement, SweepOptions *options,
-                        Plan *plan, Error *error) {
-    Tuner tuner = {arguments, options, DEFAULT_BUDGET,
-                   .trainers = option_given(arguments, "--dry-run") ? placement->count
-                                                                    : count_useful_trainers(placement)};
-    TRY(option_duration(arguments, "--budget", &tuner.budget, error));
+static Status open_table(const Arguments *arguments, SweepOptions *options, Tuning *tuning, Error *error) {
     watchdog_guard_reading(fmax(options->run.time_limit, 1));
-    Status status = write_sweep(&tuner, error);
+    Status status = read_table(arguments, options, tuning, error);
     watchdog_set(0);
-    arena_free(&tuner.arena);
-    buffer_free(&tuner.keys);
-    buffer_free(&tuner.text);
-    buffer_free(&tuner.earlier_text);
-    TRY(status);
-    options->source = tuner.path.text;
-    options->output = tuner.folder.text;
-    status = sweep_options_plan(arguments, options, plan, error);
-    options->source = options->output = NULL;
     return status;
 }
 
-static Status write_only(const Arguments *arguments, SweepOptions *options, Error *error) {
-    if (option_given(arguments, "--set"))
-        return BAD_INPUT(error,
-                         "--set changes a run, and --dry-run makes none; edit the file that it writes");
+static void mention_gpu(void) {
+    DeviceInfo gpu;
+    int count;
+    if (device_list_gpus(&gpu, 1, &count, &(Error){""}) == STATUS_OK)
+        tell_user("note: `tune` takes the cores, as its networks are small; --device cuda would take the %s",
+                  gpu.name);
+}
+
+static Status coordinate(const Arguments *arguments, SweepOptions *options, RunHosts *hosts, void *context,
+                         Error *error) {
+    Tuning *tuning = context;
+    TRY(open_table(arguments, options, tuning, error));
+    return tune_run(&tuning->table, tuning->limits, &options->run, hosts, &tuning->summary, error);
+}
+
+static Status print_answer(const char *folder, const Tuning *tuning, Error *error) {
+    const TuneSummary *summary = &tuning->summary;
+    if (summary->has_stopped_helping)
+        tell_user("note: more has stopped helping, so the search has ended early");
+    if (summary->seconds > 1.1 * tuning->limits.budget && summary->settings == 1)
+        tell_user("note: the budget is too small for this table, whose first setting took longer");
+    Phrase search = phrase_format("%s took %s; --effort %.2f repeats it.",
+                                  format_count(summary->settings, "setting").text,
+                                  format_duration(summary->seconds).text, summary->effort);
+    Answers answers;
+    Status status = answers_load(folder, &answers, error);
+    if (status == STATUS_OK) {
+        answers.items->ridge = summary->ridge;
+        status = answers_complete(&answers, error);
+    }
+    if (status == STATUS_OK)
+        status = answers_print_brief(&answers, search.text, error);
+    answers_free(&answers);
+    return status;
+}
+
+static Status tell_of_dry_run(const Plan *plan, const Tuning *tuning, const char *folder, Error *error) {
+    const DatasetInfo *info = &tuning->table.loaded.info;
+    Estimate estimate;
+    TRY(estimate_backlog(&plan->manifest, &(Ledger){0}, NULL, true, NULL, &estimate, error));
+    double cells = ((double)info->rows[SPLIT_TRAIN] + info->rows[SPLIT_TEST]) *
+                   (info->schema.input_names.count + info->schema.target_names.count);
+    for (int i = 0; i < info->remarks.count; i++)
+        tell_user("note: %s", info->remarks.items[i]);
+    puts(tuning->table.sweep_path.text);
+    tell_user(
+        "it has %s and needs %s of disk, most of which is freed at its end; give it to `ufmsweep run` or "
+        "`submit`, with -o %s",
+        format_count(plan->manifest.job_count, "job").text,
+        format_bytes(estimate.disk + sizeof(float) * cells).text, folder);
+    return STATUS_OK;
+}
+
+// It may be for another machine, so every trainer that is asked for counts.
+static Status write_only(const Arguments *arguments, SweepOptions *options, Tuning *tuning, Error *error) {
     Placement placement;
     Plan plan = {0};
     Status status = place_trainers(&(Ranks){.size = 1}, options->trainers, &placement, error);
     if (status == STATUS_OK)
-        status = make_plan(arguments, &placement, options, &plan, error);
-    if (status == STATUS_OK) {
-        printf("%s/" SWEEP_NAME ".yaml\n", options->folder.text);
-        tell_user("it has %s; give it to `ufmsweep run` or `submit`, with -o %s",
-                  format_count(plan.manifest.job_count, "job").text, options->folder.text);
-    }
+        status = open_table(arguments, options, tuning, error);
+    if (status == STATUS_OK)
+        status =
+            tune_write_only(&tuning->table, tuning->limits, placement.count, &options->run, &plan, error);
+    if (status == STATUS_OK)
+        status = tell_of_dry_run(&plan, tuning, options->run.folder, error);
     plan_free(&plan);
     arena_free(&placement.arena);
     return status;
 }
 
-static Status run(const Arguments *arguments, Error *error) {
+static Status tune(const Arguments *arguments, Tuning *tuning, Error *error) {
     SweepOptions options;
     TRY(sweep_options_read(arguments, &options, error));
+    TRY(read_options(arguments, tuning, error));
     bool is_first_rank = ranks_launcher_rank() == 0;
-    if (option_given(arguments, "--dry-run"))
-        return is_first_rank ? write_only(arguments, &options, error) : STATUS_OK;
-    options.run.save_models |= !options.run.keep_state; // `predict` needs one or the other
-    TRY(launch_sweep(arguments, make_plan, &options, error));
-    return options.run.folder ? best_print(options.run.folder, error) : STATUS_OK;
+    if (options.trainers.device == USE_ANY_DEVICE) { // no card has yet been measured to win
+        options.trainers.device = USE_CPU;
+        if (is_first_rank)
+            mention_gpu();
+    }
+    if (tuning->is_dry_run)
+        return is_first_rank ? write_only(arguments, &options, tuning, error) : STATUS_OK;
+    TRY(launch_ranks(arguments, &options, coordinate, tuning, error));
+    return options.run.folder ? print_answer(options.run.folder, tuning, error) : STATUS_OK;
+}
+
+static Status run(const Arguments *arguments, Error *error) {
+    Tuning tuning = {.is_dry_run = false};
+    Status status = tune(arguments, &tuning, error);
+    arena_free(&tuning.summary.arena);
+    search_table_close(&tuning.table);
+    arena_free(&tuning.arena);
+    return status;
 }
 
 static const Option OPTIONS[] = {
     {"--budget", "T", "the time to take: 30s, 15m or 2h; by default a minute", NULL},
-    {"--dry-run", NULL, "stop once the sweep file is written", NULL},
+    {"--effort", "N", "in its place, a fixed amount of work: about N seconds of one core", NULL},
+    {"--score", "relative|mse", "each target's error over its variance, as by default, or their plain sum",
+     NULL},
+    {"--compare", NULL, "begin with the paper's questions: whiten or not, one network or several", NULL},
+    {"--dry-run", NULL, "only write a sweep file for the budget and --workers, as for a cluster", NULL},
 };
 
-const Command TUNE_COMMAND = {"tune",
-                              "DATA --targets NAME,... [OPTION...]",
-                              "Find the best model for a table within a time budget, and say what to use.\n"
-                              "It writes DIR/sweep.yaml, runs it, and prints what `best` prints. `predict "
-                              "DIR DATA` applies the winner.",
-                              1,
-                              1,
-                              {OPTIONS, COUNT_OF(OPTIONS)},
-                              .shared = {&TUNE_TABLE_OPTIONS, &TABLE_OPTIONS, &SWEEP_OPTIONS},
-                              .on_all_ranks = true,
-                              .run = run};
+const Command TUNE_COMMAND = {
+    "tune",
+    "DATA --targets NAME,... [OPTION...]",
+    "Find the best model for a table within a time budget.\n"
+    "It leaves the model as DIR/model.safetensors. A larger budget goes on from a smaller one.",
+    1,
+    1,
+    {OPTIONS, COUNT_OF(OPTIONS)},
+    .shared = {&TUNE_TABLE_OPTIONS, &TABLE_OPTIONS, &SWEEP_OPTIONS},
+    .on_all_ranks = true,
+    .run = run};

@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <string.h>
 
-static const double TICK_SECONDS = 0.1;
+static const double TICK_SECONDS = 0.1, QUIET_SECONDS = 30;
 static const double SLOWEST_WORK_A_SECOND = 1e9; // of a trainer that is still alive
 
 static int count_trainers(const Dispatcher *dispatcher, TrainerState state) {
@@ -250,10 +250,9 @@ static Status heed_stop_causes(Dispatcher *dispatcher, Error *error) {
         TRY(dispatcher_react(dispatcher, (Message){NEWS_SIGNAL, .amount = stop_signal_received()}, error));
     if (clock_now() >= dispatcher->options->stop_at)
         dispatcher_stop(dispatcher, "the time limit is near");
-    if (!dispatcher->stopping && clock_now() >= dispatcher->options->budget_ends_at &&
-        dispatcher->progress.by_status[JOB_DONE] > 0) {
+    if (!dispatcher->stopping && clock_now() >= dispatcher->options->give_up_at) {
         dispatcher->out_of_budget = true;
-        dispatcher_stop(dispatcher, "the budget is spent");
+        dispatcher_stop(dispatcher, NULL);
     }
     for (int i = 0; dispatcher->stopping && i < dispatcher->placement->count; i++)
         if (dispatcher->trainers[i].state == TRAINER_BUSY && dispatcher->trainers[i].in_long_pass)
@@ -278,7 +277,9 @@ static Status work_through_queue(Dispatcher *dispatcher, Lease *lease, Link link
         TRY(digest_news(dispatcher, buffer_reader(inbox), error));
         if (now - measured_at >= TICK_SECONDS) {
             measure_progress(dispatcher, total_work, now - measured_at);
-            display_update(&dispatcher->display, &dispatcher->progress);
+            if (!dispatcher->options->is_quiet ||
+                clock_now() - dispatcher->display.started_at > QUIET_SECONDS)
+                display_update(&dispatcher->display, &dispatcher->progress);
             loans_review(dispatcher);
             measured_at = now;
         }

@@ -12,10 +12,11 @@
 
 typedef struct {
     TrainerSetup setup;
-    double stop_at;        // on clock_now: trainers are told to save their work
-    double abandon_at;     // and are no longer waited for
-    double budget_ends_at; // likewise, but only once a job is done; infinite if there is no budget
+    double stop_at;    // on clock_now: trainers are told to save their work
+    double abandon_at; // and are no longer waited for
+    double give_up_at; // as `stop_at`, but without a word: a search has spent its budget
     double silence_limit;
+    bool is_quiet; // progress is shown only if it takes long
 } DispatchOptions;
 
 typedef enum {

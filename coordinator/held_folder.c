@@ -15,6 +15,8 @@
 static bool is_our_temporary(const char *name) {
     bool ours = strncmp(name, FOLDER_RESULTS ".", strlen(FOLDER_RESULTS ".")) == 0 ||
                 strncmp(name, FOLDER_MANIFEST ".", strlen(FOLDER_MANIFEST ".")) == 0 ||
+                strncmp(name, FOLDER_PREDICTOR ".", strlen(FOLDER_PREDICTOR ".")) == 0 ||
+                strncmp(name, "sweep.yaml.", strlen("sweep.yaml.")) == 0 ||
                 strspn(name, "0123456789abcdef") == 16;
     return ours && text_ends_with(name, TEMPORARY_ENDING);
 }
@@ -58,14 +60,15 @@ Status held_folder_check_folder(const char *folder, Error *error) {
     return newer ? status : STATUS_OK;
 }
 
-Status held_folder_open(const char *folder, Plan *plan, const EarlierWork *earlier, HeldFolder *held,
-                        Error *error) {
+Status held_folder_open(const char *folder, HeldFolder *held, Error *error) {
     *held = (HeldFolder){.folder = folder};
-    TRY(earlier_work_check(earlier, error));
     TRY(lease_take(folder, slurm_job_has_ended, &held->lease, error));
     TRY(journal_open(folder, true, &held->journal, error));
-    TRY(fuller_keep(&held->journal, error));
-    TRY(plan_store(plan, folder, error));
+    return fuller_keep(&held->journal, error);
+}
+
+Status held_folder_adopt(HeldFolder *held, Plan *plan, const EarlierWork *earlier, Error *error) {
+    TRY(plan_store(plan, held->folder, error));
     TRY(earlier_work_apply(earlier, &plan->manifest, &held->journal, error));
     TRY(halving_review(&plan->manifest, &held->journal, error));
     held_folder_tidy(held);

@@ -15,10 +15,11 @@ typedef struct {
 // Refuses an output folder in which a run would replace what a newer version, or the user, has put there.
 Status held_folder_check_folder(const char *folder, Error *error);
 
-// Takes the folder, stores the plan in it, records what is asked of earlier work, and clears away what a
-// killed run left. Close it after a failure too.
-Status held_folder_open(const char *folder, Plan *plan, const EarlierWork *earlier, HeldFolder *held,
-                        Error *error);
+// Close it after a failure too.
+Status held_folder_open(const char *folder, HeldFolder *held, Error *error);
+
+// Stores the plan in it, records what is asked of earlier work, and clears away what a killed run left.
+Status held_folder_adopt(HeldFolder *held, Plan *plan, const EarlierWork *earlier, Error *error);
 
 // Forgets the final states of all finished and pruned jobs.
 Status held_folder_drop_final_states(HeldFolder *held, Error *error);

@@ -10,6 +10,7 @@
 #include "coordinator/slurm/queue.h"
 #include "coordinator/summary.h"
 
+#include <math.h>
 #include <string.h>
 
 static const double SHORTEST_MARGIN = 1.5, LONGEST_MARGIN = 120, SECONDS_TO_WRITE_A_ROW = 1e-5;
@@ -18,9 +19,12 @@ enum { PLACE_LINES = 32 };
 
 // A tenth of the time is kept for stopping: half of that for the trainers' checkpoints, and half for the
 // results.
-static void set_deadlines(const RunOptions *options, int rows, DispatchOptions *dispatch_options) {
+static void set_deadlines(Run *run, int rows, DispatchOptions *dispatch_options) {
+    const RunOptions *options = run->options;
     double asked_at = clock_now(); // Slurm can take seconds to answer
-    double end = fmin(options->started_at + options->time_limit, asked_at + slurm_seconds_left());
+    if (run->ends_at == 0)
+        run->ends_at = fmin(options->started_at + options->time_limit, asked_at + slurm_seconds_left());
+    double end = run->ends_at;
     double span = fmax(end - options->started_at, 0), writing = SECONDS_TO_WRITE_A_ROW * rows;
     double margin = fmin(fmin(fmax(span / 10, SHORTEST_MARGIN), LONGEST_MARGIN), span / 2);
     dispatch_options->stop_at = end - margin - writing;
@@ -32,7 +36,8 @@ static bool share_a_line(const TrainerPlace *a, const TrainerPlace *b) {
            (a->kind == DEVICE_CPU || a->rank == b->rank);
 }
 
-static void tell_of_places(const Placement *placement) {
+void run_tell_of_places(const Run *run) {
+    const Placement *placement = run->hosts->placement;
     int lines = 0;
     for (int first = 0, end; first < placement->count; first = end) {
         const TrainerPlace *place = &placement->places[first];
@@ -52,8 +57,9 @@ static void tell_of_places(const Placement *placement) {
         tell_user("and more: %s in all", format_count(placement->count, "trainer").text);
 }
 
-static Status tell_of_start(const Manifest *manifest, const HeldFolder *held, bool save_models,
-                            const Placement *placement, Error *error) {
+static Status tell_of_start(const Run *run, const Manifest *manifest, Error *error) {
+    const HeldFolder *held = &run->held;
+    bool save_models = run->options->save_models;
     Map models = {0};
     Status status = save_models ? models_list(held->folder, &models, error) : STATUS_OK;
     Outlook outlook = backlog_outlook(manifest, &held->journal.ledger, save_models ? &models : NULL);
@@ -65,29 +71,41 @@ static Status tell_of_start(const Manifest *manifest, const HeldFolder *held, bo
               format_count(outlook.to_train, "").text, buffer_text(&details), held->folder);
     buffer_free(&details);
     if (outlook.to_train > 0)
-        tell_of_places(placement);
+        run_tell_of_places(run);
     return STATUS_OK;
 }
 
-static Status train(const Manifest *manifest, HeldFolder *held, const RunOptions *options, RunHosts *hosts,
-                    DispatchResult *result, Error *error) {
-    FilePath folder = path_absolute(held->folder);
-    DispatchOptions dispatch_options = {{folder.text, options->checkpoint_every, options->save_models,
-                                         options->keep_state, .threads = options->threads},
-                                        .budget_ends_at = options->started_at + options->budget,
-                                        .silence_limit = options->silence_limit};
-    set_deadlines(options, manifest->job_count, &dispatch_options);
+static Status dispatch_on_hosts(Run *run, const Manifest *manifest, const DispatchOptions *dispatch_options,
+                                Error *error) {
+    RunHosts *hosts = run->hosts;
     if (hosts->ranks->size == 1)
-        return dispatch(manifest, held, hosts->placement, hosts->own_trainers, &dispatch_options, result,
-                        error);
+        return dispatch(manifest, &run->held, hosts->placement, hosts->own_trainers, dispatch_options,
+                        &run->result, error);
     RemoteTrainers remote;
-    TRY(remote_trainers_open(hosts->ranks, hosts->placement, options->silence_limit, &remote, error));
-    Status status = dispatch(manifest, held, hosts->placement, remote_trainers_link(&remote),
-                             &dispatch_options, result, error);
+    TRY(remote_trainers_open(hosts->ranks, hosts->placement, run->options->silence_limit, &remote, error));
+    Status status = dispatch(manifest, &run->held, hosts->placement, remote_trainers_link(&remote),
+                             dispatch_options, &run->result, error);
     hosts->rank_lost = remote.any_lost;
     remote_trainers_close(&remote);
     Error ignored;
     order_worker_ranks(hosts->ranks, (Message){.kind = ORDER_WAIT}, &ignored);
+    return status;
+}
+
+// An ensemble is picked from states, so they are kept until it has been.
+Status run_train(Run *run, const Manifest *manifest, double give_up_at, Error *error) {
+    const RunOptions *options = run->options;
+    FilePath folder = path_absolute(run->held.folder);
+    DispatchOptions dispatch_options = {{folder.text, options->checkpoint_every, options->save_models,
+                                         options->keep_state || manifest->ensemble,
+                                         .threads = options->threads},
+                                        .give_up_at = give_up_at,
+                                        .silence_limit = options->silence_limit,
+                                        .is_quiet = options->is_search};
+    set_deadlines(run, manifest->job_count, &dispatch_options);
+    int trained_before = run->result.trained;
+    Status status = dispatch_on_hosts(run, manifest, &dispatch_options, error);
+    run->result.trained += trained_before;
     return status;
 }
 
@@ -116,11 +134,7 @@ static Status sum_up(const Manifest *manifest, const HeldFolder *held, const Run
               format_count(result.trained, "").text, format_duration(clock_now() - options->started_at).text,
               folder_path(held->folder, FOLDER_RESULTS).text);
     buffer_free(&counts);
-    if (result.stopped_early && result.out_of_budget) {
-        tell_user(
-            "note: training was slower than foreseen, so the answer is from the jobs that are done; the same "
-            "command goes on from here");
-    } else if (result.stopped_early) {
+    if (result.stopped_early) {
         error_write(error, "stopped early; the same command%s goes on from here",
                     options->earlier.rerun.count > 0 ? ", without --rerun," : "");
         return STATUS_RESUMABLE;
@@ -131,35 +145,61 @@ static Status sum_up(const Manifest *manifest, const HeldFolder *held, const Run
     return options->save_models ? check_models(manifest, held, tally.by_status[JOB_DONE], error) : STATUS_OK;
 }
 
+Status run_open(const RunOptions *options, RunHosts *hosts, Run *run, Error *error) {
+    *run = (Run){options, hosts, .held = {.folder = options->folder}};
+    TRY(earlier_work_check(&options->earlier, error));
+    return held_folder_open(options->folder, &run->held, error);
+}
+
+void run_close(Run *run) {
+    held_folder_close(&run->held);
+}
+
+Status run_adopt(Run *run, Plan *plan, Error *error) {
+    const RunOptions *options = run->options;
+    TRY(held_folder_adopt(&run->held, plan, &options->earlier, error));
+    if (options->save_models)
+        TRY(models_renew(&plan->manifest, &run->held.journal, &run->held.lease, error));
+    return images_provide(plan, &run->held, options->save_models, error);
+}
+
+Status run_publish(Run *run, const Manifest *manifest, Error *error) {
+    const RunHosts *hosts = run->hosts;
+    Ranks *writers = hosts && hosts->ranks->size > 1 && !hosts->rank_lost ? hosts->ranks : NULL;
+    return publish_results(manifest, &run->held, writers, run->options->silence_limit, error);
+}
+
 // The results are written after a failure too, since what was recorded before it still holds.
-static Status run_in_held_folder(const Manifest *manifest, HeldFolder *held, const RunOptions *options,
-                                 RunHosts *hosts, Error *error) {
-    TRY(tell_of_start(manifest, held, options->save_models, hosts->placement, error));
-    DispatchResult result = {0};
-    Status status = train(manifest, held, options, hosts, &result, error);
-    if (status == STATUS_OK && !result.stopped_early && !options->keep_state)
+Status run_finish(Run *run, const Manifest *manifest, Status status, Error *error) {
+    HeldFolder *held = &run->held;
+    if (status == STATUS_OK && !run->result.stopped_early && !run->options->keep_state)
         status = held_folder_drop_final_states(held, error);
     if (!lease_is_held(&held->lease))
         return status == STATUS_OK ? FAIL(error, "another run has taken over %s", held->folder) : status;
     held_folder_tidy(held);
     Error later;
-    Ranks *writers = hosts->ranks->size > 1 && !hosts->rank_lost ? hosts->ranks : NULL;
-    Status published = publish_results(manifest, held, writers, options->silence_limit,
-                                       status == STATUS_OK ? error : &later);
+    Status published = run_publish(run, manifest, status == STATUS_OK ? error : &later);
     TRY(status);
     TRY(published);
-    return sum_up(manifest, held, options, result, error);
+    return sum_up(manifest, held, run->options, run->result, error);
+}
+
+static Status train_and_finish(Run *run, Plan *plan, Error *error) {
+    const Manifest *manifest = &plan->manifest;
+    const RunOptions *options = run->options;
+    TRY(run_adopt(run, plan, error));
+    TRY(tell_of_start(run, manifest, error));
+    Status status = run_train(run, manifest, INFINITY, error);
+    if (status == STATUS_OK && manifest->ensemble && !run->result.stopped_early && options->keep_ensemble)
+        status = options->keep_ensemble(manifest, &run->held.journal, options->save_models, error);
+    return run_finish(run, manifest, status, error);
 }
 
 Status run_sweep(Plan *plan, const RunOptions *options, RunHosts *hosts, Error *error) {
-    HeldFolder held;
-    Status status = held_folder_open(options->folder, plan, &options->earlier, &held, error);
-    if (status == STATUS_OK && options->save_models)
-        status = models_drop_damaged(&plan->manifest, &held.journal, &held.lease, error);
+    Run run;
+    Status status = run_open(options, hosts, &run, error);
     if (status == STATUS_OK)
-        status = images_provide(plan, &held, options->save_models, error);
-    if (status == STATUS_OK)
-        status = run_in_held_folder(&plan->manifest, &held, options, hosts, error);
-    held_folder_close(&held);
+        status = train_and_finish(&run, plan, error);
+    run_close(&run);
     return status;
 }

@@ -14,7 +14,7 @@ add_library(ufm_report STATIC
     ${CMAKE_CURRENT_BINARY_DIR}/assets.c
     escape.c json.c phrase.c report.c sheet.c verdict.c
     analysis/covariance.c analysis/json.c analysis/network.c analysis/text.c analysis/ufm_advice.c
-    best/columns.c best/json.c best/print.c best/sheets.c best/wording.c
+    best/brief.c best/columns.c best/json.c best/print.c best/sheets.c best/wording.c
     page/axes.c page/board.c page/chart.c page/curves.c page/scatter.c page/winners.c
     page/findings.c page/gallery.c page/gnuplot.c page/html.c page/layout.c page/output.c page/page.c
     page/plots.c page/tables.c page/ticks.c)

@@ -78,3 +78,23 @@ void escape_for_latex(Buffer *out, const char *text) {
             put_character(out, code);
     }
 }
+
+void wrap_for_terminal(Buffer *out, const char *line_start, const char *text) {
+    buffer_print(out, "%s", line_start);
+    size_t line = out->size, space = 0;
+    Buffer safe = {0};
+    escape_for_terminal(&safe, text);
+    for (const char *word = buffer_text(&safe); *word; word += strspn(word, " "), space = 1) {
+        int size = (int)strcspn(word, " ");
+        if (space && out->size - line + size >= LINE_WIDTH) {
+            buffer_print(out, "\n%s", line_start);
+            line = out->size;
+            space = 0;
+        }
+        buffer_print(out, "%s%.*s", space ? " " : "", size, word);
+        word += size;
+    }
+    buffer_print(out, "\n");
+    out->failed |= safe.failed;
+    buffer_free(&safe);
+}

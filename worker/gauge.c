@@ -8,11 +8,9 @@
 #include "worker/trainer/timing.h"
 #include "worker/trainer/train.h"
 
-#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { LARGEST_CROWD = 256 };
 static const double SECONDS_TO_ANSWER = 300; // the driver may first have to compile the kernels
 
 struct Instrument {
@@ -74,39 +72,10 @@ static Status open_gpu(struct Instrument *instrument, Gauge *gauge, Error *error
     return STATUS_OK;
 }
 
-typedef struct {
-    pthread_t thread;
-    Timing timing;
-    double seconds; // 0 if it failed
-} Neighbour;
-
-static void *time_neighbour(void *self) {
-    Neighbour *neighbour = self;
-    Device *device = NULL;
-    Error ignored;
-    if (device_open(DEVICE_CPU, 0, &device, &ignored) == STATUS_OK)
-        timing_take(&neighbour->timing, device, &neighbour->seconds, &ignored);
-    device_close(device);
-    return NULL;
-}
-
 static Status time_on_core(const Gauge *gauge, const Job *job, JobContext context, int together,
                            double *seconds, Error *error) {
-    Neighbour neighbours[LARGEST_CROWD];
-    int started = 0;
-    for (; started < MIN(gauge->crowd, LARGEST_CROWD) - 1; started++) {
-        neighbours[started] = (Neighbour){.timing = timing_of(job, context, 1)};
-        if (pthread_create(&neighbours[started].thread, NULL, time_neighbour, &neighbours[started]) != 0)
-            break;
-    }
     Timing timing = timing_of(job, context, together);
-    Status status = timing_take(&timing, gauge->instrument->core, seconds, error);
-    for (int i = 0, timed = 1; i < started; i++) {
-        pthread_join(neighbours[i].thread, NULL);
-        if (status == STATUS_OK && neighbours[i].seconds > 0)
-            *seconds += (neighbours[i].seconds - *seconds) / ++timed;
-    }
-    return status;
+    return timing_take(&timing, gauge->instrument->core, seconds, error);
 }
 
 static Status open_core(struct Instrument *instrument, int threads, Gauge *gauge, Error *error) {
@@ -120,7 +89,7 @@ static Status open_core(struct Instrument *instrument, int threads, Gauge *gauge
 
 Status gauge_open(TrainerRequest request, Gauge *gauge, Error *error) {
     struct Instrument *instrument = calloc(1, sizeof *instrument);
-    *gauge = (Gauge){.instrument = instrument, .crowd = 1};
+    *gauge = (Gauge){.instrument = instrument};
     if (!instrument)
         return NO_MEMORY(error);
     TRY(place_trainers(&(Ranks){.size = 1}, request, &instrument->placement, error));

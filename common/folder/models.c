@@ -46,8 +46,8 @@ Status models_find_sound(const Manifest *manifest, const Journal *journal, Map *
     return status;
 }
 
-static Status drop_damaged(const Manifest *manifest, const Journal *journal, Lease *lease, const Map *listed,
-                           Error *error) {
+static Status renew(const Manifest *manifest, const Journal *journal, Lease *lease, const Map *listed,
+                    Error *error) {
     Progress progress = lease->holder.progress;
     int count = 0;
     for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
@@ -59,8 +59,10 @@ static Status drop_damaged(const Manifest *manifest, const Journal *journal, Lea
         }
         TRY(lease_beat(lease, &progress, error));
         FilePath path = folder_model_path(journal->folder, job->id);
-        if (!model_is_damaged(path.text))
+        if (!model_is_damaged(path.text)) {
+            TRY(model_follow_names(path.text, job, manifest_context(manifest, job).dataset, error));
             continue;
+        }
         if (unlink(path.text) != 0)
             return FAIL_ERRNO(error, "cannot remove the damaged model %s", path.text);
         if (count++ < DAMAGED_SHOWN)
@@ -71,11 +73,11 @@ static Status drop_damaged(const Manifest *manifest, const Journal *journal, Lea
     return STATUS_OK;
 }
 
-Status models_drop_damaged(const Manifest *manifest, const Journal *journal, Lease *lease, Error *error) {
+Status models_renew(const Manifest *manifest, const Journal *journal, Lease *lease, Error *error) {
     Map listed = {0};
     Status status = models_list(journal->folder, &listed, error);
     if (status == STATUS_OK)
-        status = drop_damaged(manifest, journal, lease, &listed, error);
+        status = renew(manifest, journal, lease, &listed, error);
     map_free(&listed);
     return status;
 }

@@ -11,8 +11,9 @@ Status models_list(const char *folder, Map *ids, Error *error);
 // The ids of the manifest's done jobs whose model is there and undamaged. It reads them all.
 Status models_find_sound(const Manifest *manifest, const Journal *journal, Map *ids, Error *error);
 
-// Removes the damaged models of the manifest's done jobs, with a warning, so that they count as missing.
-Status models_drop_damaged(const Manifest *manifest, const Journal *journal, Lease *lease, Error *error);
+// Removes the damaged models of the manifest's done jobs, with a warning, so that they count as missing, and
+// gives the others their columns' present names.
+Status models_renew(const Manifest *manifest, const Journal *journal, Lease *lease, Error *error);
 
 // The number of the manifest's rows that are done and among `ids`.
 int models_count(const Manifest *manifest, const Ledger *ledger, const Map *ids);

@@ -7,7 +7,7 @@
 // Gathering a row, activations and the like, as operations of a large matrix product.
 enum { OVERHEAD_AN_ACTIVATION = 50, OVERHEAD_A_ROW = 600, OVERHEAD_A_STEP = 50000, OVERHEAD_A_JOB = 5000000 };
 
-enum { COST_OF_A_WAVE = 20 };
+enum { COST_OF_A_WAVE = 25 };
 
 // What one row costs on its way forward.
 typedef struct {
@@ -38,6 +38,8 @@ enum { COST_OF_ORDERED_SUM = 20, COST_OF_ERROR_MAP = 30, COST_OF_SPECTRA = 80, C
 // Their covariance, its decompositions and the transform, which outweigh training if there are very many.
 static double target_work(const Job *job, const DatasetInfo *dataset) {
     double n = job_outputs(job, dataset), rows = dataset->rows[SPLIT_TRAIN];
+    if (!job_needs_covariance(job, dataset))
+        return 0;
     double work = COST_OF_ORDERED_SUM * rows * n * n / 2 + COST_OF_SPECTRA * n * n * n;
     if (job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_WHITEN)
         work +=
@@ -48,17 +50,17 @@ static double target_work(const Job *job, const DatasetInfo *dataset) {
 // Undoing the preprocessing of a row's errors.
 static double error_map_work(const Job *job, const DatasetInfo *dataset) {
     double n = job_outputs(job, dataset);
-    return job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_NONE ? 0 : COST_OF_ERROR_MAP * n * n;
+    return COST_OF_ERROR_MAP * n * (job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_WHITEN ? n : 1);
 }
 
-// Each of five Newton-Schulz steps takes three products, of which two are symmetric.
+// The Newton-Schulz steps, as measured. On a long matrix they work on its short side alone.
 static double muon_work(const Job *job, const Shape *shape) {
     double work = 0;
     for (int i = 0; job->settings.of[KEY_OPTIMIZER] == OPTIMIZER_MUON && i < shape->architecture.depth; i++) {
         Layer layer = shape_layer(shape, i);
         double shorter = fmin(layer.inputs + 1, layer.outputs),
                longer = fmax(layer.inputs + 1, layer.outputs);
-        work += 5 * shorter * shorter * (3 * longer + shorter);
+        work += 2 * shorter * shorter * fmin(8 * longer + 3.2 * shorter, 1.7 * longer + 12.5 * shorter);
     }
     return work;
 }

@@ -31,8 +31,7 @@ typedef struct Gauge {
     double memory; // free bytes on a GPU
     bool has_tensor_cores;
     struct Instrument *instrument;
-    int cores; // of this process
-    int crowd; // CPU trainers that take each measurement at once, since they may share a core or a cache
+    int cores;        // of this process
     bool lends_cores; // idle ones, to wide networks
     // Seconds a step for each network, with `together` of them in lockstep. It takes about a tenth of a
     // second.

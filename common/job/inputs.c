@@ -102,6 +102,28 @@ static TextList copy_texts(TextList texts, Arena *arena) {
     return (TextList){items, texts.count};
 }
 
+Status dataset_info_remark_on_logarithms(Arena *arena, DatasetInfo *info, Error *error) {
+    enum { MOST_NAMED = 4 };
+    Error named = {""};
+    int count = 0;
+    for (int i = 0; i < info->schema.target_names.count; i++)
+        if (info->schema.targets[i].is_logarithmic && count++ < MOST_NAMED)
+            error_write(&named, "%s%s'%.100s'", named.text, count > 1 ? ", " : "",
+                        info->schema.target_names.items[i]);
+    if (count == 0)
+        return STATUS_OK;
+    if (count > MOST_NAMED)
+        error_write(&named, "%s and %d more", named.text, count - MOST_NAMED);
+    const char **remarks = ARENA_NEW(arena, const char *, info->remarks.count + 1);
+    if (!remarks)
+        return NO_MEMORY(error);
+    for (int i = 0; i < info->remarks.count; i++)
+        remarks[i] = info->remarks.items[i];
+    remarks[info->remarks.count] = arena_format(arena, "learnt the logarithm of %s", named.text);
+    info->remarks = (TextList){remarks, info->remarks.count + 1};
+    return remarks[info->remarks.count - 1] ? STATUS_OK : NO_MEMORY(error);
+}
+
 Status dataset_info_make(const DatasetSpec *spec, const Dataset *dataset, Arena *arena, DatasetInfo *info,
                          Error *error) {
     *info = (DatasetInfo){.name = spec->name,
@@ -117,6 +139,7 @@ Status dataset_info_make(const DatasetSpec *spec, const Dataset *dataset, Arena 
         !info->reading)
         return NO_MEMORY(error);
     TRY(schema_copy(&dataset->schema, arena, &info->schema, error));
+    TRY(dataset_info_remark_on_logarithms(arena, info, error));
     return dataset_info_digest(&dataset->samples, arena, info, error);
 }
 

@@ -53,6 +53,9 @@ ImageInfo image_info(const Dataset *dataset, ImageSize resized);
 Status dataset_info_make(const DatasetSpec *spec, const Dataset *dataset, Arena *arena, DatasetInfo *info,
                          Error *error);
 
+// Adds a remark that names the targets which are learnt as logarithms, if there are any.
+Status dataset_info_remark_on_logarithms(Arena *arena, DatasetInfo *info, Error *error);
+
 // Fills the row counts, `has_weights` and the digests, from the samples and the info's schema, cuts and
 // images.
 Status dataset_info_digest(const Samples *samples, Arena *arena, DatasetInfo *info, Error *error);

@@ -78,6 +78,14 @@ static inline int job_optimizer_slots(const Job *job) {
 // that.
 bool job_has_plain_targets(const Job *job, const DatasetInfo *dataset);
 
+// For whitening, the closed forms or the collapse measures. It costs the cube of the number of outputs, so
+// Muon, which has no closed form, goes without the measures where there are many.
+static inline bool job_needs_covariance(const Job *job, const DatasetInfo *dataset) {
+    enum { MANY_OUTPUTS = 32 };
+    return job->settings.of[KEY_OPTIMIZER] != OPTIMIZER_MUON || job_outputs(job, dataset) <= MANY_OUTPUTS ||
+           job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_WHITEN;
+}
+
 // The settings that are really trained with. Jobs of one id have the same ones, references aside.
 Settings job_effective_settings(const Job *job, JobContext context);
 

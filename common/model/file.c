@@ -10,6 +10,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum { MODEL_VERSION = 3 };
 
@@ -177,4 +178,38 @@ bool model_is_damaged(const char *path) {
     arena_free(&arena);
     file_unmap(&mapping);
     return damaged;
+}
+
+static bool has_names(const TensorFile *file, const char *key, TextList names, Arena *arena) {
+    TextList stored = metadata_names(file, key, names.count, arena);
+    for (int i = 0; i < stored.count; i++)
+        if (strcmp(stored.items[i], names.items[i]) != 0)
+            return false;
+    return true;
+}
+
+// A file that cannot be read, such as a newer one, is left as it is.
+static Status follow_names(const char *path, Reader bytes, const Job *job, const DatasetInfo *dataset,
+                           Arena *arena, Error *error) {
+    const Schema *schema = &dataset->schema;
+    TextList targets = {schema->target_names.items + job_first_target(job), job_outputs(job, dataset)};
+    TensorFile file;
+    Model model;
+    if (safetensors_parse(bytes, arena, &file, error) != STATUS_OK ||
+        (has_names(&file, "input_names", schema->input_names, arena) &&
+         has_names(&file, "target_names", targets, arena)) ||
+        read_model(bytes, arena, &model, error) != STATUS_OK || model.shape.outputs != targets.count)
+        return STATUS_OK;
+    return model_save_job(path, job, dataset, &model, error);
+}
+
+Status model_follow_names(const char *path, const Job *job, const DatasetInfo *dataset, Error *error) {
+    Mapping mapping;
+    Arena arena = {0};
+    Status status = file_map(path, &mapping, error) == STATUS_OK
+                        ? follow_names(path, mapping_reader(&mapping), job, dataset, &arena, error)
+                        : STATUS_OK;
+    arena_free(&arena);
+    file_unmap(&mapping);
+    return status;
 }

@@ -18,6 +18,10 @@ Status model_save_job(const char *path, const Job *job, const DatasetInfo *datas
 // A ResNet whose last layer is missing, or wider than any job's, has no outputs.
 Status model_load(const char *path, Arena *arena, Model *model, Error *error);
 
+// Writes a job's model anew if the dataset's columns have other names than it says. The numbers decide a
+// job's id, so they may have changed since.
+Status model_follow_names(const char *path, const Job *job, const DatasetInfo *dataset, Error *error);
+
 // False for a file that cannot be read or is of a newer format, since it may be sound.
 bool model_is_damaged(const char *path);
 

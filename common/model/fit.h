@@ -20,10 +20,12 @@ typedef struct {
     int first, count;
     Preprocessing preprocessing;
     double scale;
+    bool needs_covariance; // and not only the variances
 } TargetChoice;
 
 typedef struct {
     Spectrum spectrum; // of the scaled targets or their logarithms
+    bool has_covariance;
     TargetTransform transform;
     const float *trained[SPLIT_COUNT]; // [rows][count]; NaN where a target is unknown
 } TargetFit;

@@ -147,13 +147,21 @@ static void fit_scale(Known known, InputScaling scaling, bool is_value, InputRul
         standardize(known, rule);
 }
 
+// Seconds since 1970, or any column whose offset was taken out for float32's sake, cannot go in as they are.
+static InputScaling scaling_of(const SchemaColumn *column, InputScaling asked) {
+    bool needs_scaling = column->kind == COLUMN_DATE || column->offset != 0;
+    return asked == INPUT_SCALING_NONE && needs_scaling ? INPUT_SCALING_STANDARDIZE : asked;
+}
+
 static Status fit_each(void (*fit)(Known, InputScaling, bool, InputRule *), const Schema *schema,
                        const Samples *samples, InputScaling scaling, Encoder *encoder, Error *error) {
     double *room = malloc(sizeof(double) * samples->rows[SPLIT_TRAIN]);
     if (!room)
         return NO_MEMORY(error);
     for (int i = 0; i < encoder->input_count; i++)
-        fit(gather_known(schema, samples, i, room), scaling, i < schema->value_count, &encoder->inputs[i]);
+        fit(gather_known(schema, samples, i, room),
+            scaling_of(&schema->inputs[schema->features[i].column], scaling), i < schema->value_count,
+            &encoder->inputs[i]);
     free(room);
     return STATUS_OK;
 }

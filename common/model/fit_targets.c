@@ -56,17 +56,20 @@ static Status set_output_rules(const SchemaColumn *targets, Columns cells, const
 TargetChoice job_target_choice(const Job *job, JobContext context) {
     Settings settings = job_effective_settings(job, context);
     return (TargetChoice){job_first_target(job), job_outputs(job, context.dataset),
-                          setting_int(&settings, KEY_PREPROCESSING), settings.of[KEY_TARGET_SCALE]};
+                          setting_int(&settings, KEY_PREPROCESSING), settings.of[KEY_TARGET_SCALE],
+                          job_needs_covariance(job, context.dataset)};
 }
 
 Status fit_targets(const Schema *schema, const Samples *samples, TargetChoice choice, Arena *arena,
                    TargetFit *fit, Encoder *encoder, Error *error) {
     const SchemaColumn *targets = schema->targets + choice.first;
+    fit->has_covariance = choice.needs_covariance;
     for (Split split = 0; split < SPLIT_COUNT; split++) {
         Columns learnt = cells_of(samples, choice, split);
         TRY(take_logarithms(targets, arena, &learnt, error));
         if (split == SPLIT_TRAIN) {
-            TRY(spectrum_of_columns(learnt, choice.scale, arena, &fit->spectrum, error));
+            TRY((choice.needs_covariance ? spectrum_of_columns : spectrum_of_variances)(
+                learnt, choice.scale, arena, &fit->spectrum, error));
             TRY(target_transform_fit(&fit->spectrum, choice.preprocessing, arena, &fit->transform, error));
         }
         float *trained = ARENA_NEW(arena, float, (size_t)learnt.rows *choice.count);

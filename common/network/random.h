@@ -7,7 +7,13 @@
 
 #include <stdint.h>
 
-typedef enum { RANDOM_WEIGHTS = 1, RANDOM_EPOCH_ORDER, RANDOM_DATASET_ORDER, RANDOM_SELF_TEST } RandomPurpose;
+typedef enum {
+    RANDOM_WEIGHTS = 1,
+    RANDOM_EPOCH_ORDER,
+    RANDOM_DATASET_ORDER,
+    RANDOM_SELF_TEST,
+    RANDOM_SEARCH
+} RandomPurpose;
 
 // Number `counter` of the SplitMix64 sequence that starts from `key`.
 HOST_AND_DEVICE static inline uint64_t random_bits(uint64_t key, uint64_t counter) {

@@ -75,7 +75,7 @@ static void add_scatter(Columns block, const double *mean, double *deviations, d
 
 // Not by BLAS, so that a column's figures have the same bits whatever columns stand beside it.
 // `known` counts the cells of each column that are no gaps, and is at least 1.
-static void measure(Columns targets, double *deviations, double *known, double *mean, double *scatter) {
+static void measure_means(Columns targets, double *known, double *mean) {
     for (size_t row = 0; row < (size_t)targets.rows; row++)
         for (int i = 0; i < targets.count; i++) {
             float cell = targets.first[row * targets.stride + i];
@@ -86,8 +86,6 @@ static void measure(Columns targets, double *deviations, double *known, double *
         known[i] = fmax(known[i], 1);
         mean[i] /= known[i];
     }
-    for (int first = 0; first < targets.rows; first += ROWS_AT_ONCE)
-        add_scatter(columns_from_row(targets, first, ROWS_AT_ONCE), mean, deviations, scatter);
 }
 
 Status spectrum_of_columns(Columns targets, double scale, Arena *arena, Spectrum *spectrum, Error *error) {
@@ -96,7 +94,10 @@ Status spectrum_of_columns(Columns targets, double scale, Arena *arena, Spectrum
     double *known = calloc((size_t)(1 + ROWS_AT_ONCE) * n, sizeof *known);
     if (!known)
         return NO_MEMORY(error);
-    measure(targets, known + n, known, spectrum->mean, spectrum->covariance);
+    measure_means(targets, known, spectrum->mean);
+    for (int first = 0; first < targets.rows; first += ROWS_AT_ONCE)
+        add_scatter(columns_from_row(targets, first, ROWS_AT_ONCE), spectrum->mean, known + n,
+                    spectrum->covariance);
     for (int i = 0; i < n; i++) {
         spectrum->mean[i] *= scale;
         for (int j = i; j < n; j++) {
@@ -107,6 +108,26 @@ Status spectrum_of_columns(Columns targets, double scale, Arena *arena, Spectrum
     }
     free(known);
     return decompose(spectrum, error);
+}
+
+Status spectrum_of_variances(Columns targets, double scale, Arena *arena, Spectrum *spectrum, Error *error) {
+    int n = targets.count;
+    TRY(allocate(n, arena, spectrum, error));
+    double *known = calloc(2 * (size_t)n, sizeof *known), *squares = known + n;
+    if (!known)
+        return NO_MEMORY(error);
+    measure_means(targets, known, spectrum->mean);
+    for (size_t row = 0; row < (size_t)targets.rows; row++)
+        for (int i = 0; i < n; i++) {
+            double deviation = targets.first[row * targets.stride + i] - spectrum->mean[i];
+            squares[i] += isnan(deviation) ? 0 : deviation * deviation;
+        }
+    for (int i = 0; i < n; i++) {
+        spectrum->mean[i] *= scale;
+        spectrum->covariance[i * n + i] = squares[i] * scale * scale / known[i];
+    }
+    free(known);
+    return STATUS_OK;
 }
 
 Status spectrum_of_covariance(const double *covariance, int n, Arena *arena, Spectrum *spectrum,

@@ -33,6 +33,10 @@ typedef struct {
 // shrink a covariance towards zero, which keeps the matrix positive semi-definite.
 Status spectrum_of_columns(Columns targets, double scale, Arena *arena, Spectrum *spectrum, Error *error);
 
+// The same as if the columns were uncorrelated, in a time that grows only with their number. It has no
+// eigenvalues.
+Status spectrum_of_variances(Columns targets, double scale, Arena *arena, Spectrum *spectrum, Error *error);
+
 // Of a symmetric, positive semi-definite matrix, which is copied. The mean is zero.
 Status spectrum_of_covariance(const double *covariance, int n, Arena *arena, Spectrum *spectrum,
                               Error *error);

@@ -37,6 +37,7 @@ static void add_to_kind(Kinds *kinds, const Job *job, JobContext context, const 
                        job->settings.of[KEY_PRECISION],
                        job->settings.of[KEY_OPTIMIZER],
                        job->settings.of[KEY_ACTIVATION],
+                       job->settings.of[KEY_EMBEDDING],
                        size.height,
                        size.width};
     uint64_t key = hash_bytes(0, traits, sizeof traits);
@@ -55,8 +56,14 @@ static void add_to_kind(Kinds *kinds, const Job *job, JobContext context, const 
 static void add_space(const Job *job, JobContext context, bool save_models, bool keep_state,
                       Estimate *estimate) {
     JobCost cost = job_cost(job, context);
-    double copies = save_models + keep_state * (1 + job_optimizer_slots(job) +
-                                                (job->settings.of[KEY_STOP] == STOP_VALIDATION));
+    const DatasetInfo *dataset = context.dataset;
+    bool can_go_on = job->lineage != job->id; // or else its state has only the kept weights
+    double state =
+        1 + can_go_on * (job_optimizer_slots(job) + (job->settings.of[KEY_STOP] == STOP_VALIDATION));
+    double copies = save_models + keep_state * state;
+    estimate->disk += copies > 0 ? sizeof(InputRule) * (double)dataset->schema.feature_count : 0;
+    estimate->disk +=
+        keep_state * sizeof(float) * (double)job_held_out(job, dataset).count * job_outputs(job, dataset);
     estimate->memory = fmax(estimate->memory, fit_trainer_memory(job, context));
     estimate->disk += copies * sizeof(float) * cost.parameters + BYTES_A_ROW +
                       BYTES_A_CURVE_POINT * curve_point_count(setting_int(&job->settings, KEY_EPOCHS));

@@ -46,10 +46,17 @@ static Status read_dataset(Plan *plan, DatasetSpec spec, Dataset *dataset, Error
 static Status load_dataset(Plan *plan, const DatasetSpec *spec, Error *error) {
     Manifest *manifest = &plan->manifest;
     Arena *arena = &manifest->arena;
+    if (plan->loaded) {
+        manifest->dataset_count = 1;
+        manifest->datasets[0] = plan->loaded->info;
+        manifest->spectra[0] = plan->loaded->spectrum;
+        plan->samples[0] = plan->loaded->samples;
+        return STATUS_OK;
+    }
     Dataset dataset;
     TRY(read_dataset(plan, *spec, &dataset, error));
     for (int i = 0; i < dataset.remarks.count; i++)
-        tell_user("warning: '%s': %s", spec->name, dataset.remarks.items[i]);
+        tell_user("note: '%s': %s", spec->name, dataset.remarks.items[i]);
     int place = manifest->dataset_count++;
     const Samples *samples = &dataset.samples;
     plan->samples[place] = *samples;
@@ -143,13 +150,13 @@ static Status add_spectrum(Planner *planner, Samples all, RowRange held_out, Are
     return spectrum_of_columns(targets, 1, data, &planner->spectra[place], error);
 }
 
-// A target can be constant, or a sum of others, in the rows that a job trains on and not in all.
+// A target can be constant, or a sum of others, in the rows that a job whitens and not in all.
 static Status find_spectrum(Planner *planner, const Job *job, const Spectrum **spectrum, Error *error) {
     const Plan *plan = planner->plan;
     int dataset = setting_int(&job->settings, KEY_DATASET);
     RowRange held_out = job_held_out(job, &plan->manifest.datasets[dataset]);
     *spectrum = &plan->manifest.spectra[dataset];
-    if (held_out.count == 0 || job->settings.of[KEY_PREPROCESSING] == PREPROCESSING_NONE)
+    if (held_out.count == 0 || job->settings.of[KEY_PREPROCESSING] != PREPROCESSING_WHITEN)
         return STATUS_OK;
     uint64_t key = hash_bytes((uint64_t)dataset, &held_out, sizeof held_out);
     if (map_get(&planner->spectrum_places, key) == MAP_ABSENT) {
@@ -236,6 +243,13 @@ Status plan_make(const char *source, TextList overrides, const CacheChoice *cach
     warn_of_stopping(&plan->manifest);
     warn_of_data(&plan->manifest, plan->samples);
     return STATUS_OK;
+}
+
+Status plan_make_on(const LoadedDataset *loaded, const char *path, Reader text, TextList overrides,
+                    Plan *plan, Error *error) {
+    *plan = (Plan){.loaded = loaded};
+    TRY(sweep_parse(path, text, overrides, &plan->sweep, error));
+    return expand(plan, error);
 }
 
 Status plan_store(Plan *plan, const char *folder, Error *error) {

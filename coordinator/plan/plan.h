@@ -17,10 +17,18 @@ typedef struct {
 // STATUS_RESUMABLE after a stop signal or the deadline.
 Status cache_choice_check_stop(const CacheChoice *choice, Error *error);
 
+// A dataset that has been read and described once, for many sweeps.
+typedef struct {
+    DatasetInfo info;
+    Samples samples;
+    Spectrum spectrum;
+} LoadedDataset;
+
 typedef struct {
     Manifest manifest;
     bool stored; // it came from an output folder, so only the manifest is filled
     Sweep sweep;
+    const LoadedDataset *loaded; // or NULL
     CacheChoice cache;
     Arena data;
     Samples *samples;  // one for each of the manifest's datasets
@@ -31,6 +39,10 @@ typedef struct {
 // `source` is a sweep file or an output folder. Nothing is written but digests, in the cache. Free the plan
 // after a failure too.
 Status plan_make(const char *source, TextList overrides, const CacheChoice *cache, Plan *plan, Error *error);
+
+// Of a sweep file's text, whose one dataset is `loaded`. It tells the user nothing about the data.
+Status plan_make_on(const LoadedDataset *loaded, const char *path, Reader text, TextList overrides,
+                    Plan *plan, Error *error);
 
 // Copies the samples, the init weights and the manifest into the folder, and lets go of the first two
 // unless there are images, whose lists are still needed.

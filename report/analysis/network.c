@@ -66,13 +66,16 @@ static Status predict_all(Preparation *preparation, Analysis *analysis, Error *e
     for (Preprocessing preprocessing = 0; preprocessing <= PREPROCESSING_NORMALIZE; preprocessing++) {
         if (!is_possible[preprocessing])
             continue;
-        TRY(prepare_problem(preparation, (TargetChoice){0, n, preprocessing, 1}, &problem, error));
+        TRY(prepare_problem(preparation, (TargetChoice){0, n, preprocessing, 1, .needs_covariance = true},
+                            &problem, error));
         TRY(predict(&problem, (int)preprocessing, analysis, error));
         for (int i = 0; i < n && preprocessing == PREPROCESSING_NONE; i++)
             outlook->lost_directions[i] = deep_linear_lost_direction(&problem.moments, network, i + 1);
     }
     for (int target = 0; target < n; target++) {
-        TRY(prepare_problem(preparation, (TargetChoice){target, 1, PREPROCESSING_NONE, 1}, &problem, error));
+        TRY(prepare_problem(preparation,
+                            (TargetChoice){target, 1, PREPROCESSING_NONE, 1, .needs_covariance = true},
+                            &problem, error));
         TRY(predict(&problem, FIRST_SINGLE_TASK + target, analysis, error));
         outlook->target_lost_at[target] = deep_linear_lost_direction(&problem.moments, network, 1).decay;
     }

@@ -11,7 +11,7 @@
 #include <limits.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, SUMMARY_ROWS = 64, TARGETS_IN_TERMINAL = 24 };
+enum { SUMMARY_ROWS = 64, TARGETS_IN_TERMINAL = 24 };
 
 // In LaTeX the sentences are comments, so that a paper takes in the tables alone.
 typedef struct {
@@ -19,31 +19,11 @@ typedef struct {
     Buffer out;
 } Printer;
 
-static void put_wrapped(Buffer *out, const char *line_start, const char *text) {
-    buffer_print(out, "%s", line_start);
-    size_t line = out->size, space = 0;
-    Buffer safe = {0};
-    escape_for_terminal(&safe, text);
-    for (const char *word = buffer_text(&safe); *word; word += strspn(word, " "), space = 1) {
-        int size = (int)strcspn(word, " ");
-        if (space && out->size - line + size >= LINE_WIDTH) {
-            buffer_print(out, "\n%s", line_start);
-            line = out->size;
-            space = 0;
-        }
-        buffer_print(out, "%s%.*s", space ? " " : "", size, word);
-        word += size;
-    }
-    buffer_print(out, "\n");
-    out->failed |= safe.failed;
-    buffer_free(&safe);
-}
-
 static void put_sentence(Printer *printer, const char *text) {
     if (!*text)
         return;
     if (printer->format != FORMAT_MARKDOWN) {
-        put_wrapped(&printer->out, printer->format == FORMAT_LATEX ? "% " : "", text);
+        wrap_for_terminal(&printer->out, printer->format == FORMAT_LATEX ? "% " : "", text);
         return;
     }
     escape_for_markdown(&printer->out, text);

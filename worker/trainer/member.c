@@ -195,7 +195,7 @@ static Status gather_moments(int rows, int width, Pack *pack, int position, Aren
 Status member_measure_collapse(const Member *member, Pack *pack, int position, const float *weights,
                                double nrc[COLLAPSE_MEASURES], Error *error) {
     Layer last = shape_layer(&member->shape, member->shape.architecture.depth);
-    if (last.inputs > COLLAPSE_MAX_WIDTH)
+    if (last.inputs > COLLAPSE_MAX_WIDTH || !member->targets.has_covariance)
         return STATUS_OK;
     Arena arena = {0};
     FeatureMoments moments;

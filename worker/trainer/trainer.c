@@ -24,6 +24,13 @@ static bool next_order(Channel *channel, Message *order) {
     return true;
 }
 
+static void tell_of_readiness(Trainer *trainer) {
+    const DeviceInfo *info = device_info(trainer->device);
+    recorder_send(&trainer->recorder,
+                  (Message){NEWS_READY, .job_count = info->multiprocessors, .amount = (int64_t)info->memory,
+                            .text = device_label(trainer->device).text});
+}
+
 static Status start(Trainer *trainer, Reader order, DeviceKind kind, int index, Error *error) {
     TrainerSetup setup;
     TRY(setup_decode(order, &trainer->setup_arena, &setup, error));
@@ -34,10 +41,15 @@ static Status start(Trainer *trainer, Reader order, DeviceKind kind, int index, 
     const DeviceInfo *info = device_info(trainer->device);
     if (info->warning[0])
         recorder_send(&trainer->recorder, (Message){NEWS_NOTICE, .text = info->warning});
-    recorder_send(&trainer->recorder,
-                  (Message){NEWS_READY, .job_count = info->multiprocessors, .amount = (int64_t)info->memory,
-                            .text = device_label(trainer->device).text});
+    tell_of_readiness(trainer);
     return STATUS_OK;
+}
+
+// A search starts its trainers again for each turn. Between turns, their files of states may have been
+// removed.
+static void start_again(Trainer *trainer) {
+    state_writer_close(&trainer->recorder.finals);
+    tell_of_readiness(trainer);
 }
 
 static Status train_order(Trainer *trainer, Reader order, Arena *arena, Error *error) {
@@ -80,6 +92,8 @@ static Status obey_orders(Trainer *trainer, DeviceKind kind, int index, Error *e
     for (Message order; next_order(&trainer->channel, &order);) {
         if (order.kind == ORDER_START && !trainer->device) {
             TRY(start(trainer, order.body, kind, index, error));
+        } else if (order.kind == ORDER_START) {
+            start_again(trainer);
         } else if (order.kind == ORDER_TIMING && trainer->device) {
             TRY(time_order(trainer, order.body, error));
         } else if (order.kind == ORDER_PACK && trainer->device) {
