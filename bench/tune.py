@@ -1,100 +1,84 @@
-"""`ufmsweep tune` on one core against a PyTorch script with the same time, on rows that neither saw.
+"""`ufmsweep tune` on one core against CatBoost and RealMLP, on rows that none of them saw.
 
-Usage: python bench/tune.py [--budget 12] [--seeds 1] [--realmlp] [--only NAME ...] ['FILE.csv:TARGETS' ...]
-TARGETS is a pattern for the CSV file's header, such as 'act_*'.
+Usage: python bench/tune.py [--budgets 12 60] [--seeds 0 1] [--peers catboost realmlp] TABLE...
+A TABLE is 'FILE.csv:TARGET,...', where a target may be a pattern such as 'act_*', or a JSON file that lists
+tables. The peers need the packages catboost and pytabkit. Seconds are the processor's for a peer, and the
+whole command's for `tune`.
 """
 
 import argparse
 import io
-import os
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from statistics import geometric_mean
 
 import numpy as np
-import tune_peers
-import tune_tables
-from tune_tables import Table
+import pandas as pd
+from tune_peers import PEERS
+from tune_tables import Table, name_tables, split
 
 ROOT = Path(__file__).resolve().parents[1]
 
 
-def tune(program: Path, table: Table, seconds: float) -> tuple[np.ndarray, float]:
+def tune(program: Path, table: Table, budget: float) -> tuple[np.ndarray, float]:
     """Its predictions, and the time that `tune` took."""
     with tempfile.TemporaryDirectory() as folder:
-        np.savez(f"{folder}/seen.npz", x=table.x, y=table.y)
-        np.savez(f"{folder}/held.npz", x=table.held_x)
+        table.seen.to_csv(f"{folder}/seen.csv", index=False)
+        table.fresh.drop(columns=table.targets).to_csv(f"{folder}/fresh.csv", index=False)
         call = partial(subprocess.run, cwd=folder, check=True, capture_output=True, text=True)
+        targets = ",".join(str(table.seen.columns.get_loc(name)) for name in table.targets)
+        options = [
+            f"--targets={targets}",
+            f"--budget={budget}s",
+            "--workers=1",
+            "--threads=1",
+            "--test-rows=0",
+        ]
         start = time.monotonic()
-        call(
-            [
-                program,
-                "tune",
-                "seen.npz",
-                "--inputs=x",
-                "--targets=y",
-                f"--budget={seconds}s",
-                "--device=cpu",
-                "--output=out",
-            ]
-        )
+        call([program, "tune", "seen.csv", *options, "--output=out"])
         taken = time.monotonic() - start
-        output = call([program, "predict", "out", "held.npz"]).stdout
-    return np.loadtxt(io.StringIO(output), delimiter=",", skiprows=1, ndmin=2), taken
-
-
-def list_tables(files: list[str]) -> dict[str, Callable[[int], Table]]:
-    tables: dict[str, Callable[[int], Table]] = {}
-    for file in files:
-        path, _, targets = file.rpartition(":")
-        tables[Path(path).name] = partial(tune_tables.from_csv, Path(path), targets)
-    tables |= {f"{name}.h5": partial(tune_tables.bundled, name) for name in tune_tables.BUNDLED}
-    return tables | tune_tables.MADE_UP
+        return pd.read_csv(
+            io.StringIO(call([program, "predict", "out", "fresh.csv"]).stdout)
+        ).to_numpy(), taken
 
 
 def measure(table: Table, seed: int, options: argparse.Namespace) -> dict[str, float]:
-    script = table.error(tune_peers.script(table, options.budget, seed))
-    predictions, taken = tune(options.program.resolve(), table, options.budget)
-    row = {
-        "script's error": script,
-        "tune / script": table.error(predictions) / script,
-        "tune's seconds": taken,
-    }
-    if options.realmlp:
-        start = time.monotonic()
-        row["RealMLP / script"] = table.error(tune_peers.realmlp(table, seed)) / script
-        row["RealMLP's seconds"] = time.monotonic() - start
+    row = {}
+    for name in options.peers:
+        start = time.process_time()
+        row[name] = table.error(PEERS[name](table, seed))
+        row[f"{name} s"] = time.process_time() - start
+    for budget in options.budgets:
+        predictions, taken = tune(options.program.resolve(), table, budget)
+        row[f"tune {budget:g}"], row[f"tune {budget:g} s"] = table.error(predictions), taken
+        if options.peers:
+            row[f"ratio {budget:g}"] = table.error(predictions) / min(row[name] for name in options.peers)
     return row
 
 
 def print_means(name: str, rows: list[dict[str, float]]) -> None:
-    print(f"{name:16}", *(f"{geometric_mean(row[key] for row in rows):18.3g}" for key in rows[0]), flush=True)
+    print(f"{name:16}", *(f"{geometric_mean(row[key] for row in rows):11.4g}" for key in rows[0]), flush=True)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("files", nargs="*")
-    parser.add_argument("--budget", type=float, default=12)
-    parser.add_argument("--seeds", type=int, default=1, help="each gives another split")
-    parser.add_argument("--realmlp", action="store_true", help="needs pytabkit, and takes its own time")
-    parser.add_argument("--only", nargs="+")
+    parser.add_argument("tables", nargs="+")
+    parser.add_argument("--budgets", type=float, nargs="*", default=[12])
+    parser.add_argument("--seeds", type=int, nargs="+", default=[0], help="each gives another split")
+    parser.add_argument("--peers", choices=PEERS, nargs="*", default=list(PEERS))
     parser.add_argument("--program", type=Path, default=ROOT / "build/ufmsweep")
     options = parser.parse_args()
-    os.sched_setaffinity(0, [max(os.sched_getaffinity(0))])
-    everything: list[dict[str, float]] = []
-    for name, make in list_tables(options.files).items():
-        if options.only and name not in options.only:
-            continue
-        for seed in range(options.seeds):
-            everything.append(measure(make(seed), seed, options))
-            if len(everything) == 1:
-                print(f"{'':16}", *(f"{key:>18}" for key in everything[0]))
-            print_means(name, everything[-1:])
-    print_means("geometric mean", everything)
+    rows: list[dict[str, float]] = []
+    for path, targets in name_tables(options.tables):
+        for seed in options.seeds:
+            rows.append(measure(split(path, targets, seed), seed, options))
+            if len(rows) == 1:
+                print(f"{'':16}", *(f"{key:>11}" for key in rows[0]))
+            print_means(path.stem, rows[-1:])
+    print_means("geometric mean", rows)
 
 
 if __name__ == "__main__":
