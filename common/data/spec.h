@@ -9,6 +9,7 @@
 
 #include <stdint.h>
 #include <string.h>
+#include <strings.h>
 
 typedef enum {
     DATASET_PATH,
@@ -58,14 +59,15 @@ typedef struct {
 
 // Of `shuffle_rows`: the text of the seed in "7", "auto:7" or "auto".
 static inline const char *take_auto(const char *text, DatasetSpec *spec) {
-    spec->shuffles_automatically = strcmp(text, "auto") == 0 || strncmp(text, "auto:", strlen("auto:")) == 0;
+    spec->shuffles_automatically =
+        strcasecmp(text, "auto") == 0 || strncasecmp(text, "auto:", strlen("auto:")) == 0;
     if (!spec->shuffles_automatically)
         return text;
     return text[strlen("auto")] ? text + strlen("auto:") : "0";
 }
 
 static inline bool is_none(TextList words) {
-    return words.count == 1 && strcmp(words.items[0], "none") == 0;
+    return words.count == 1 && strcasecmp(words.items[0], "none") == 0;
 }
 
 #endif

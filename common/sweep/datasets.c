@@ -49,7 +49,9 @@ static Status read_test_rows(const Node *node, const char *context, DatasetSpec 
 static Status read_shuffling(const Node *node, const char *context, DatasetSpec *spec, Error *error) {
     Node seed = *node;
     seed.text = take_auto(node->text, spec);
-    return node_read_whole(&seed, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error);
+    if (node_read_whole(&seed, context, 0, key_info(KEY_SEED)->most, &spec->shuffle_seed, error) != STATUS_OK)
+        return BAD_INPUT(error, "%s; or write auto, or auto:SEED", error->text);
+    return STATUS_OK;
 }
 
 static Status read_key(Sweep *sweep, DatasetKey key, const Node *node, const char *context, DatasetSpec *spec,

@@ -15,31 +15,39 @@ static const double SLOW = 0.55, VERY_SLOW = 0.2, UNRELATED = 0.9;
 typedef struct {
     const Gathering *gathering;
     int column;
-    double cap; // of a distance, so that a few far values do not decide
+    double cap;   // of a distance, so that a few far values do not decide
+    double trend; // for each row; it is taken off every step
 } Series;
 
 typedef struct {
-    double distance;     // the mean
-    double rises, falls; // as shares of the pairs
+    double mean, distance; // of the steps, and of their sizes
+    double rises, falls;   // as shares of the pairs
 } Steps;
+
+// The row at which a pair starts: all in turn, or a sample if they are many.
+static int start_of_pair(int pair, int starts) {
+    return starts <= MOST_PAIRS ? pair : (int)(random_bits(0, (uint64_t)pair) % (uint64_t)starts);
+}
 
 static Steps steps_at(Series series, int lag) {
     int rows = series.gathering->own_rows, starts = rows - lag, pairs = 0;
     Steps steps = {0};
     for (int i = 0; i < MIN(starts, MOST_PAIRS); i++) {
-        int row = starts <= MOST_PAIRS ? i : (int)(random_bits(0, (uint64_t)i) % (uint64_t)starts);
+        int row = start_of_pair(i, starts);
         int other = lag == ANY_LAG ? (int)(random_bits(1, (uint64_t)i) % (uint64_t)rows) : row + lag;
         double step = gathered_row(series.gathering, other)[series.column] -
                       gathered_row(series.gathering, row)[series.column];
         if (isnan(step))
             continue;
         pairs++;
-        steps.distance += MIN(fabs(step), series.cap);
+        step = MAX(MIN(step - lag * series.trend, series.cap), -series.cap);
+        steps.mean += step;
+        steps.distance += fabs(step);
         steps.rises += step > 0;
         steps.falls += step < 0;
     }
     pairs = MAX(pairs, 1);
-    return (Steps){steps.distance / pairs, steps.rises / pairs, steps.falls / pairs};
+    return (Steps){steps.mean / pairs, steps.distance / pairs, steps.rises / pairs, steps.falls / pairs};
 }
 
 typedef struct {
@@ -50,7 +58,7 @@ typedef struct {
 
 static Motion motion_of(const Gathering *gathering, int column) {
     double spread = bulk_of_column(gathering, column).spread;
-    Series series = {gathering, column, spread > 0 ? 2 * spread : INFINITY};
+    Series series = {gathering, column, spread > 0 ? 2 * spread : INFINITY, 0};
     Steps steps = steps_at(series, 1);
     double moves = steps.rises + steps.falls, far = steps_at(series, ANY_LAG).distance;
     return (Motion){series, steps.distance, far, moves > 0.5 && MIN(steps.rises, steps.falls) > 0.1 * moves,
@@ -60,9 +68,14 @@ static Motion motion_of(const Gathering *gathering, int column) {
 // A random walk gets twice as far in four times the steps. Noise gets no further, and a curve four times as
 // far.
 static bool wanders(Motion motion) {
-    double after_4 = steps_at(motion.series, 4).distance, after_16 = steps_at(motion.series, 16).distance;
-    return motion.is_lively && motion.near < VERY_SLOW * motion.far && after_4 > 1.6 * motion.near &&
-           after_4 < 2.4 * motion.near && after_16 > 1.4 * after_4 && after_16 < 2.7 * after_4;
+    if (!motion.is_lively || motion.near >= VERY_SLOW * motion.far)
+        return false;
+    Series series = motion.series;
+    series.trend = steps_at(series, 16).mean / 16;
+    double after_1 = steps_at(series, 1).distance, after_4 = steps_at(series, 4).distance;
+    double after_16 = steps_at(series, 16).distance;
+    return after_4 > 1.6 * after_1 && after_4 < 2.4 * after_1 && after_16 > 1.4 * after_4 &&
+           after_16 < 2.7 * after_4;
 }
 
 // Noise around a sorted column's trend is as large between neighbours as some rows on, or else too small to
@@ -83,16 +96,38 @@ static int length_to_forget(Motion motion) {
     return lag;
 }
 
+// A target that follows a sorted input inherits its uneven steps, which resemble those of a walk.
+static bool steps_go_together(const Gathering *gathering, int input, int target) {
+    enum { LAG = 4 };
+    double count = 0, x = 0, y = 0, xx = 0, xy = 0, yy = 0;
+    int starts = gathering->own_rows - LAG;
+    for (int i = 0; i < MIN(starts, MOST_PAIRS); i++) {
+        const double *from = gathered_row(gathering, start_of_pair(i, starts));
+        const double *to = gathered_row(gathering, start_of_pair(i, starts) + LAG);
+        double dx = to[input] - from[input], dy = to[target] - from[target];
+        if (isnan(dx + dy))
+            continue;
+        count++;
+        x += dx;
+        y += dy;
+        xx += dx * dx;
+        xy += dx * dy;
+        yy += dy * dy;
+    }
+    double covariance = count * xy - x * y, variance = count * xx - x * x;
+    return variance > 1e-9 * count * xx && covariance * covariance > 0.25 * variance * (count * yy - y * y);
+}
+
 int drift_length(const Gathering *gathering) {
     if (gathering->own_rows < FEWEST_ROWS)
         return 0;
-    int length = 0;
-    bool some_target_wanders = false;
-    for (int i = 0; i < gathering->target_count; i++) {
-        Motion motion = motion_of(gathering, gathering->input_count + i);
+    int length = 0, walk = NO_COLUMN;
+    for (int column = gathering->input_count; column < gathering->input_count + gathering->target_count;
+         column++) {
+        Motion motion = motion_of(gathering, column);
         if (drifts(motion)) {
             length = MAX(length, length_to_forget(motion));
-            some_target_wanders |= wanders(motion);
+            walk = wanders(motion) ? column : walk;
         }
     }
     int lively = 0, slow = 0, drifting = 0;
@@ -104,7 +139,9 @@ int drift_length(const Gathering *gathering) {
         lively += motion.is_lively;
         slow += motion.is_slow;
         drifting += drifts(motion);
+        if (walk != NO_COLUMN && !motion.is_lively && steps_go_together(gathering, column, walk))
+            return 0;
     }
     // One slow input, such as a date, is enough to look up where a walk had got to.
-    return (drifting > 0 && 2 * drifting >= lively) || (some_target_wanders && slow > 0) ? length : 0;
+    return (drifting > 0 && 2 * drifting >= lively) || (walk != NO_COLUMN && slow > 0) ? length : 0;
 }

@@ -93,8 +93,9 @@ def walks(rng, columns):
         lambda rng: [np.arange(1000) / 2, *rng.normal(size=(2, 1000))],
     ],
 )
-def test_a_walk_keeps_its_order(load, save, rng, inputs):
-    y = walks(rng, 1)[0].astype("f4")
+@pytest.mark.parametrize("trend", [0, 0.4])
+def test_a_walk_keeps_its_order(load, save, rng, inputs, trend):
+    y = (walks(rng, 1)[0] + trend * np.arange(1000)).astype("f4")
     path = save(**{f"x{i}": x for i, x in enumerate(inputs(rng))}, y=y)
     dataset = load(path, targets="y", **AS_TUNE)
     np.testing.assert_array_equal(dataset["train_targets"].ravel(), y[:900])
@@ -110,6 +111,12 @@ def test_rows_that_soon_forget_are_shuffled_in_stretches(load, save, rng):
     other = load("t.csv", targets="y", shuffle_rows="auto:7", test_rows=0.1)
     assert_whole(other)
     assert set(other["test_inputs"][:, 0]) != set(dataset["test_inputs"][:, 0])
+
+
+@pytest.mark.parametrize("noise", [0.003, 0.01, 0.03])
+def test_a_target_that_follows_a_sorted_input_is_no_walk(load, save, rng, noise):
+    x = np.sort(rng.normal(size=200))
+    assert load(save(x=x, y=x + noise * rng.normal(size=200)), targets="y", **AS_TUNE)["remarks"] == []
 
 
 def sorted_by(row, columns):
