@@ -1,5 +1,6 @@
 """The command that a refusal prints makes a table with the same numbers."""
 
+import io
 import os
 import subprocess
 import sys
@@ -8,7 +9,9 @@ from pathlib import Path
 import pandas as pd
 import pyarrow as pa
 import pytest
+import ufmsweep
 from harness import ROOT
+from mixed_table import assert_same_predictions, make_table
 from ufmsweep._convert import convert
 
 NAME = "-it's $(touch planted) `my` dätä"
@@ -114,3 +117,25 @@ def test_a_sheet_can_be_chosen_and_nothing_is_overwritten(lab):
     again = shell(lab, "python -m ufmsweep convert book.xlsx out.csv")
     assert again.returncode == 2 and "exists already" in again.stderr
     assert out.read_text() == "note\nNA\n"
+
+
+def test_types_reach_tune_and_predict_from_parquet(lab, on_path):
+    table = make_table().astype({"postcode": "category"}).rename(columns={"postcode": "code, postal"})
+    table["shop"] = ["007", "008"] * 100
+    table["month"] = table.pop("when").dt.to_period("W")
+    table["y_stars"] = pd.Categorical([1, 2, 3, 4] * 50)
+    table.to_parquet(lab.folder / "sales.parquet")
+    write_workbook(table.assign(month=table["month"].dt.start_time), lab.folder / "new.xlsx")
+
+    done = shell(lab, "python -m ufmsweep tune sales.parquet --targets 'y_*' --effort 0.1 --workers 1")
+    assert done.returncode == 0, done.stderr
+    model = ufmsweep.load_model(lab.folder / "results/sales")
+    assert list(model.levels) == ["kind", "code, postal", "shop"] and "month" in model.input_names
+    assert "0 trained now" in lab.call("run", "results/sales/sweep.yaml", "-o", "results/sales").stderr
+
+    for data in ("sales.parquet", "new.xlsx --sheet data"):
+        done = shell(lab, f"python -m ufmsweep predict results/sales {data}")
+        assert_same_predictions(pd.read_csv(io.StringIO(done.stdout)), model.predict(table))
+    assert shell(lab, "python -m ufmsweep predict nothing new.xlsx").returncode == 2
+    advice = shell(lab, "python -m ufmsweep convert sales.parquet sales.csv").stderr
+    assert "--categories 'code? postal,shop,y_stars'" in advice
