@@ -14,6 +14,16 @@ from . import _text
 ARROW_STREAM, ZIP, OLD_EXCEL = b"\xff\xff\xff\xff", b"PK\3\4", b"\xd0\xcf\x11\xe0"
 
 
+def read_parquet(path: Path) -> pd.DataFrame:
+    """pandas notes that a column of numbers is categorical, but does not read it back as such."""
+    import pyarrow.parquet
+
+    table = pd.read_parquet(path)
+    noted = (pyarrow.parquet.read_schema(path).pandas_metadata or {}).get("columns", [])
+    categorical = [column["name"] for column in noted if column["pandas_type"] == "categorical"]
+    return table.astype({name: "category" for name in table if name in categorical})
+
+
 def read_arrow_stream(path: Path) -> pd.DataFrame:
     import pyarrow.ipc
 
@@ -47,7 +57,7 @@ def read_arff(path: Path) -> pd.DataFrame:
 
 
 def read_records(path: Path, start: bytes) -> pd.DataFrame:
-    readers = {b"PAR1": pd.read_parquet, b"ARRO": pd.read_feather, ARROW_STREAM: read_arrow_stream}
+    readers = {b"PAR1": read_parquet, b"ARRO": pd.read_feather, ARROW_STREAM: read_arrow_stream}
     table = readers.get(start, read_arff)(path)
     table = table.reset_index(drop=not any(table.index.names), allow_duplicates=True)
     return pd.concat([spread_lists(column) for _, column in table.items()], axis="columns")

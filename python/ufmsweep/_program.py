@@ -3,6 +3,7 @@
 import shutil
 import subprocess
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 
 PROGRAM = "ufmsweep"
@@ -28,8 +29,8 @@ def is_installed() -> bool:
     return find() is not None
 
 
-def call(*words: object) -> str:
-    """Returns what the program prints. Its warnings become Python's."""
+def call(*words: object, warn: Callable[[str], None] = warnings.warn) -> str:
+    """Returns what the program prints. Its warnings become Python's, or go to `warn`."""
     program = find()
     if program is None:
         raise ProgramError("the program ufmsweep is not on the PATH; install it, or add its build folder")
@@ -40,7 +41,7 @@ def call(*words: object) -> str:
     messages = done.stderr.splitlines()
     for message in messages:
         if message.startswith(WARNING):
-            warnings.warn(message.removeprefix(WARNING), stacklevel=2)
+            warn(message.removeprefix(WARNING))
     if done.returncode == 0:
         return done.stdout
     if done.returncode > 0 and messages:

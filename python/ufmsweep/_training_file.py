@@ -22,11 +22,9 @@ class TrainingFile:
 
     def reword(self, message: str) -> str:
         """The user knows rows from 0, and nothing of this file."""
-        message = re.sub(rf"^[^:]*: (?={re.escape(str(self.path))})", "", message)
-        message = re.sub(
-            rf"( of )?{re.escape(str(self.path))}: ", lambda found: ": " * bool(found[1]), message
-        )
-        message = message.replace(f" of {self.path}", "").replace(str(self.path), "the data")
+        path = re.escape(str(self.path))
+        message = re.sub(rf"^([^:]*: )?{path}: | of ({path}|{self.path.name})", "", message)
+        message = message.replace(str(self.path), "the data")
         return re.sub(r"\bline (\d+)", lambda found: f"row {int(found[1]) - 2}", message)
 
 
