@@ -3,7 +3,6 @@
 import shutil
 import subprocess
 import warnings
-from collections.abc import Callable
 from pathlib import Path
 
 PROGRAM = "ufmsweep"
@@ -29,8 +28,8 @@ def is_installed() -> bool:
     return find() is not None
 
 
-def call(*words: object, warn: Callable[[str], None] = warnings.warn) -> str:
-    """Returns what the program prints. Its warnings become Python's, or go to `warn`."""
+def call(*words: object) -> str:
+    """Returns what the program prints. Its warnings become Python's."""
     program = find()
     if program is None:
         raise ProgramError("the program ufmsweep is not on the PATH; install it, or add its build folder")
@@ -41,7 +40,7 @@ def call(*words: object, warn: Callable[[str], None] = warnings.warn) -> str:
     messages = done.stderr.splitlines()
     for message in messages:
         if message.startswith(WARNING):
-            warn(message.removeprefix(WARNING))
+            warnings.warn(message.removeprefix(WARNING), stacklevel=2)
     if done.returncode == 0:
         return done.stdout
     if done.returncode > 0 and messages:

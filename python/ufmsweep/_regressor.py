@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 
 from . import _program, _tables, _text
 from ._matrix import as_table
-from ._model import load_model
+from ._model import MODEL_FILE, read_model
 from ._training_file import Table, TrainingFile, own_names, write_training_file
 
 try:
@@ -123,31 +123,29 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         check_consistent_length(inputs, targets)
         with tempfile.TemporaryDirectory(prefix="ufmsweep-") as scratch:
             data = write_training_file(Path(scratch), inputs, targets, groups, sample_weight)
-            messages = self._tune(data, Path(scratch, "results"))
+            self._tune(data, Path(scratch, "results"))
         self._restore_names(data, inputs, targets)
         self._has_flat_target = targets.ndim == 1
-        for message in messages:
+        for message in filter(IS_ABOUT_UNUSED_DATA.match, self.warnings_):
             warnings.warn(message, stacklevel=2)
         return self
 
-    def _tune(self, data: TrainingFile, folder: Path) -> list[str]:
-        """Returns the warnings that are worth raising."""
-        told: list[str] = []
+    def _tune(self, data: TrainingFile, folder: Path) -> None:
         options = [*data.options, "-o", folder, *self._search_options()]
         try:
-            summary = _program.call("tune", data.path, *options, warn=told.append)
+            summary = _program.call("tune", data.path, *options)
         except _program.Refusal as refusal:
             names_option = re.search(r"[ (]--\w", str(refusal))
             hint = "; Regressor takes such options in `options`" if names_option else ""
             raise _program.Refusal(data.reword(str(refusal)) + hint) from None
         (best,) = json.loads(_program.call("best", folder, "--json"))
-        self.model_, self.settings_ = load_model(folder), _tables.export(folder, "settings")
+        self.model_, self.settings_ = read_model(folder / MODEL_FILE), _tables.export(folder, "settings")
         self.best_params_, self.validation_mse_ = best["settings"], best["validation_mse"]
         self.warnings_ = [data.reword(message) for message in best["warnings"]]
         # Lines that name the folder, which is about to go, are of no use.
-        self.summary_ = "".join(data.reword(line) for line in summary.splitlines(True) if str(folder) not in line)
-        of_the_run = [data.reword(message) for message in told if not message.endswith(tuple(best["warnings"]))]
-        return [*filter(IS_ABOUT_UNUSED_DATA.match, self.warnings_), *of_the_run]
+        self.summary_ = "".join(
+            data.reword(line) for line in summary.splitlines(True) if str(folder) not in line
+        )
 
     def _restore_names(self, data: TrainingFile, inputs: Table, targets: Table) -> None:
         """The program may have left columns out, and has tidied the names of the others."""

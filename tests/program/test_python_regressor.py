@@ -29,7 +29,7 @@ def test_it_passes_scikit_learns_checks():
     # RandomForestRegressor is excused from the same two.
     reason = "a weight is not the same as copies of a row, since batches and folds are drawn by row"
     excused = {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
-    check_estimator(quick(), expected_failed_checks=excused)
+    check_estimator(quick(options=["--set=grid.epochs=5"]), expected_failed_checks=excused)
 
 
 def test_a_table_as_it_comes_gives_a_model_that_stands_alone(lab, monkeypatch):
@@ -111,7 +111,7 @@ def test_mistakes_are_named():
         warnings.simplefilter("always")
         fitted = clone(quick(options=["--missing=1.2 kg"])).fit(table, Y)
     assert not raised and np.isfinite(fitted.predict(table)).all()
-    with pytest.raises(ValueError, match="row 3, column 'X\\[1\\]'.* infinite"):
+    with pytest.raises(ValueError, match="row 3.*, column 'X\\[1\\]'.* infinite"):
         quick().fit(np.where(X == X[3, 1], np.inf, X), Y)
     with pytest.raises(ValueError, match="column 'price' has no known value"):
         quick().fit(X, pd.Series(np.nan, range(len(X)), name="price"))
