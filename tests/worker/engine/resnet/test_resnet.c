@@ -210,6 +210,32 @@ static Status adamw_warms_up_and_clips(Fixture *fixture, Error *error) {
     return require_first_step_of_adamw(problem, &member, fixture->kept, error);
 }
 
+// Row 0 counts twice and the others not at all, whether by their weights or by their gaps.
+static Status gaps_and_row_weights_reach_the_head(Fixture *fixture, Error *error) {
+    const Case *problem = &fixture->cases[CASE_USUAL_START];
+    const float targets[MOST_ROWS] = {3, NAN, 5, NAN, 7}, row_weights[MOST_ROWS] = {2, 1, 0, 1, 0};
+    MemberSpec member = problem->member;
+    member.targets[SPLIT_TRAIN] = targets;
+    member.row_weights[SPLIT_TRAIN] = row_weights;
+    PackSpec spec = problem->spec;
+    spec.members = &member;
+    Shape shape = member_shape(&spec, 0);
+    Layer head = shape_layer(&shape, 1);
+    memcpy(fixture->kept, problem->start, problem->count * sizeof(float));
+    memset(fixture->kept + head.weight_at, 0, (problem->count - head.weight_at) * sizeof(float));
+    double squared_error;
+    int64_t diverged_at;
+    TRY(open_pack(fixture, &spec, error));
+    TRY(pack_set_state(fixture->pack, 0, fixture->kept, NULL, error));
+    TRY(pack_evaluate(fixture->pack, SPLIT_TRAIN, 1, &squared_error, error));
+    TRY(pack_train(fixture->pack, 0, 1, &diverged_at, error));
+    TRY(pack_get_state(fixture->pack, 0, fixture->kept, NULL, error));
+    CHECK(squared_error == 2 * 3 * 3 && diverged_at == NOT_DIVERGED, error); // every prediction is zero
+    double wanted = member.learning_rate * 2.0 * 3 / spec.batch_size;
+    CHECK(fabs(fixture->kept[head.bias_at] / wanted - 1) < 1e-5, error);
+    return STATUS_OK;
+}
+
 static Status one_value_a_channel_is_refused(Fixture *fixture, Error *error) {
     PackSpec spec = fixture->cases[CASE_MOMENTUM].spec;
     spec.batch_size = spec.rows[SPLIT_TRAIN] - 1;
@@ -253,6 +279,7 @@ static Status run_in_order(Fixture *fixture, Error *error) {
                  NAMED(relus_that_differ_from_pixel_to_pixel),
                  NAMED(held_out_rows_are_the_validation_split),
                  NAMED(adamw_warms_up_and_clips),
+                 NAMED(gaps_and_row_weights_reach_the_head),
                  NAMED(one_value_a_channel_is_refused)};
     for (int i = 0; i < CASE_COUNT; i++)
         TRY(case_create(i, &fixture->cases[i], error));
