@@ -37,9 +37,9 @@ bool logarithm_is_needed(double decades) {
 }
 
 // A squared error sees only the largest values of a target that spans decades. The logarithm serves all the
-// others far better, so there it need only come close, or be accurate in itself.
+// others far better, so there it need only come close, and less so if it is accurate in itself.
 bool logarithm_serves_better(double decades, double plain_error, double logarithmic_error) {
     if (!logarithm_is_needed(decades))
         return logarithmic_error < 0.95 * plain_error;
-    return logarithmic_error < 1.05 * plain_error || logarithmic_error < 0.02;
+    return logarithmic_error < (logarithmic_error < 0.02 ? 3 : 1.05) * plain_error;
 }

@@ -16,7 +16,7 @@ static const double FIRST_EFFORT = 0.15, LEAST_EFFORT = 0.25, SHARE_OF_EFFORT = 
 // Late rounds grow wider, and not only longer, so that they fill many trainers.
 static const double EFFORT_A_ROOT = 2;
 
-enum { FEWEST_MOVES = 3, FIRST_MOVES = 4, MOST_IN_ROUND = 400 };
+enum { FIRST_MOST_EPOCHS = 200, FEWEST_MOVES = 3, FIRST_MOVES = 4, MOST_IN_ROUND = 400 };
 
 // The paper's questions take up to this share of the effort, at any point where a search may end.
 static const double COMPARED_SHARE = 0.15, COMPARED_SHARE_IF_ASKED = 0.6, EFFORT_BEFORE_COMPARING = 5;
@@ -180,8 +180,10 @@ Status rounds_add_next(Rounds *rounds, Error *error) {
     int count = rounds->count;
     if (count == 0) {
         rounds->centre = first_setting(rounds->table);
-        tuned_fit_epochs(rounds->table, FIRST_EFFORT, &rounds->centre);
-        return add(rounds, rounds->centre, 0, NO_MOVE, error);
+        TunedSetting first = rounds->centre;
+        first.most_epochs = FIRST_MOST_EPOCHS;
+        tuned_fit_epochs(rounds->table, FIRST_EFFORT, &first);
+        return add(rounds, first, 0, NO_MOVE, error);
     }
     if (has_stopped_helping(rounds))
         return STATUS_OK;

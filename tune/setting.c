@@ -8,8 +8,9 @@
 // What a core with AVX-512 does in a second, in the units of common/job/cost.h.
 static const double WORK_AN_EFFORT = 1.3e11;
 
-// What a job takes beside its steps: to be recorded, to fit the rule of an input, and to encode a number.
-static const double EFFORT_A_JOB = 1.5e-3, EFFORT_AN_INPUT = 5e-5, EFFORT_A_CELL = 6e-9;
+// What a job takes beside its steps: to be recorded, to fit the rule of an input, and to encode a number,
+// and to pause after an epoch.
+static const double EFFORT_AN_EPOCH = 1e-5, EFFORT_A_JOB = 1.5e-3, EFFORT_AN_INPUT = 5e-5, EFFORT_A_CELL = 6e-9;
 
 enum { STEPS_A_WARMUP_STEP = 20 };
 
@@ -39,7 +40,7 @@ double tuned_effort(const TunedTable *table, const TunedSetting *setting) {
     double cells = ((double)dataset->rows[SPLIT_TRAIN] + dataset->rows[SPLIT_TEST]) *
                    (schema->feature_count + job_outputs(&job, dataset));
     double each =
-        work / WORK_AN_EFFORT + EFFORT_A_JOB + EFFORT_AN_INPUT * schema->value_count + EFFORT_A_CELL * cells;
+        work / WORK_AN_EFFORT + EFFORT_A_JOB + EFFORT_AN_INPUT * schema->value_count + EFFORT_A_CELL * cells + EFFORT_AN_EPOCH * setting->epochs;
     return each * table->folds * (setting->task == TASK_SINGLE ? schema->target_names.count : 1);
 }
 
