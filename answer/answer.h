@@ -3,6 +3,7 @@
 #define UFM_ANSWER_ANSWER_H
 
 #include "answer/advice.h"
+#include "answer/prediction_interval.h"
 #include "answer/ridge.h"
 #include "answer/source.h"
 #include "common/model/predictor.h"
@@ -39,6 +40,7 @@ typedef struct {
     const Ridge *ridge;              // once it has been fitted
     const char *no_average;          // why the predictor has no test error, or NULL
     const double *truth, *predicted; // [test rows][n], in the data's units; a truth may be NaN
+    SizedPredictions intervals;      // of the test rows; its sizes are NULL if there are none
 } Answer;
 
 // A zeroed Answers is empty. It must not be moved.

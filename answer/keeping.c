@@ -1,6 +1,7 @@
 #include "answer/keeping.h"
 
 #include "answer/ensemble.h"
+#include "answer/extras.h"
 #include "answer/winner.h"
 
 // `ids` gets the jobs of the pool, and of the settings that are unfinished and so may yet join it.
@@ -66,7 +67,9 @@ Status answer_keep(const Manifest *manifest, Journal *journal, Keeping keeping, 
     Status status = answers_of_source((JobSource){manifest, journal}, &answers, error);
     if (status == STATUS_OK && answers.count == 1 && answers.items->ranking.winner) {
         answers.items->ridge = keeping.ridge;
-        status = answer_store_predictor(&answers, answers.items, error);
+        status = answer_add_extras(&answers, answers.items, keeping.is_interim ? 0 : ALL_EXTRAS, error);
+        if (status == STATUS_OK)
+            status = answer_store_predictor(&answers, answers.items, error);
     }
     if (status == STATUS_OK && !keeping.keeps_losers)
         status = drop_losers(&answers, journal, &contending, &thinned_files, error);
@@ -79,7 +82,8 @@ Status answer_keep(const Manifest *manifest, Journal *journal, Keeping keeping, 
 Status answer_is_stored(JobSource source, bool *is_stored, Error *error) {
     Answers answers;
     Status status = answers_of_source(source, &answers, error);
-    *is_stored = status == STATUS_OK && answer_has_stored_predictor(&answers, answers.items);
+    *is_stored = status == STATUS_OK && answer_has_stored_predictor(&answers, answers.items) &&
+                 (answers.items->predictor.extras.domain.low || dataset_has_images(answers.items->info));
     answers_free(&answers);
     return status;
 }

@@ -1,6 +1,6 @@
 #include "answer/testing.h"
 
-#include "answer/predict.h"
+#include "answer/extras.h"
 #include "answer/winner.h"
 #include "common/folder/snapshot.h"
 
@@ -71,16 +71,32 @@ static Status test_ridge(Answers *answers, Answer *answer, const Samples *sample
     return STATUS_OK;
 }
 
-static Status test_predictor(Arena *arena, Answer *answer, const Samples *samples, Error *error) {
+static Status predict_with_intervals(Answers *answers, Answer *answer, const Samples *samples, Error *error) {
+    const int calibration_rows = 1000;
+    Arena *arena = &answers->study.arena;
+    if (predictor_size(&answer->predictor) * calibration_rows <= MOST_MULTIPLY_ADDS)
+        TRY(answer_add_extras(answers, answer, EXTRA_INTERVALS, error));
+    if (!answer->predictor.extras.intervals.levels) {
+        double *predicted;
+        TRY(predict_test_rows(&answer->predictor, samples, arena, &predicted, error));
+        answer->predicted = predicted;
+        return STATUS_OK;
+    }
+    PredictionRows rows = {.count = samples->rows[SPLIT_TEST], .cells = samples->inputs[SPLIT_TEST]};
+    TRY(predictor_run_sized(&answer->predictor, &rows, arena, &answer->intervals, error));
+    answer->predicted = answer->intervals.predicted;
+    return STATUS_OK;
+}
+
+static Status test_predictor(Answers *answers, Answer *answer, const Samples *samples, Error *error) {
     if (answer->no_average)
         return STATUS_OK;
     if (predictor_size(&answer->predictor) * samples->rows[SPLIT_TEST] > MOST_MULTIPLY_ADDS) {
         answer->no_average = "it would take too long";
         return STATUS_OK;
     }
-    double *predicted;
-    TRY(predict_test_rows(&answer->predictor, samples, arena, &predicted, error));
-    answer->predicted = predicted;
+    TRY(predict_with_intervals(answers, answer, samples, error));
+    const double *predicted = answer->predicted;
     for (int target = 0, n = samples->target_count; target < n; target++)
         answer->scores[target].average = test_error(answer, samples, target, predicted + target, (size_t)n);
     return STATUS_OK;
@@ -89,7 +105,7 @@ static Status test_predictor(Arena *arena, Answer *answer, const Samples *sample
 static Status test_all(Answers *answers, Answer *answer, const Samples *samples, Error *error) {
     TRY(test_constants(&answers->study.arena, answer, samples, error));
     TRY(test_ridge(answers, answer, samples, error));
-    return test_predictor(&answers->study.arena, answer, samples, error);
+    return test_predictor(answers, answer, samples, error);
 }
 
 // Weights that were not kept leave the answer without the predictor's figures, and no more.
@@ -98,7 +114,7 @@ static Status try_to_find_predictor(Answers *answers, Answer *answer, Error *err
         answer->no_average = "it would take too long";
         return STATUS_OK;
     }
-    Status status = answer_find_predictor(answers, answer, error);
+    Status status = answer_add_extras(answers, answer, EXTRA_IMPORTANCE, error);
     if (status != STATUS_BAD_INPUT)
         return status;
     answer->no_average = arena_format(&answers->study.arena, "%s", error->text);

@@ -1,6 +1,6 @@
 #include "cli/commands.h"
 
-#include "answer/winner.h"
+#include "answer/extras.h"
 #include "common/folder/folder.h"
 #include "common/model/c_source/write.h"
 #include "common/model/file.h"
@@ -87,7 +87,7 @@ static Status write_best(const char *path, const char *dataset, const char *outp
     if (status == STATUS_OK)
         status = answers_choose(&answers, dataset, &answer, error);
     if (status == STATUS_OK)
-        status = answer_find_predictor(&answers, answer, error);
+        status = answer_add_extras(&answers, answer, is_c_file(output) ? 0 : ALL_EXTRAS, error);
     if (status == STATUS_OK)
         status = write_predictor(output, &answer->predictor, error);
     answers_free(&answers);

@@ -1,7 +1,8 @@
 #include "cli/commands.h"
 
-#include "answer/predict.h"
-#include "answer/winner.h"
+#include "answer/extras.h"
+#include "answer/outside.h"
+#include "answer/prediction_interval.h"
 #include "cli/data_options.h"
 #include "common/results/export.h"
 #include "report/best/wording.h"
@@ -33,56 +34,134 @@ static Status read_rows(const Arguments *arguments, const Predictor *predictor, 
     return STATUS_OK;
 }
 
-// Nine digits tell all of float32's values apart, but not beside a large offset.
-static void print_predictions(const Schema *schema, int rows, const double *predicted) {
-    int targets = schema->target_names.count;
-    for (int i = 0; i < targets; i++) {
+// What is printed.
+typedef struct {
+    int rows;
+    SizedPredictions sized; // without a level, only the predictions
+    double level;           // of the intervals, or 0
+    const bool *outside;    // [rows], or NULL
+} Output;
+
+static void print_heading(const Output *output) {
+    TextList names = output->sized.predictor->schema.target_names;
+    for (int i = 0; i < names.count; i++) {
         fputs(i ? "," : "", stdout);
-        csv_put_text(schema->target_names.items[i], stdout);
+        csv_put_text(names.items[i], stdout);
     }
-    putchar('\n');
-    for (int row = 0; row < rows && !ferror(stdout); row++)
-        for (int i = 0; i < targets; i++)
-            printf("%.*g%c", schema->targets[i].offset == 0 ? 9 : 17, *predicted++,
-                   i + 1 < targets ? ',' : '\n');
+    Buffer name = {0};
+    for (int i = 0; output->level > 0 && i < 2 * names.count; i++) {
+        name.size = 0;
+        buffer_print(&name, "%s_%s", names.items[i / 2], i % 2 ? "high" : "low");
+        putchar(',');
+        csv_put_text(buffer_text(&name), stdout);
+    }
+    buffer_free(&name);
+    puts(output->outside ? ",outside" : "");
 }
 
-static Status predict_with(const Arguments *arguments, const Predictor *predictor, Arena *arena,
-                           Error *error) {
-    PredictionRows rows;
-    TRY(read_rows(arguments, predictor, arena, &rows, error));
-    double *predicted = ARENA_NEW(arena, double, (size_t)rows.count * predictor->schema.target_names.count);
-    if (!predicted)
-        return NO_MEMORY(error);
-    TRY(predictor_run(predictor, &rows, predicted, error));
-    print_predictions(&predictor->schema, rows.count, predicted);
+// Nine tell all of float32's values apart, but not beside a large offset.
+static int digits_of(const Schema *schema, int target) {
+    return schema->targets[target].offset == 0 ? 9 : 17;
+}
+
+static void print_row(const Output *output, int row) {
+    const Schema *schema = &output->sized.predictor->schema;
+    int targets = schema->target_names.count;
+    for (int i = 0; i < targets; i++)
+        printf("%s%.*g", i ? "," : "", digits_of(schema, i),
+               output->sized.predicted[(size_t)row * targets + i]);
+    for (int i = 0; output->level > 0 && i < targets; i++) {
+        Interval interval = prediction_interval(&output->sized, row, i, output->level);
+        printf(",%.*g,%.*g", digits_of(schema, i), interval.least, digits_of(schema, i), interval.most);
+    }
+    puts(!output->outside ? "" : output->outside[row] ? ",1" : ",0");
+}
+
+static Status read_level(const Arguments *arguments, double *level, Error *error) {
+    const char *text = option_text(arguments, "--interval");
+    *level = 0;
+    if (text && !(parse_number(text, level) && *level > 0 && *level < 1))
+        return BAD_INPUT(error, "--interval: '%s' is not a share of rows between 0 and 1, such as 0.9", text);
     return STATUS_OK;
 }
 
-static Status predict_with_file(const Arguments *arguments, Arena *arena, Error *error) {
+static Status check_request(const Arguments *arguments, const Predictor *predictor, double level,
+                            Error *error) {
+    if (level > 0)
+        TRY_IN(intervals_check_level(predictor, level, error), error, "--interval");
+    if (option_given(arguments, "--outside") && !predictor->extras.domain.low)
+        return BAD_INPUT(error,
+                         "--outside: this model does not know what its training rows were like. That of a "
+                         "table does, as a whole output folder or as the file of `export --model best`");
+    return STATUS_OK;
+}
+
+static void flag_outside(const Predictor *predictor, const PredictionRows *rows, bool is_asked, bool *flags) {
+    int count = 0, first_row = 0;
+    Hint why = {""};
+    for (int row = 0; row < rows->count; row++) {
+        const float *cells = rows->cells + (size_t)row * predictor->schema.input_names.count;
+        Outside outside = find_outside(predictor, cells);
+        flags[row] = outside.kind != INSIDE;
+        if (flags[row] && count++ == 0) {
+            first_row = row;
+            why = describe_outside(predictor, cells, outside);
+        }
+    }
+    if (count > 0)
+        tell_user(
+            "%d of %s %s outside what the model learnt from, and may be far off%s. The first is row %d: %s",
+            count, format_count(rows->count, "row").text, count == 1 ? "lies" : "lie",
+            is_asked ? "" : " (--outside marks them)", first_row + 1, why.text);
+}
+
+static Status predict_with(const Arguments *arguments, const Predictor *predictor, double level, Arena *arena,
+                           Error *error) {
+    PredictionRows rows;
+    TRY(check_request(arguments, predictor, level, error));
+    TRY(read_rows(arguments, predictor, arena, &rows, error));
+    double *predicted = ARENA_NEW(arena, double, (size_t)rows.count * predictor->schema.target_names.count);
+    bool *flags = ARENA_NEW(arena, bool, rows.count), is_asked = option_given(arguments, "--outside");
+    if (!predicted || !flags)
+        return NO_MEMORY(error);
+    Output output = {rows.count, {predictor, predicted, NULL}, level, is_asked ? flags : NULL};
+    TRY(level > 0 ? predictor_run_sized(predictor, &rows, arena, &output.sized, error)
+                  : predictor_run(predictor, &rows, predicted, error));
+    if (predictor->extras.domain.low)
+        flag_outside(predictor, &rows, is_asked, flags);
+    print_heading(&output);
+    for (int row = 0; row < rows.count && !ferror(stdout); row++)
+        print_row(&output, row);
+    return STATUS_OK;
+}
+
+static Status predict_with_file(const Arguments *arguments, double level, Arena *arena, Error *error) {
     const char *path = arguments->operands[0];
     if (option_given(arguments, "--dataset") || text_ends_with(path, ".h5"))
         return BAD_INPUT(error, "%s is not an output folder, and only that has a winner's weights", path);
     Predictor predictor;
     TRY(predictor_load(path, arena, &predictor, error));
-    return predict_with(arguments, &predictor, arena, error);
+    return predict_with(arguments, &predictor, level, arena, error);
 }
 
-static Status predict_with_answer(const Arguments *arguments, Answers *answers, Arena *arena, Error *error) {
+static Status predict_with_answer(const Arguments *arguments, Answers *answers, double level, Arena *arena,
+                                  Error *error) {
     Answer *answer;
     TRY(answers_load(arguments->operands[0], answers, error));
     TRY(answers_choose(answers, option_text(arguments, "--dataset"), &answer, error));
-    TRY(answer_find_predictor(answers, answer, error));
+    TRY(answer_add_extras(answers, answer, EXTRA_DOMAIN | (level > 0 ? EXTRA_INTERVALS : 0), error));
     if (ranking_unfinished(&answer->ranking) > 0)
         tell_user("warning: %s", answer_warnings(answer).items[0].text);
-    return predict_with(arguments, &answer->predictor, arena, error);
+    return predict_with(arguments, &answer->predictor, level, arena, error);
 }
 
 static Status predict(const Arguments *arguments, Arena *arena, Error *error) {
+    double level;
+    TRY(read_level(arguments, &level, error));
     if (!path_is_folder(arguments->operands[0]))
-        return predict_with_file(arguments, arena, error);
+        return predict_with_file(arguments, level, arena, error);
     Answers answers;
-    Status status = predict_with_answer(arguments, &answers, arena, error);
+    Status status = predict_with_answer(arguments, &answers, level, arena, error);
     answers_free(&answers);
     return status;
 }
@@ -95,6 +174,9 @@ static Status run(const Arguments *arguments, Error *error) {
 }
 
 static const Option OPTIONS[] = {
+    {"--interval", "SHARE", "add NAME_low and NAME_high, which hold that share of true values, such as 0.9",
+     NULL},
+    {"--outside", NULL, "add the column outside: 1 for a row unlike those that it learnt from", NULL},
     {"--inputs", "NAME,...", "names, patterns or numbers of columns; by default those it was trained on",
      NULL},
     {"--dataset", "NAME", "whose winner predicts, if the sweep has several", NULL}};

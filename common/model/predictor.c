@@ -1,4 +1,5 @@
-// Each member's tensors and metadata are those of a model's own file, under the prefix "members.N.".
+// Each member's tensors and metadata are those of a model's own file, under the prefix "members.N." or,
+// if it predicts the noise, "noise.N.".
 #include "common/model/predictor.h"
 
 #include "common/data/schema_json.h"
@@ -10,6 +11,7 @@
 
 #define DIGEST_KEY "results_digest"
 #define VALIDATION_KEY "validation_mse"
+#define NOISE_KEY "noise"
 
 Status predictor_add(Predictor *predictor, const Model *model, int first_target, double weight, Arena *arena,
                      Error *error) {
@@ -31,6 +33,21 @@ bool predictor_has_job(const Predictor *predictor, const char *id) {
     return false;
 }
 
+static void add_members(const Predictor *predictor, const char *key, FileBuilder *builder) {
+    builder_add_json(builder, key, json_integer(predictor->member_count));
+    ShortText prefix;
+    builder->prefix = prefix.text;
+    for (int i = 0; i < predictor->member_count; i++) {
+        const PredictorMember *member = &predictor->members[i];
+        snprintf(prefix.text, sizeof prefix.text, "%s.%d.", key, i);
+        model_file_add(&member->model, builder);
+        builder_add_json(builder, "first_target", json_integer(member->first_target));
+        builder_add_json(builder, "weights",
+                         json_of_numbers(member->weights, member->model.shape.outputs, sizeof(double)));
+    }
+    builder->prefix = "";
+}
+
 Status predictor_save(const char *path, const Predictor *predictor, Error *error) {
     Arena arena = {0};
     FileBuilder builder = {.arena = &arena, .prefix = ""};
@@ -41,17 +58,10 @@ Status predictor_save(const char *path, const Predictor *predictor, Error *error
         builder_add_json(
             &builder, VALIDATION_KEY,
             json_of_numbers(predictor->validation_mse, predictor->schema.target_names.count, sizeof(double)));
-    builder_add_json(&builder, MEMBERS_KEY, json_integer(predictor->member_count));
-    ShortText prefix;
-    builder.prefix = prefix.text;
-    for (int i = 0; i < predictor->member_count; i++) {
-        const PredictorMember *member = &predictor->members[i];
-        snprintf(prefix.text, sizeof prefix.text, MEMBERS_KEY ".%d.", i);
-        model_file_add(&member->model, &builder);
-        builder_add_json(&builder, "first_target", json_integer(member->first_target));
-        builder_add_json(&builder, "weights",
-                         json_of_numbers(member->weights, member->model.shape.outputs, sizeof(double)));
-    }
+    add_members(predictor, MEMBERS_KEY, &builder);
+    if (predictor->noise)
+        add_members(predictor->noise, NOISE_KEY, &builder);
+    extras_write(&predictor->extras, &predictor->schema, &builder);
     Status status = builder_write(&builder, path, error);
     arena_free(&arena);
     return status;
@@ -66,23 +76,22 @@ static int read_whole(const TensorFile *file, const char *key, int most) {
 }
 
 // The part that a name belongs to, and the rest of the name; or NULL.
-static TensorFile *find_part(TensorFile *parts, int count, const char **name) {
-    static const char start[] = MEMBERS_KEY ".";
+static TensorFile *find_part(TensorFile *parts, int count, const char *key, const char **name) {
     char *end;
-    if (strncmp(*name, start, strlen(start)) != 0)
+    if (strncmp(*name, key, strlen(key)) != 0 || (*name)[strlen(key)] != '.')
         return NULL;
-    long number = strtol(*name + strlen(start), &end, 10);
+    long number = strtol(*name + strlen(key) + 1, &end, 10);
     if (*end != '.' || number < 0 || number >= count)
         return NULL;
     *name = end + 1;
     return &parts[number];
 }
 
-static Status split_into_parts(const TensorFile *file, Arena *arena, TensorFile *parts, int count,
-                               Error *error) {
+static Status split_into_parts(const TensorFile *file, const char *key, Arena *arena, TensorFile *parts,
+                               int count, Error *error) {
     for (int i = 0; i < file->tensor_count; i++) {
         StoredTensor tensor = file->tensors[i];
-        TensorFile *part = find_part(parts, count, &tensor.name);
+        TensorFile *part = find_part(parts, count, key, &tensor.name);
         if (!part)
             continue;
         if (!(part->tensors = arena_grow(arena, part->tensors, (size_t)part->tensor_count, sizeof tensor)))
@@ -91,7 +100,7 @@ static Status split_into_parts(const TensorFile *file, Arena *arena, TensorFile 
     }
     for (int i = 0; i < file->metadata_count; i++) {
         MetadataEntry entry = file->metadata[i];
-        TensorFile *part = find_part(parts, count, &entry.key);
+        TensorFile *part = find_part(parts, count, key, &entry.key);
         if (!part)
             continue;
         if (!(part->metadata = arena_grow(arena, part->metadata, (size_t)part->metadata_count, sizeof entry)))
@@ -123,7 +132,7 @@ static Status read_figures(const TensorFile *file, Arena *arena, Predictor *pred
     if (metadata_numbers(file, VALIDATION_KEY, errors, targets, sizeof(double)))
         predictor->validation_mse = errors;
     predictor->results_digest = metadata_find(file, DIGEST_KEY);
-    return STATUS_OK;
+    return extras_read(file, &predictor->schema, arena, &predictor->extras, error);
 }
 
 static Status read_schema(const TensorFile *file, Arena *arena, Predictor *predictor, Error *error) {
@@ -134,18 +143,30 @@ static Status read_schema(const TensorFile *file, Arena *arena, Predictor *predi
     return status;
 }
 
-static Status read_members(const TensorFile *file, Arena *arena, Predictor *predictor, Error *error) {
-    int count = read_whole(file, MEMBERS_KEY, file->tensor_count);
+static Status read_members(const TensorFile *file, const char *key, Arena *arena, Predictor *predictor,
+                           Error *error) {
+    int count = read_whole(file, key, file->tensor_count);
     if (count < 1)
         return BAD_INPUT(error, "its count of members does not fit its tensors");
     TensorFile *parts = ARENA_NEW(arena, TensorFile, count);
     if (!parts)
         return NO_MEMORY(error);
-    TRY(read_schema(file, arena, predictor, error));
-    TRY(split_into_parts(file, arena, parts, count, error));
+    TRY(split_into_parts(file, key, arena, parts, count, error));
     for (int i = 0; i < count; i++)
         TRY_IN(read_member(&parts[i], arena, predictor, error), error, "member %d", i);
-    return read_figures(file, arena, predictor, error);
+    return STATUS_OK;
+}
+
+static Status read_answer(const TensorFile *file, Arena *arena, Predictor *predictor, Error *error) {
+    TRY(read_schema(file, arena, predictor, error));
+    TRY(read_members(file, MEMBERS_KEY, arena, predictor, error));
+    TRY(read_figures(file, arena, predictor, error));
+    if (!metadata_find(file, NOISE_KEY))
+        return STATUS_OK;
+    if (!(predictor->noise = ARENA_NEW(arena, Predictor, 1)))
+        return NO_MEMORY(error);
+    predictor->noise->schema = predictor->schema;
+    return read_members(file, NOISE_KEY, arena, predictor->noise, error);
 }
 
 static TextList number_names(const char *stem, int count, Arena *arena) {
@@ -175,11 +196,7 @@ static Status read_single_model(const TensorFile *file, Arena *arena, Predictor 
                : NO_MEMORY(error);
 }
 
-static Status read_predictor(Reader bytes, Arena *arena, Predictor *predictor, Error *error) {
-    TensorFile file;
-    TRY(model_file_parse(bytes, arena, &file, error));
-    TRY((metadata_find(&file, MEMBERS_KEY) ? read_members : read_single_model)(&file, arena, predictor,
-                                                                               error));
+static Status check_columns(const Predictor *predictor, Error *error) {
     const Schema *schema = &predictor->schema;
     for (int i = 0; i < predictor->member_count; i++) {
         const PredictorMember *member = &predictor->members[i];
@@ -188,6 +205,15 @@ static Status read_predictor(Reader bytes, Arena *arena, Predictor *predictor, E
             return BAD_INPUT(error, "the columns in its metadata do not fit its layers");
     }
     return STATUS_OK;
+}
+
+static Status read_predictor(Reader bytes, Arena *arena, Predictor *predictor, Error *error) {
+    TensorFile file;
+    TRY(model_file_parse(bytes, arena, &file, error));
+    TRY((metadata_find(&file, MEMBERS_KEY) ? read_answer : read_single_model)(&file, arena, predictor,
+                                                                              error));
+    TRY(check_columns(predictor, error));
+    return predictor->noise ? check_columns(predictor->noise, error) : STATUS_OK;
 }
 
 Status predictor_load(const char *path, Arena *arena, Predictor *predictor, Error *error) {

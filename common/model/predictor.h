@@ -2,6 +2,7 @@
 #ifndef UFM_MODEL_PREDICTOR_H
 #define UFM_MODEL_PREDICTOR_H
 
+#include "common/model/extras.h"
 #include "common/model/model.h"
 
 // Its outputs are the targets from `first_target` on. Each target's weights add up to 1 over the members.
@@ -11,7 +12,7 @@ typedef struct {
     double *weights; // [outputs]
 } PredictorMember;
 
-typedef struct {
+typedef struct Predictor {
     Schema schema;
     bool has_names; // a file from PyTorch has none: its inputs go by position
     PredictorMember *members;
@@ -20,6 +21,8 @@ typedef struct {
     const char *results_digest;
     double *
         validation_mse; // [targets]: of the weighted sum, on rows that its networks did not train on; or NULL
+    Extras extras;
+    struct Predictor *noise; // of the intervals: it predicts how large the errors are; or NULL
 } Predictor;
 
 // Adds a member with the same weight for all of its outputs.
