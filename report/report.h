@@ -3,7 +3,7 @@
 //   study (checks the table; convergence) → settings (sums targets, collects seeds) → verdict, and best/
 //   findings, tables and best/sheets → sheet → the page, the terminal and CSV files
 //   plots → layout → figure → gallery (gnuplot, ticks) → output
-//   winners → scatter → chart (ticks) → the page
+//   winners and model → scatter, predictions, model_charts → chart (axes, ticks) → the page
 #ifndef UFM_REPORT_REPORT_H
 #define UFM_REPORT_REPORT_H
 

@@ -3,6 +3,7 @@
 #include "common/base/macros.h"
 #include "common/results/export.h"
 #include "report/escape.h"
+#include "report/latex.h"
 #include "report/page/html.h"
 
 #include <stdlib.h>
@@ -166,40 +167,36 @@ void sheet_to_csv(Sheet *sheet, Buffer *out) {
     finish(sheet, out);
 }
 
-typedef struct {
-    const char *row_start, *between, *row_end;
-    void (*escape)(Buffer *out, const char *text);
-} Markup;
-
-static void put_rows(Reader *entries, int rows, int columns, const Markup *markup, Buffer *out) {
+static void put_markdown_rows(Reader *entries, int rows, int columns, Buffer *out) {
     for (int i = 0; i < rows * columns; i++) {
-        buffer_print(out, "%s", i % columns ? markup->between : markup->row_start);
-        markup->escape(out, next_entry(entries).text);
-        buffer_print(out, "%s", (i + 1) % columns ? "" : markup->row_end);
+        buffer_print(out, "%s", i % columns ? " | " : "| ");
+        escape_for_markdown(out, next_entry(entries).text);
+        buffer_print(out, "%s", (i + 1) % columns ? "" : " |\n");
     }
 }
 
 void sheet_to_markdown(Sheet *sheet, Buffer *out) {
-    static const Markup markup = {"| ", " | ", " |\n", escape_for_markdown};
     Reader entries = buffer_reader(&sheet->entries);
-    put_rows(&entries, 1, sheet->columns, &markup, out);
+    put_markdown_rows(&entries, 1, sheet->columns, out);
     for (int column = 0; column < sheet->columns; column++)
         buffer_print(out, "|---");
     buffer_print(out, "|\n");
-    put_rows(&entries, sheet->rows - 1, sheet->columns, &markup, out);
+    put_markdown_rows(&entries, sheet->rows - 1, sheet->columns, out);
     finish(sheet, out);
 }
 
 void sheet_to_latex(Sheet *sheet, Buffer *out) {
-    static const Markup markup = {"", " & ", " \\\\\n", escape_for_latex};
+    int count = sheet->rows * sheet->columns;
+    LatexCell *cells = calloc((size_t)count, sizeof(LatexCell));
     Reader entries = buffer_reader(&sheet->entries);
-    buffer_print(out, "\\begin{tabular}{");
-    for (int column = 0; column < sheet->columns; column++)
-        buffer_print(out, "l");
-    buffer_print(out, "}\n\\hline\n");
-    put_rows(&entries, 1, sheet->columns, &markup, out);
-    buffer_print(out, "\\hline\n");
-    put_rows(&entries, sheet->rows - 1, sheet->columns, &markup, out);
-    buffer_print(out, "\\hline\n\\end{tabular}\n");
+    for (int i = 0; cells && i < count; i++) {
+        SheetEntry entry = next_entry(&entries);
+        bool is_winner = sheet->first_row_wins && i / sheet->columns == 1;
+        cells[i] = (LatexCell){entry.text, is_winner || entry.tone == TONE_GOOD};
+    }
+    if (cells)
+        latex_put_table(cells, sheet->rows, sheet->columns, out);
+    out->failed |= !cells;
+    free(cells);
     finish(sheet, out);
 }

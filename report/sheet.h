@@ -13,6 +13,7 @@ typedef struct {
     Buffer entries;
     Buffer hidden; // a byte for each row up to the last that is
     int columns, rows;
+    bool first_row_wins; // the one below the heading; LaTeX sets it in bold, as it does TONE_GOOD
 } Sheet;
 
 void sheet_add(Sheet *sheet, const char *text);

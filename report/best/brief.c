@@ -3,6 +3,7 @@
 #include "common/base/command.h"
 #include "common/base/macros.h"
 #include "common/network/limits.h"
+#include "report/best/extras.h"
 #include "report/best/sheets.h"
 #include "report/best/wording.h"
 #include "report/escape.h"
@@ -21,22 +22,25 @@ static Phrase phrase_name(const char *name) {
                                                           : phrase_format("%s", name);
 }
 
-static void put_errors(const Answer *answer, Buffer *out) {
+Phrase phrase_brief_errors(const Answer *answer, int most_targets) {
+    bool is_tested = answer->predicted != NULL;
+    int n = answer->dataset->n, rows = answer->dataset->rows[is_tested ? SPLIT_TEST : SPLIT_TRAIN];
+    Phrase which = phrase_format(" (the %d worst of %d targets)", most_targets, n);
+    return phrase_format(is_tested ? "On %s, which took no part in any choice%s:"
+                                   : "On %s held out in turn, which also chose the model%s:",
+                         format_count(rows, is_tested ? "test row" : "row").text,
+                         n > most_targets ? which.text : "");
+}
+
+Sheet sheet_of_brief_errors(const Answer *answer, int most_targets) {
     bool is_tested = answer->predicted != NULL, has_ridge = is_tested && answer->ridge->model;
     double (*r2)(const Answer *, int) = is_tested ? answer_r2 : answer_validation_r2;
     int n = answer->dataset->n, order[MAX_TARGETS] = {0};
-    Phrase which = phrase_format(" (the %d worst of %d targets)", MOST_TARGETS, n);
-    put_line(out, phrase_format(is_tested ? "On %s, which took no part in any choice%s:"
-                                          : "On %s held out in turn, which also chose the model%s:",
-                                format_count(answer->dataset->rows[is_tested ? SPLIT_TEST : SPLIT_TRAIN],
-                                             is_tested ? "test row" : "row")
-                                    .text,
-                                n > MOST_TARGETS ? which.text : ""));
     Sheet sheet = {0};
     sheet_end_heading(&sheet,
                       (const char *[]){"target", "error (RMS)", "R²", has_ridge ? "ridge's R²" : NULL, NULL});
-    order_targets(answer, r2, MOST_TARGETS, order);
-    for (const int *target = order; target < order + MIN(n, MOST_TARGETS); target++) {
+    order_targets(answer, r2, most_targets, order);
+    for (const int *target = order; target < order + MIN(n, most_targets); target++) {
         TestScore score = answer->scores[*target];
         sheet_add(&sheet, phrase_name(answer->dataset->target_names.items[*target]).text);
         sheet_add(
@@ -51,7 +55,16 @@ static void put_errors(const Answer *answer, Buffer *out) {
         sheet_end_heading(&sheet, (const char *[]){phrase_format("mean of %d", n).text, "",
                                                    phrase_r2(r2(answer, ALL_TARGETS)).text,
                                                    has_ridge ? "" : NULL, NULL});
+    return sheet;
+}
+
+static void put_errors(const Answer *answer, Buffer *out) {
+    put_line(out, phrase_brief_errors(answer, MOST_TARGETS));
+    Sheet sheet = sheet_of_brief_errors(answer, MOST_TARGETS);
     sheet_to_text(&sheet, out);
+    Phrase inputs = phrase_importance(answer);
+    if (*inputs.text)
+        put_line(out, inputs);
 }
 
 static void put_remarks(TextList remarks, Buffer *out) {

@@ -1,9 +1,12 @@
 #include "report/best/json.h"
 
+#include "answer/importance.h"
+#include "report/best/extras.h"
 #include "report/best/wording.h"
 #include "report/json.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 static json_t *json_setting(const Study *study, const Settings *settings, Key key) {
     const KeyInfo *info = key_info(key);
@@ -114,6 +117,19 @@ static json_t *json_members(const Study *study, const Answer *answer) {
     return list;
 }
 
+static json_t *json_importance(const Predictor *predictor) {
+    if (!predictor->extras.importance)
+        return json_null();
+    TextList names = predictor->schema.input_names;
+    int *order = malloc(sizeof(int) * names.count);
+    json_t *object = order ? json_object() : NULL;
+    int count = order ? list_important_inputs(predictor, names.count, order) : 0;
+    for (int i = 0; i < count; i++)
+        add_figure(object, names.items[order[i]], predictor->extras.importance[order[i]]);
+    free(order);
+    return object;
+}
+
 static json_t *json_answer(const Study *study, const Answer *answer) {
     const RatedSetting *winner = answer->ranking.winner;
     json_t *comparisons = json_array(), *warnings = json_array();
@@ -133,6 +149,8 @@ static json_t *json_answer(const Study *study, const Answer *answer) {
     add_figure(object, "mean_r2", answer_r2(answer, ALL_TARGETS));
     add_figure(object, "validation_r2", answer_validation_r2(answer, ALL_TARGETS));
     json_object_set_new(object, "members", json_members(study, answer));
+    json_object_set_new(object, "importance", json_importance(&answer->predictor));
+    add_figure(object, "coverage", answer_coverage(answer, USUAL_LEVEL));
     json_object_set_new(object, "comparisons", comparisons);
     json_object_set_new(object, "targets", json_targets(study, answer));
     json_object_set_new(object, "warnings", warnings);

@@ -3,7 +3,9 @@
 #include "common/base/macros.h"
 #include "common/results/export.h"
 #include "report/best/columns.h"
+#include "report/best/extras.h"
 #include "report/best/json.h"
+#include "report/best/paper.h"
 #include "report/best/sheets.h"
 #include "report/best/wording.h"
 #include "report/escape.h"
@@ -48,7 +50,7 @@ static void put_sheet(Printer *printer, Sheet sheet) {
         sheet_to_latex(&sheet, &printer->out);
     else
         sheet_to_markdown(&sheet, &printer->out);
-    buffer_print(&printer->out, "%s", printer->format == FORMAT_MARKDOWN ? "\n" : "");
+    buffer_print(&printer->out, "%s", printer->format == FORMAT_TEXT ? "" : "\n");
 }
 
 static void put_board(Printer *printer, const Study *study, const Answer *answer, int most_rows) {
@@ -56,6 +58,7 @@ static void put_board(Printer *printer, const Study *study, const Answer *answer
     board_widen(&columns, &answer->ranking);
     Sheet sheet = board_start(&columns);
     board_add(&sheet, &columns, study, &answer->ranking, most_rows);
+    sheet.first_row_wins = answer->ranking.winner != NULL;
     put_sentence(printer, phrase_format("Dataset %s: %s", answer->name, phrase_ranking(answer).text).text);
     put_sheet(printer, sheet);
     if (answer->ranking.count > most_rows)
@@ -71,6 +74,7 @@ static void put_winner(Printer *printer, const Study *study, const Answer *answe
     put_sentence(printer,
                  members.rows ? "The model is this weighted sum, picked on the validation rows:" : "");
     put_sheet(printer, members);
+    put_sentence(printer, phrase_importance(answer).text);
     put_sentences(printer, answer_warnings(answer));
     for (int i = 0; i < answer->dataset->remarks.count; i++)
         put_sentence(printer, phrase_format("Data: %s.", answer->dataset->remarks.items[i]).text);
@@ -87,6 +91,17 @@ static void put_winner(Printer *printer, const Study *study, const Answer *answe
                               .text);
     put_sheet(printer, scores);
     put_sentences(printer, answer_score_notes(answer));
+    put_sentence(printer, phrase_coverage(answer).text);
+}
+
+static void put_preprocessing_by_task(Printer *printer, const Study *study, const Answer *answer) {
+    Sheet sheet = sheet_of_preprocessing_by_task(study, answer);
+    if (sheet.rows == 0)
+        return;
+    put_sentence(printer, phrase_format("The %s of each preprocessing and task, at its own best setting:",
+                                        ranked_figure_words(&answer->ranking).text)
+                              .text);
+    put_sheet(printer, sheet);
 }
 
 static void put_advice(Printer *printer, const Answer *answer) {
@@ -136,6 +151,8 @@ Status answers_print(const Answers *answers, AnswerFormat format, int most_rows,
         put_gap(&printer);
         put_winner(&printer, &answers->study, answer);
         put_gap(&printer);
+        if (format == FORMAT_LATEX)
+            put_preprocessing_by_task(&printer, &answers->study, answer);
         put_advice(&printer, answer);
     }
     return flush_printer(&printer, error);

@@ -16,6 +16,16 @@ enum {
     LEAST_RIGHT_ROOM = 10
 };
 
+Axis axis_of_values(Spread true_values, Spread all, const char *title) {
+    const double least_ratio = 30, highest_mean = 0.2;
+    bool is_crowded = true_values.least > 0 && true_values.most >= least_ratio * true_values.least &&
+                      spread_mean(true_values) <= highest_mean * true_values.most;
+    if (!is_crowded)
+        return (Axis){SCALE_LINEAR, ticks_linear(all, 5), title};
+    all.least = fmax(all.least, true_values.least / 10);
+    return (Axis){SCALE_LOG, ticks_logarithmic(all, false, 5), title};
+}
+
 static int label_width(const Axis *axis) {
     return LETTER_WIDTH * ticks_longest_label(&axis->ticks);
 }

@@ -10,6 +10,10 @@ typedef struct {
     const char *title; // the program's own words, which need no escaping
 } Axis;
 
+// Covers `all`. It is logarithmic if the `true_values` among them are positive, and would crowd at the low
+// end of an even one.
+Axis axis_of_values(Spread true_values, Spread all, const char *title);
+
 // In pixels.
 typedef struct {
     Axis x, y;

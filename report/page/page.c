@@ -6,6 +6,9 @@
 #include "report/page/board.h"
 #include "report/page/html.h"
 #include "report/page/layout.h"
+#include "report/page/model.h"
+#include "report/page/model_charts.h"
+#include "report/page/predictions.h"
 #include "report/page/tables.h"
 #include "report/page/winners.h"
 
@@ -22,6 +25,12 @@ static const char VERDICT_RULE[] =
     "with a tie that the UFM predicts. Mean variance is that of the scaled targets.";
 
 typedef enum {
+    SECTION_MODEL, // it and the next five are only on the page of a model
+    SECTION_PREDICTIONS,
+    SECTION_IMPORTANCE,
+    SECTION_INTERVALS,
+    SECTION_PROGRESS,
+    SECTION_MEMBERS,
     SECTION_ADVICE,
     SECTION_VERDICTS,
     SECTION_BOARD,
@@ -37,7 +46,13 @@ typedef enum {
 
 static const struct {
     const char *id, *heading;
-} SECTIONS[] = {{"best", "What to use"},
+} SECTIONS[] = {{"model", "The model"},
+                {"predictions", "Predicted against true"},
+                {"importance", "The inputs that matter"},
+                {"intervals", "Intervals"},
+                {"progress", "Error against time"},
+                {"members", "Members"},
+                {"best", "What to use"},
                 {"verdicts", "The paper's verdicts"},
                 {"leaderboard", "Leaderboard"},
                 {"targets", "The winner on the test rows"},
@@ -123,6 +138,25 @@ static Status put_section(const PageContent *content, Section section, Gallery *
     const Answers *answers = content->answers;
     Buffer *page = gallery->page;
     switch (section) {
+    case SECTION_MODEL:
+        model_put_summary(answers, page);
+        break;
+    case SECTION_PREDICTIONS:
+        if (answers->items->predicted)
+            predictions_put(answers->items, 1, page);
+        break;
+    case SECTION_IMPORTANCE:
+        model_put_importance(answers->items, page);
+        break;
+    case SECTION_INTERVALS:
+        model_put_coverage(answers->items, page);
+        break;
+    case SECTION_PROGRESS:
+        model_put_progress(&answers->study, answers->items, page);
+        break;
+    case SECTION_MEMBERS:
+        model_put_members(answers, page);
+        break;
     case SECTION_ADVICE:
         winners_put_advice(answers, page);
         break;
@@ -161,6 +195,13 @@ static Status put_section(const PageContent *content, Section section, Gallery *
     return STATUS_OK;
 }
 
+// A model's own sections take the place of those on the single best setting.
+static bool section_applies(const Answers *answers, Section section) {
+    if (page_is_of_a_model(answers))
+        return section != SECTION_ADVICE && section != SECTION_TARGETS;
+    return section >= SECTION_ADVICE;
+}
+
 // A section with nothing to say gets neither a heading nor a link.
 static Status add_section(const PageContent *content, Section section, Gallery *gallery, Buffer *links,
                           Buffer *body, Error *error) {
@@ -183,7 +224,8 @@ Status page_compose(const PageContent *content, Gallery *gallery, Buffer *page, 
     put_top(&content->answers->study, page);
     buffer_print(page, "<nav>\n");
     for (int section = 0; status == STATUS_OK && section < COUNT_OF(SECTIONS); section++)
-        status = add_section(content, (Section)section, gallery, page, &body, error);
+        if (section_applies(content->answers, (Section)section))
+            status = add_section(content, (Section)section, gallery, page, &body, error);
     buffer_print(page, "</nav>\n");
     if (gallery_lacks_gnuplot(gallery))
         html_sentence(page, "note", GNUPLOT_ADVICE);

@@ -1,9 +1,11 @@
 #include "report/page/winners.h"
 
 #include "common/base/macros.h"
+#include "report/best/extras.h"
 #include "report/best/sheets.h"
 #include "report/best/wording.h"
 #include "report/page/html.h"
+#include "report/page/predictions.h"
 #include "report/page/scatter.h"
 #include "report/verdict.h"
 
@@ -35,7 +37,7 @@ static void put_question(const Answer *answer, Key key, Buffer *page) {
     html_sentence(page, "reply", phrase_advice(answer, key).text);
 }
 
-static void put_comparisons(const Answer *answer, bool open, Buffer *page) {
+void winners_put_comparisons(const Answer *answer, bool open, Buffer *page) {
     Sheet duels = sheet_of_duels(answer);
     if (duels.rows == 0)
         return;
@@ -51,14 +53,23 @@ static void put_comparisons(const Answer *answer, bool open, Buffer *page) {
     buffer_print(page, "</details>\n");
 }
 
+void winners_put_caveats(const Answer *answer, Buffer *page) {
+    put_sentences(answer_warnings(answer), "note", page);
+    for (int i = 0; i < answer->dataset->remarks.count; i++) {
+        buffer_print(page, "<p class=\"remark\">Data: ");
+        html_text(page, answer->dataset->remarks.items[i]);
+        buffer_print(page, ".</p>\n");
+    }
+}
+
 static void put_card(const Answers *answers, const Answer *answer, Buffer *page) {
     buffer_print(page, "<div class=\"card\">\n");
     put_dataset_name(answers, answer, page);
     html_paragraph(page, "lead", phrase_winner(&answers->study, answer).text);
     put_sheet(sheet_of_parts(&answers->study, answer), page);
     html_sentence(page, "reason", phrase_reason(answer).text);
-    put_sentences(answer_warnings(answer), "note", page);
-    put_comparisons(answer, answers->count == 1, page);
+    winners_put_caveats(answer, page);
+    winners_put_comparisons(answer, answers->count == 1, page);
     buffer_print(page, "</div>\n");
 }
 
@@ -85,8 +96,10 @@ void winners_put_targets(const Answers *answers, Buffer *page) {
         put_dataset_name(answers, answer, page);
         put_sheet(scores, page);
         put_sentences(answer_score_notes(answer), "aside", page);
+        html_sentence(page, "aside", phrase_coverage(answer).text);
+        html_paragraph(page, "aside", phrase_importance(answer).text);
         if (answer->predicted)
-            scatter_put_predictions(answer, shown_datasets(answers), page);
+            predictions_put(answer, shown_datasets(answers), page);
     }
 }
 

@@ -1,6 +1,7 @@
 """`best`, `predict DIR` and `export --table`, against NumPy."""
 
 import csv
+import re
 import shutil
 from collections import defaultdict
 
@@ -259,13 +260,42 @@ def test_a_folder_of_the_first_release_has_a_winner_that_predicts(lab):
     assert list(rows[0]) == [target["name"] for target in answer["targets"]]
 
 
+def without_blanks(latex):
+    return re.sub(r"\\phantom{[.0]*}", "", latex)
+
+
 def test_tables_for_a_paper_have_means_and_deviations(trained):
     answer = best(trained)
     mean, deviation = f"{answer['test_mse']:.4g}", f"{answer['test_mse_std']:.2g}"
     assert f"| {mean} ± {deviation} |\n" in trained.call("best", "out", "--format", "markdown").stdout
     latex = trained.call("best", "out", "--format", "latex", "--top", 2).stdout
-    assert f"& {mean} $\\pm$ {deviation} \\\\\n" in latex and "\n2 & " in latex and "\n3 & " not in latex
+    assert re.search(rf"{mean}0* \$\\pm\$ {deviation}0*}} \\\\\n", without_blanks(latex))
+    assert "\n\\textbf{1} & " in latex and "\n2 & " in latex and "\n3 & " not in latex
     assert all(line[0] in "%\\" or line.endswith("\\\\") for line in latex.splitlines() if line)
+
+
+def test_latex_has_each_preprocessing_by_each_task_with_the_winner_in_bold(trained):
+    latex = trained.call("best", "out", "--format", "latex").stdout
+    table = latex.split("targets & multi-task & single-task \\\\\n\\hline\n")[1]
+    rows = [line.split(" & ") for line in table.split("\n\\hline")[0].splitlines()]
+    assert [row[0] for row in rows] == ["raw", "whitened", "normalized"]
+    figures = {cell: float(re.search(r"[\d.]+", cell)[0]) for row in rows for cell in row[1:]}
+    (bold,) = (cell for cell in figures if "textbf" in cell)
+    assert figures[bold] == min(figures.values()) and str(figures[bold]) in latex.split("endgroup")[0]
+
+
+def test_latex_has_powers_of_ten_and_figures_of_one_width(lab):
+    lab.write_table("table.csv", lab.x, lab.y * [1e-3, 1e-3, 1e-6])
+    lab.sweep(preprocessing="normalize", learning_rate=[1e-5, 0.025], folds=2)
+    lab.run("--workers", 1)
+    latex = lab.call("best", "out", "--format", "latex").stdout
+    tables = "\n".join(line for line in latex.splitlines() if not line.startswith("%"))
+    assert not re.search(r"\de[-+]\d", tables)
+    assert r"2.5${}\times 10^{-2}$" in tables and r"1.0${}\times 10^{-5}$" in tables
+    figure = re.search(r"\(([\d.]+) \$\\pm\$ ([\d.]+)\)\${}\\times 10\^{(-\d+)}", without_blanks(tables))
+    answer = best(lab)
+    assert float(f"{figure[1]}e{figure[3]}") == pytest.approx(answer["train_mse"], rel=1e-3)
+    assert float(f"{figure[2]}e{figure[3]}") == pytest.approx(answer["train_mse_std"], rel=0.05)
 
 
 def test_names_stay_text_in_every_format(lab):
