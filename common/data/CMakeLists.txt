@@ -1,6 +1,6 @@
 add_library(ufm_data STATIC cells.c census.c columns.c describe.c episodes.c foreign.c gather.c image_file.c
     load.c new_data.c numbered.c remarks.c schema.c schema_json.c source.c unpack.c value.c
-    clean/counters.c clean/kinds.c clean/odd_values.c clean/rows.c clean/summaries.c
+    clean/counters.c clean/date_order.c clean/kinds.c clean/odd_values.c clean/rows.c clean/summaries.c
     formats/hdf5.c formats/hdf5_absence.c formats/hdf5_attribute.c formats/hdf5_images.c formats/hdf5_lzf.c
     formats/hdf5_matlab.c formats/matlab.c formats/matlab5.c formats/npy.c formats/npz.c formats/table.c
     numpy/header.c numpy/values.c

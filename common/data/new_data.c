@@ -119,22 +119,22 @@ static Status load(const DatasetSpec *spec, const Schema *schema, Arena *arena, 
 }
 
 // MATLAB's matrices are read as they were for training, or the other way if only that fits.
-Status dataset_load_inputs(const DatasetSpec *given, const Schema *schema, Arena *arena, Dataset *dataset,
+Status dataset_load_inputs(const DatasetSpec *spec, const Schema *schema, Arena *arena, Dataset *dataset,
                            Error *error) {
-    DatasetSpec spec = *given;
-    spec.drop_bad_rows = false;
-    spec.test_path = NULL;
-    spec.table.keeps_every_row = true;
+    DatasetSpec own = *spec;
+    own.drop_bad_rows = false;
+    own.test_path = NULL;
+    own.table.keeps_every_row = true;
     if (schema && schema->input_names.count > 0) {
-        spec.table.expects_no_header = schema->inputs[0].array_width > 0;
-        spec.table.samples = schema->samples_in_columns ? SAMPLES_IN_COLUMNS : SAMPLES_IN_ROWS;
-        if (spec.inputs.count == 0)
-            spec.where[DATASET_INPUTS] = "the inputs that the model was trained on (--inputs chooses others)";
+        own.table.expects_no_header = schema->inputs[0].array_width > 0;
+        own.table.samples = schema->samples_in_columns ? SAMPLES_IN_COLUMNS : SAMPLES_IN_ROWS;
+        if (own.inputs.count == 0)
+            own.where[DATASET_INPUTS] = "the inputs that the model was trained on (--inputs chooses others)";
     }
     bool is_matlab;
-    Status status = load(&spec, schema, arena, dataset, &is_matlab, error);
-    if (status != STATUS_BAD_INPUT || !is_matlab || spec.table.samples == SAMPLES_WORKED_OUT)
+    Status status = load(&own, schema, arena, dataset, &is_matlab, error);
+    if (status != STATUS_BAD_INPUT || !is_matlab || own.table.samples == SAMPLES_WORKED_OUT)
         return status;
-    spec.table.samples = spec.table.samples == SAMPLES_IN_ROWS ? SAMPLES_IN_COLUMNS : SAMPLES_IN_ROWS;
-    return load(&spec, schema, arena, dataset, &is_matlab, &(Error){""}) == STATUS_OK ? STATUS_OK : status;
+    own.table.samples = own.table.samples == SAMPLES_IN_ROWS ? SAMPLES_IN_COLUMNS : SAMPLES_IN_ROWS;
+    return load(&own, schema, arena, dataset, &is_matlab, &(Error){""}) == STATUS_OK ? STATUS_OK : status;
 }

@@ -32,6 +32,7 @@ void blank_missing_words(Gathering *gathering, TextList missing);
 
 // Reads the words of a column whose kind is settled. If its dates need an order and it has none, finds that.
 Status read_words(Gathering *gathering, int column, Error *error);
+Status settle_date_order(Gathering *gathering, int column, Error *error);
 
 // The rows of a text table that sum up the others: perhaps its first, and some of its last.
 typedef struct {

@@ -114,56 +114,6 @@ static Status settle_kind(Gathering *gathering, int column, Error *error) {
     return status;
 }
 
-// How a column's dates come out in one order.
-typedef struct {
-    int count;
-    double first, last;
-} DateReading;
-
-// 1/2/03 could be in any order, but the wrong place for the year spreads the dates over decades.
-static bool is_year_first(const DateReading *readings, DateOrder other) {
-    const DateReading *mine = &readings[DATE_ORDER_YMD], *theirs = &readings[other];
-    if (mine->count != theirs->count)
-        return mine->count > theirs->count;
-    return 2 * (mine->last - mine->first) < theirs->last - theirs->first;
-}
-
-static Status settle_date_order(Gathering *gathering, int column, Error *error) {
-    DateReading readings[DATE_ORDER_YMD + 1] = {0};
-    int doubtful_row = -1;
-    for (int row = 0; row < gathering->rows; row++) {
-        double value = gathered_row(gathering, row)[column], seconds[DATE_ORDER_YMD + 1] = {0};
-        const char *text = value_is_word(value) ? word_text(&gathering->words, value) : NULL;
-        if (!text || date_parse(text, DATE_ORDER_NONE, seconds))
-            continue;
-        bool is_read[DATE_ORDER_YMD + 1];
-        for (DateOrder order = DATE_ORDER_DMY; order <= DATE_ORDER_YMD; order++) {
-            DateReading *reading = &readings[order];
-            is_read[order] = date_parse(text, order, &seconds[order]);
-            if (!is_read[order])
-                continue;
-            reading->first = reading->count > 0 ? MIN(reading->first, seconds[order]) : seconds[order];
-            reading->last = reading->count++ > 0 ? MAX(reading->last, seconds[order]) : seconds[order];
-        }
-        bool has_points = text[strspn(text, "0123456789")] == '.'; // where those are used, the day is first
-        if (doubtful_row < 0 && is_read[DATE_ORDER_DMY] && is_read[DATE_ORDER_MDY] && !has_points &&
-            seconds[DATE_ORDER_DMY] != seconds[DATE_ORDER_MDY])
-            doubtful_row = row;
-    }
-    int day_first = readings[DATE_ORDER_DMY].count, month_first = readings[DATE_ORDER_MDY].count;
-    DateOrder order = month_first > day_first ? DATE_ORDER_MDY : DATE_ORDER_DMY;
-    if (is_year_first(readings, order))
-        order = DATE_ORDER_YMD;
-    else if (day_first == month_first && doubtful_row >= 0)
-        return refuse_row(
-            gathering, doubtful_row, error,
-            "%s, and no other date there shows which; write the dates as in 2024-01-31%s",
-            describe_cell(gathering, doubtful_row, column, "could have the day or the month first").text,
-            gathering->is_new_data ? "" : ", or give the column to `exclude` (or --exclude)");
-    gathering->columns[column].schema.date_order = readings[order].count > 0 ? order : DATE_ORDER_NONE;
-    return STATUS_OK;
-}
-
 Status read_words(Gathering *gathering, int column, Error *error) {
     const SchemaColumn *schema = &gathering->columns[column].schema;
     if (schema->kind == COLUMN_CATEGORY)

@@ -66,14 +66,14 @@ MarkRule mark_rule_found(char separator, const Evidence *column, const Evidence 
         }
         MarkRole near = role_by(chosen, separator, column, spelling);
         MarkRole far = role_by(all, separator, column, spelling);
+        // Columns that are not chosen settle it only if the column's own whole numbers agree.
+        bool lacks_hundreds =
+            far == MARK_THOUSANDS && spelling == SPELLING_MAYBE_POINT && !column->has_hundreds;
+        bool suggests_thousands = far == MARK_DECIMAL && near != far && column->has_hundreds;
         if (is_telling(chosen))
             rule.roles[spelling] = near;
-        else if (far == MARK_THOUSANDS && spelling == SPELLING_MAYBE_POINT && !column->has_hundreds)
-            rule.roles[spelling] = MARK_AMBIGUOUS;
-        else if (far == MARK_DECIMAL && near != far && column->has_hundreds)
-            rule.roles[spelling] = MARK_AMBIGUOUS;
         else
-            rule.roles[spelling] = far;
+            rule.roles[spelling] = lacks_hundreds || suggests_thousands ? MARK_AMBIGUOUS : far;
     }
     if (!is_telling(column) && rule.roles[SPELLING_MAYBE_POINT] == MARK_DECIMAL &&
         point_may_group(separator, column, all))

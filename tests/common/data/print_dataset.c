@@ -71,7 +71,7 @@ static DatasetSpec spec_of(const char *path, const Options *options) {
                         .shuffle_seed = NOT_GIVEN,
                         .drop_bad_rows = number_of(options, DATASET_DROP_BAD_ROWS) > 0,
                         .skip_unreadable = number_of(options, DATASET_SKIP_UNREADABLE) > 0};
-    if (options->counts[DATASET_SHUFFLE_ROWS])
+    if (options->words[DATASET_SHUFFLE_ROWS][0])
         spec.shuffle_seed = strtoll(take_auto(options->words[DATASET_SHUFFLE_ROWS][0], &spec), NULL, 10);
     memcpy(spec.where, keys, sizeof spec.where);
     return spec;
