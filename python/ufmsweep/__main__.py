@@ -6,6 +6,7 @@ The wheel's `ufmsweep` command comes here when it is given such a file.
 import argparse
 import contextlib
 import fnmatch
+import itertools
 import os
 import signal
 import subprocess
@@ -49,38 +50,47 @@ def run_convert(words: list[str]) -> None:
         convert(arguments.source, arguments.destination, arguments.sheet)
 
 
+def split_options(words: list[str]) -> list[str]:
+    """--NAME=VALUE becomes two words, for the options that are looked at here."""
+    names = ("--sheet=", "--output=", "--test-path=", "--targets=")
+    return [part for word in words for part in (word.split("=", 1) if word.startswith(names) else [word])]
+
+
+def values_of(words: list[str], *options: str) -> list[str]:
+    return [value for option, value in itertools.pairwise(words) if option in options]
+
+
+def category_options(codes: list[str], words: list[str]) -> list[str]:
+    """A target is a number, whatever its type."""
+    targets = [target.strip().lower() for target in ",".join(values_of(words, "--targets")).split(",")]
+    inputs = [name for name in codes if not any(fnmatch.fnmatch(name.lower(), each) for each in targets)]
+    return [f"--categories={as_option(name)}" for name in inputs]
+
+
 def take_tables(words: list[str], scratch: Path) -> list[str]:
     """Returns the words with a text table in place of each foreign file."""
-    parser = argparse.ArgumentParser(prog="ufmsweep", add_help=False, allow_abbrev=False)
-    parser.add_argument("--sheet")
-    chosen, words = parser.parse_known_args(words)
-    parser.add_argument("-o", "--output", type=Path)
-    parser.add_argument("--test-path")
-    parser.add_argument("--targets", action="append", default=[])
-    given, _ = parser.parse_known_args(words)
-    targets = [target.strip().lower() for target in ",".join(given.targets).split(",")]
-
-    paths = {place: word.removeprefix("--test-path=") for place, word in enumerate(words)}
-    files = {place: Path(path) for place, path in paths.items() if path.lower().endswith(FOREIGN_ENDINGS)}
-    files = {place: path for place, path in files.items() if path.is_file()}
-    data = next((path for place, path in files.items() if paths[place] != given.test_path), None)
-    # The sweep file of `tune` names its table, so that must last as long as the output folder.
-    is_kept = words[0] == "tune" and bool(files)
-    if is_kept and not given.output:
-        given.output = Path("results", (data or next(iter(files.values()))).stem)
-        words += ["-o", str(given.output)]
-    for place, source in files.items():
-        folder = (given.output if is_kept else scratch) / ("table" if source is data else "test-table")
-        table = folder / f"{source.stem}.csv"
+    words, sheet = split_options(words), None
+    if "--sheet" in words[:-1]:
+        place = words.index("--sheet")
+        sheet = words[place + 1]
+        del words[place : place + 2]
+    places = [
+        i for i, word in enumerate(words) if word.lower().endswith(FOREIGN_ENDINGS) and os.path.isfile(word)
+    ]
+    is_tune = words[0] == "tune"
+    for place in sorted(places, key=lambda place: words[place - 1] == "--test-path"):
+        source, is_test = Path(words[place]), words[place - 1] == "--test-path"
+        if is_tune and not values_of(words, "-o", "--output"):
+            words += ["-o", f"results/{source.stem}"]
+        # The sweep file of `tune` names its table, so that must last as long as the output folder.
+        folder = Path(values_of(words, "-o", "--output")[-1]) if is_tune else scratch
+        table = folder / ("test-table" if is_test else "table") / f"{source.stem}.csv"
         with converting(source):
-            folder.mkdir(parents=True, exist_ok=True)
-            codes = write_csv(source, table, chosen.sheet)
-        words[place] = words[place].removesuffix(paths[place]) + str(table.absolute())
-        if is_kept and source is data:
-            inputs = [
-                name for name in codes if not any(fnmatch.fnmatch(name.lower(), each) for each in targets)
-            ]
-            words += [f"--categories={as_option(name)}" for name in inputs]
+            table.parent.mkdir(parents=True, exist_ok=True)
+            codes = write_csv(source, table, sheet)
+        words[place] = str(table.absolute())
+        if is_tune and not is_test:
+            words += category_options(codes, words)
     return words
 
 

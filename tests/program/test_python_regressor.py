@@ -112,7 +112,7 @@ def test_mistakes_are_named():
         fitted = clone(quick(options=["--missing=1.2 kg"])).fit(table, Y)
     assert not raised and np.isfinite(fitted.predict(table)).all()
     with pytest.raises(ValueError, match="row 3.*, column 'X\\[1\\]'.* infinite"):
-        quick().fit(np.where(X == X[3, 1], np.inf, X), Y)
+        quick().fit(np.where(X[3, 1] == X, np.inf, X), Y)
     with pytest.raises(ValueError, match="column 'price' has no known value"):
         quick().fit(X, pd.Series(np.nan, range(len(X)), name="price"))
     with pytest.raises(ValueError, match="groups has no value in row 1"):
