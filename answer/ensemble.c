@@ -13,6 +13,9 @@ _Static_assert(2 * POOLED_SETTINGS + 1 <= MAX_CANDIDATES, "the pool and ridge re
 // A core predicts 100,000 rows with this many parameters in about a second.
 static const double MOST_PARAMETERS = 8e5;
 
+// Shares of an error, over the root of the number of rows.
+static const double CAUTION = 3, TRUSTED_GAIN = 4;
+
 static bool can_join(const RatedSetting *rated, const Ranking *ranking) {
     return !rated->parts && rated->completeness == SETTING_COMPLETE &&
            !isnan(rated->scores[ranking->basis].mean) &&
@@ -152,37 +155,54 @@ static double *weights_of(const Picker *picker, size_t target) {
     return picker->weights + target * MAX_CANDIDATES;
 }
 
-// The members are picked for all targets together. Each target then goes half way to the weights that suit it
-// alone, unless those are better by so much that chance cannot explain it.
+// On few rows the best weights are partly luck. A surcharge on each candidate's own error spreads them.
+static void add_caution(const Picker *picker, MissProducts *products) {
+    for (int i = 0; i < picker->candidates.count; i++)
+        products->of[i][i] *= 1 + CAUTION / sqrt((double)picker->rows);
+}
+
+// Those that have a weight are in the predictor, and add nothing more to its size.
+static void count_as_chosen(const double *weights, Candidates *candidates) {
+    for (int i = 0; i < candidates->count; i++) {
+        if (weights[i] > 0) {
+            candidates->most_size -= candidates->sizes[i];
+            candidates->sizes[i] = 0;
+        }
+    }
+}
+
+// From the weights of all targets towards its own, as far as their gain is more than chance would give.
+static void lean_to_own_weights(const Picker *picker, const MissProducts *products,
+                                const Candidates *candidates, const double *shared, double *weights) {
+    double own[MAX_CANDIDATES];
+    pick_greedily(products, candidates, own);
+    double gain = 1 - error_of_weights(products, candidates->count, own) /
+                          error_of_weights(products, candidates->count, shared);
+    double trust = gain > 0 ? fmin(gain * sqrt((double)picker->rows) / TRUSTED_GAIN, 1) : 0;
+    for (int i = 0; i < candidates->count; i++)
+        weights[i] = trust * own[i] + (1 - trust) * shared[i];
+}
+
 static Status choose_weights(Picker *picker, Error *error) {
     MissProducts *products = ARENA_NEW(&picker->scratch, MissProducts, picker->targets + 1);
     if (!products)
         return NO_MEMORY(error);
     MissProducts *all = &products[picker->targets];
-    int count = picker->candidates.count;
+    Candidates candidates = picker->candidates;
     bool is_relative = picker->settings[0]->values.of[KEY_SCORE] == SCORE_RELATIVE;
     for (size_t target = 0; target < picker->targets; target++) {
         double variance = measure_misses(picker, target, &products[target]);
-        for (int i = 0; i < count && variance > 0; i++)
-            for (int j = 0; j < count; j++)
+        add_caution(picker, &products[target]);
+        for (int i = 0; i < candidates.count && variance > 0; i++)
+            for (int j = 0; j < candidates.count; j++)
                 all->of[i][j] += products[target].of[i][j] / (is_relative ? variance : 1);
     }
-    double shared[MAX_CANDIDATES], own[MAX_CANDIDATES];
-    pick_greedily(all, &picker->candidates, shared);
-    Candidates chosen = picker->candidates;
-    for (int i = 0; i < count; i++)
-        if (shared[i] > 0)
-            chosen.most_size -= chosen.sizes[i], chosen.sizes[i] = 0;
+    double shared[MAX_CANDIDATES];
+    pick_greedily(all, &candidates, shared);
+    count_as_chosen(shared, &candidates);
     for (size_t target = 0; target < picker->targets; target++) {
-        pick_greedily(&products[target], &chosen, own);
-        double gain = 1 - error_of_weights(&products[target], count, own) /
-                              error_of_weights(&products[target], count, shared);
-        double trust = gain > 0 ? fmin(gain * sqrt((double)picker->rows) / 4, 1) : 0;
-        for (int i = 0; i < count; i++) {
-            weights_of(picker, target)[i] = trust * own[i] + (1 - trust) * shared[i];
-            if (weights_of(picker, target)[i] > 0)
-                chosen.most_size -= chosen.sizes[i], chosen.sizes[i] = 0;
-        }
+        lean_to_own_weights(picker, &products[target], &candidates, shared, weights_of(picker, target));
+        count_as_chosen(weights_of(picker, target), &candidates);
     }
     return STATUS_OK;
 }

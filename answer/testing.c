@@ -125,11 +125,14 @@ static Status answer_test(Answers *answers, Answer *answer, Error *error) {
     if (!answer->info || !answer->ranking.winner)
         return STATUS_OK;
     TRY(try_to_find_predictor(answers, answer, error));
+    if (answer->info->rows[SPLIT_TEST] == 0)
+        return STATUS_OK;
     Snapshot snapshot = {0};
-    Status status = STATUS_OK;
-    if (answer->info->rows[SPLIT_TEST] > 0 &&
-        snapshot_open_cells(answers->source.journal->folder, answer->info, &snapshot, error) == STATUS_OK)
+    Status status = snapshot_open_cells(answers->source.journal->folder, answer->info, &snapshot, error);
+    if (status == STATUS_OK)
         status = test_all(answers, answer, &snapshot.samples, error);
+    else if (status != STATUS_NO_MEMORY) // rows that are lost take only these figures with them
+        status = STATUS_OK;
     snapshot_close(&snapshot);
     return status;
 }

@@ -8,6 +8,7 @@
 #include "report/best/brief.h"
 #include "report/phrase.h"
 #include "tune/dry_run.h"
+#include "tune/sweep_file.h"
 #include "worker/engine/engine.h"
 
 #include <math.h>
@@ -44,12 +45,20 @@ static Status read_options(const Arguments *arguments, Tuning *tuning, Error *er
     return STATUS_OK;
 }
 
+// Files of one name in different places get a folder each.
+static FilePath choose_folder(const char *given, const DatasetSpec *spec) {
+    FilePath folder = output_folder(given, spec->name);
+    for (int number = 2; !given && tuned_sweep_is_for_other_file(folder.text, spec->path); number++)
+        folder = output_folder(NULL, path_format("%s-%d", spec->name, number).text);
+    return folder;
+}
+
 static Status read_table(const Arguments *arguments, SweepOptions *options, Tuning *tuning, Error *error) {
     DatasetSpec spec;
     Dataset dataset;
     TRY(earlier_work_check(&options->run.earlier, error));
     TRY(tune_table_load(arguments, &tuning->arena, &spec, &dataset, error));
-    options->folder = output_folder(options->output, spec.name);
+    options->folder = choose_folder(options->output, &spec);
     options->run.folder = options->folder.text;
     TRY(held_folder_check_folder(options->run.folder, error));
     TableRequest request = {&spec, &dataset, option_values(arguments, "--set"), tuning->score,

@@ -50,8 +50,9 @@ void run_tell_of_places(const Run *run) {
             tell_user("%s on %s: %s on %s", ranks.text, place->host,
                       format_count(end - first, "trainer").text, place->device);
         else if (lines++ < PLACE_LINES)
-            tell_user("%s on %s: %s on the CPU (%s)", ranks.text, place->host,
-                      format_count(end - first, "trainer").text, place->device);
+            tell_user("%s on %s: %s on the CPU%s", ranks.text, place->host,
+                      format_count(end - first, "trainer").text,
+                      run->options->is_search ? "" : path_format(" (%s)", place->device).text);
     }
     if (lines > PLACE_LINES)
         tell_user("and more: %s in all", format_count(placement->count, "trainer").text);

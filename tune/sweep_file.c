@@ -2,7 +2,7 @@
 
 #include "common/folder/folder.h"
 #include "common/job/hash.h"
-#include "common/sweep/sweep.h"
+#include "common/sweep/read.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -13,6 +13,16 @@
 
 FilePath tuned_sweep_path(const char *folder) {
     return folder_path(folder, TUNED_SWEEP_NAME ".yaml");
+}
+
+bool tuned_sweep_is_for_other_file(const char *folder, const char *data_path) {
+    Sweep sweep;
+    FilePath path = tuned_sweep_path(folder);
+    bool is_other = sweep_read(path.text, (TextList){0}, &sweep, &(Error){""}) == STATUS_OK &&
+                    path_exists(sweep.datasets->path) &&
+                    strcmp(path_absolute(sweep.datasets->path).text, path_absolute(data_path).text) != 0;
+    sweep_free(&sweep);
+    return is_other;
 }
 
 static Status set_aside(const char *folder, const char *stem, const char *ending, const char *why,

@@ -9,6 +9,9 @@
 
 FilePath tuned_sweep_path(const char *folder);
 
+// Whether the folder has a sweep file on another data file, which still exists.
+bool tuned_sweep_is_for_other_file(const char *folder, const char *data_path);
+
 // These need the folder's lease. The first sets aside a file that is for another request or has been edited,
 // and the model of another request. It gives the seconds that were spent on this one.
 Status tuned_sweep_take_over(const char *folder, uint64_t request, double *seconds, Error *error);

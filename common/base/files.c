@@ -83,6 +83,8 @@ static Status map_descriptor(int descriptor, const char *path, Mapping *mapping,
     if (status.st_size == 0)
         return STATUS_OK;
     void *address = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, descriptor, 0);
+    if (address == MAP_FAILED && errno == ENOMEM)
+        return NO_MEMORY(error);
     if (address == MAP_FAILED)
         return FAIL_ERRNO(error, "cannot read %s", path);
     *mapping = (Mapping){address, (size_t)status.st_size};

@@ -83,12 +83,12 @@ def test_target_names_stay_text(lab):
 
 def test_bad_input_names_its_cause(lab, model):
     lab.write("lacking.csv", "x0,x1,x2\n1,2,3\n")
-    lab.write("gap.csv", "x0,x1,x2,x3\n1,2,3,4\n1,,3,4\n")
+    lab.write("unit.csv", "x0,x1,x2,x3\n1,2,3,4\n1,2 kg,3,4\n")
     (lab.folder / "cut.safetensors").write_bytes(model.read_bytes()[:-4])
     for words, cause in [
         ((model, "lacking.csv"), "(--inputs chooses others): lacking.csv: no column is named 'x3'"),
         ((model, "table.csv", "--inputs", "x0,x1"), "takes 4 inputs, but table.csv gives 2"),
-        ((model, "gap.csv"), "line 3, column 'x1': the cell is empty; mend it, or take the row out"),
+        ((model, "unit.csv"), "line 3, column 'x1': '2 kg'"),
         ((model, "absent.csv"), "absent.csv"),
         (("cut.safetensors", "table.csv"), "cut.safetensors"),
         (("table.csv", model), "table.csv"),

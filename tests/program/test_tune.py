@@ -161,6 +161,13 @@ def test_nothing_stale_passes_for_new_and_nothing_is_lost(lab):
     assert predictions(lab, "out/model.safetensors").mean() == pytest.approx(100, abs=1)
 
 
+def test_files_of_one_name_get_a_folder_each(lab):
+    lab.write("2024/table.csv", (lab.folder / "table.csv").read_text())
+    paths = ("table.csv", "2024/table.csv", "./2024/../table.csv")
+    written = [lab.call("tune", path, "--targets", "y*", "--dry-run").stdout.strip() for path in paths]
+    assert written == [f"results/{name}/sweep.yaml" for name in ("table", "table-2", "table")]
+
+
 def test_saved_models_follow_the_names_of_the_header(lab):
     tune(lab, *SHORT, "--save-models")
     model = next(lab.folder.glob("out/models/*"))
