@@ -21,7 +21,7 @@ def factors_at(level: float, file: ModelFile) -> np.ndarray:
     if level > highest.min():
         target = highest.argmin()
         raise ValueError(
-            f"{file.schema.target_names[target]!r} was calibrated on {rows[target]:.0f} independent rows, "
+            f"{file.schema.target_names[target]!r} was calibrated on {rows[target]:.0f} held-out rows, "
             f"which support levels up to {highest[target]:.4g}"
         )
     return np.array([np.interp(level, levels[np.isfinite(row)], row[np.isfinite(row)]) for row in factors])

@@ -142,10 +142,7 @@ class Regressor(MultiOutputMixin, RegressorMixin, BaseEstimator):
         self.model_, self.settings_ = read_model(folder / MODEL_FILE), _tables.export(folder, "settings")
         self.best_params_, self.validation_mse_ = best["settings"], best["validation_mse"]
         self.warnings_ = [data.reword(message) for message in best["warnings"]]
-        # Lines that name the folder, which is about to go, are of no use.
-        self.summary_ = "".join(
-            data.reword(line) for line in summary.splitlines(True) if str(folder) not in line
-        )
+        self.summary_ = data.reword(summary.partition("\nNext: ")[0])  # the rest needs the folder
 
     def _restore_names(self, data: TrainingFile, inputs: Table, targets: Table) -> None:
         """The program may have left columns out, and has tidied the names of the others."""

@@ -35,6 +35,22 @@ def test_a_folder_and_its_files_predict_as_the_program_does(lab, monkeypatch, gr
         assert_array_equal(copy.predict(new), model.predict(new))
 
 
+@pytest.mark.parametrize("grid", ["embedded", "ensemble"])
+def test_the_intervals_are_the_programs(lab, grid):
+    new, _ = train(lab, grid)
+    model = ufmsweep.load_model(lab.folder / "out")
+    for level in (0.5, 0.937):
+        expected = predicted_by(lab, "out", "--interval", level)
+        for end, found in zip(("_low", "_high"), model.predict_interval(new, level), strict=True):
+            assert_same_predictions(found, expected.filter(like=end))
+    with pytest.raises(ValueError, match="held-out rows, which support levels up to 0.99"):
+        model.predict_interval(new, 0.9999)
+    with pytest.raises(ValueError, match="between 0 and 1"):
+        model.predict_interval(new, 90)
+    with pytest.raises(ValueError, match="has no intervals"):
+        ufmsweep.load(lab.folder / "out").model(model.jobs[0]).predict_interval(new)
+
+
 def test_the_types_of_the_columns_make_no_difference(lab):
     new, _ = train(lab, "embedded")
     model = ufmsweep.load_model(lab.folder / "out")

@@ -54,6 +54,9 @@ def test_a_table_as_it_comes_gives_a_model_that_stands_alone(lab, monkeypatch):
     model, predicted = fitted.model_, fitted.predict(table)
     assert model.input_names == list(table)[1:] and model.target_names == list(targets)
     assert list(model.levels) == ["kind", "postcode", "shop"]
+    low, high = fitted.predict_interval(table, 0.9)
+    true = targets.to_numpy(float, na_value=np.nan)
+    assert (low < high).any() and ((low <= true) & (true <= high))[~np.isnan(true)].mean() > 0.85
     model.save(lab.folder / "model.safetensors")
     table.to_csv(lab.folder / "new.csv", index=False)
     assert_same_predictions(predicted_by(lab, "model.safetensors"), predicted)

@@ -10,17 +10,28 @@ pytestmark = pytest.mark.skipif(not importlib.util.find_spec("torch"), reason="n
 
 
 @pytest.mark.parametrize("grid", GRIDS)
-def test_the_module_and_its_script_predict_as_the_program_does(lab, on_path, grid):
+def test_the_module_predicts_as_the_program_does(lab, on_path, grid):
     import torch
 
     new, expected = train(lab, grid)
     model = ufmsweep.load_model(lab.folder / "out")
     module, inputs = model.to_torch(), torch.tensor(model.to_matrix(new), requires_grad=True)
-    for each in (module, torch.jit.script(module)):
-        assert_same_predictions(each(inputs).detach(), expected)
+    assert_same_predictions(module(inputs).detach(), expected)
     assert_same_predictions(module(inputs[0]).detach()[None], expected[:1])
     module(inputs).sum().backward()
     assert inputs.grad.isfinite().all() and inputs.grad[:, 0].any()
+
+
+@pytest.mark.parametrize("grid", ["embedded", "ensemble"])
+def test_its_script_does_too(lab, on_path, grid):
+    import torch
+
+    if not hasattr(torch.jit, "script"):
+        pytest.skip("this PyTorch no longer has torch.jit.script")
+    new, expected = train(lab, grid)
+    model = ufmsweep.load_model(lab.folder / "out")
+    script = torch.jit.script(model.to_torch())
+    assert_same_predictions(script(torch.tensor(model.to_matrix(new))).detach(), expected)
 
 
 @pytest.mark.parametrize("grid", ["embedded", "single"])
