@@ -90,6 +90,8 @@ static const char *trend(const TrainingCurve *curve, double from, double middle,
 // error drop once by design, and it must settle again.
 const char *convergence_doubt(const TrainingCurve *curve) {
     double share = full_rate_share(curve);
+    if (!takes_diagnostics(curve->settings))
+        return "has no training curve";
     if (share * curve->epochs < LEAST_EPOCHS || share * curve->steps < LEAST_STEPS ||
         share * curve->steps / 4 < curve->settings->of[KEY_WARMUP] ||
         window_of(curve, share / 4, share / 2).count < 2 || window_of(curve, share / 2, share).count < 2)

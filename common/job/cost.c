@@ -79,12 +79,13 @@ JobCost job_cost(const Job *job, JobContext context) {
     double validation = keeps_best ? row.work * (dataset->rows[SPLIT_TRAIN] - rows) : 0;
     double copies = 4 + (job_optimizer_slots(job) > 1) + keeps_best;
     double batch = job_batch_size(job, dataset), width = shape_feature_count(&shape);
+    double collapse = rows * (row.work + 6 * width * width) + 10 * pow(width, 3);
     return (JobCost){
         .step = (3 * row.work * rows + validation) / ceil(rows / batch) + 10 * parameters +
                 muon_work(job, &shape) + OVERHEAD_A_STEP,
         .evaluation = (row.work + error_map_work(job, dataset)) * all_rows,
-        .finish = OVERHEAD_A_JOB + 200 * parameters + rows * (row.work + 6 * width * width) +
-                  10 * pow(width, 3) + target_work(job, dataset),
+        .finish = OVERHEAD_A_JOB + 200 * parameters + (takes_diagnostics(&job->settings) ? collapse : 0) +
+                  target_work(job, dataset),
         .parameters = parameters,
         .memory = sizeof(float) * (copies * parameters + batch * row.floats + all_rows * shape.outputs),
     };
@@ -92,7 +93,9 @@ JobCost job_cost(const Job *job, JobContext context) {
 
 double job_work_between(const Job *job, JobContext context, int64_t first_step, int64_t last_step) {
     JobCost cost = job_cost(job, context);
-    int points = curve_point_count(last_step / job_batches(job, context.dataset));
+    int points = takes_diagnostics(&job->settings)
+                     ? curve_point_count(last_step / job_batches(job, context.dataset))
+                     : 1;
     double left = (double)(last_step - first_step);
     return left * cost.step + (1 + (points - 1) * left / fmax((double)last_step, 1)) * cost.evaluation +
            cost.finish;

@@ -15,7 +15,7 @@ static KeySet idle_keys(const double *of, const DatasetInfo *dataset) {
     if (of[KEY_WARMUP] == 1)
         keys |= KEY_BIT(KEY_WARMUP);
     if (of[KEY_STOP] != STOP_VALIDATION)
-        keys |= KEY_BIT(KEY_PATIENCE) | KEY_BIT(KEY_SCORE);
+        keys |= KEY_BIT(KEY_PATIENCE) | KEY_BIT(KEY_SCORE) | KEY_BIT(KEY_DIAGNOSTICS);
     if (dataset->schema.value_count == 0)
         keys |= KEY_BIT(KEY_EMBEDDING);
     if (dataset->schema.value_count == 0 || of[KEY_EMBEDDING] == EMBEDDING_NONE)

@@ -74,6 +74,7 @@ static const KeyInfo KEYS[KEY_COUNT] = {
     [KEY_SCORE] = CHOICE("score", SCORE_MSE, "mse", "relative"),
     [KEY_EMBEDDING] = CHOICE("embedding", EMBEDDING_NONE, "none", "periodic"),
     [KEY_EMBEDDING_SCALE] = REAL("embedding_scale", 1, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
+    [KEY_DIAGNOSTICS] = CHOICE("diagnostics", DIAGNOSTICS_ALL, "all", "none"),
 };
 
 const KeyInfo *key_info(Key key) {

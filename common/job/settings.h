@@ -43,6 +43,7 @@ typedef enum {
     KEY_SCORE,
     KEY_EMBEDDING,
     KEY_EMBEDDING_SCALE,
+    KEY_DIAGNOSTICS,
     KEY_COUNT,
 } Key;
 
@@ -56,6 +57,7 @@ enum { LAST_KEY_OF_EVERY_FILE = KEY_INIT };
 typedef enum { TASK_MULTI, TASK_SINGLE } TaskKind;
 typedef enum { STOP_NEVER, STOP_VALIDATION, STOP_CONVERGED } StopRule;
 typedef enum { SCORE_MSE, SCORE_RELATIVE } Score;
+typedef enum { DIAGNOSTICS_ALL, DIAGNOSTICS_NONE } Diagnostics;
 enum { NO_INIT = -1, NO_FOLD = -1, ALL_TARGETS = -1, MAX_FOLDS = 100000 };
 
 // Jobs that differ in nothing else, targets aside, are repeats of one setting.
@@ -94,6 +96,11 @@ ShortText key_format(Key key, double value);
 
 // What a job has for the keys that its id and its stored row leave out.
 Settings settings_defaults(void);
+
+// Whether a job measures its training and test errors on the way, and the collapse at its end.
+static inline bool takes_diagnostics(const Settings *settings) {
+    return settings->of[KEY_DIAGNOSTICS] == DIAGNOSTICS_ALL || settings->of[KEY_STOP] != STOP_VALIDATION;
+}
 
 // What it has for those that its sweep file leaves out. That differs in `score`.
 Settings settings_defaults_of_sweep(void);

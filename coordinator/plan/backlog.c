@@ -40,6 +40,7 @@ void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit
                        of[KEY_EMBEDDING],
                        of[KEY_INPUT_SCALING],
                        of[KEY_STOP] == STOP_VALIDATION,
+                       takes_diagnostics(&job->settings),
                        job_train_rows(job, context.dataset),
                        job_batch_size(job, context.dataset),
                        of[KEY_EPOCHS],

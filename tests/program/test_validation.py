@@ -166,3 +166,29 @@ def test_predict_and_init_follow_the_models_activation(lab):
     assert (again["activation"], again["train_mse"]) == ("gelu", row["train_mse"])
     refusal = lab.call("plan", lab.sweep(init=path, activation="tanh"), expect=2).stderr
     assert "was trained with gelu, not tanh" in refusal
+
+
+def test_a_job_without_diagnostics_has_the_same_model_and_errors(lab):
+    lab.sweep(**OVERFITTING | {"epochs": "[3, 200]", "diagnostics": "[all, none]"})
+    lab.run("--save-models")
+    rows = {(row["epochs"], row["diagnostics"]): row for row in lab.rows()}
+    assert (
+        rows[3, "all"]["kept_epoch"] == 3 and rows[200, "all"]["kept_epoch"] < rows[200, "all"]["epochs_run"]
+    )
+    for epochs in (3, 200):
+        full, lean = rows[epochs, "all"], rows[epochs, "none"]
+        assert_figures_are_the_models(lab, lean)
+        assert all(
+            lean[name] == full[name] for name in ("train_mse", "test_mse", "validation_mse", "kept_epoch")
+        )
+        assert full["nrc1"] is not None and lean["nrc1"] is None
+
+
+def test_jobs_that_share_a_trainer_do_not_share_each_others_inputs(lab):
+    lab.sweep(folds=3, input_scaling="[none, standardize, robust]", seed="[0, 1]")
+    lab.run("--workers", 1)
+    together = {row["id"]: row["validation_mse"] for row in lab.rows()}
+    for scaling in ("standardize", "robust"):
+        lab.sweep(folds=3, input_scaling=scaling, seed=1)
+        lab.run("--workers", 1, out=scaling)
+        assert all(row["validation_mse"] == together[row["id"]] for row in lab.rows(scaling))

@@ -59,12 +59,12 @@ static Status sum_errors_by_row(PackRun *run, int position, Split split, Error *
 }
 
 // The engine sees no error in a target that was constant in training, though other rows may differ.
-Status restate_errors(PackRun *run, int position, Error *error) {
+Status restate_errors(PackRun *run, int position, Split first, Split last, Error *error) {
     const Encoder *encoder = &run->members[position].encoder;
     bool differs = false;
     for (int i = 0; i < encoder->output_count; i++)
         differs |= encoder->outputs[i].is_logarithm || encoder->outputs[i].scale == 0;
-    for (Split split = 0; differs && split < SPLIT_COUNT; split++)
+    for (Split split = first; differs && split <= last; split++)
         TRY(sum_errors_by_row(run, position, split, error));
     return STATUS_OK;
 }

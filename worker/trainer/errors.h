@@ -9,7 +9,7 @@ Status evaluate_pack(PackRun *run, Split first, Split last, Error *error);
 Status evaluate_member(PackRun *run, int position, Split first, Split last, Error *error);
 
 // Puts a member's errors on all splits into the data's units, where the engine's are not.
-Status restate_errors(PackRun *run, int position, Error *error);
+Status restate_errors(PackRun *run, int position, Split first, Split last, Error *error);
 
 // Mean squared errors; NaN without rows. The second is their sum over the outputs.
 double output_error(const PackRun *run, Split split, int position, int output);

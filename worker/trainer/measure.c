@@ -90,14 +90,23 @@ static StopRule early_end(const PackRun *run, const Member *member, int64_t epoc
     return has_settled(run, member, epoch) ? STOP_CONVERGED : STOP_NEVER;
 }
 
-// Puts the best weights in the pack for good, as the member takes no more steps that count.
-static Status go_back_to_best(PackRun *run, int position, int64_t epoch, Error *error) {
+// The members of a pack agree in this.
+static bool has_diagnostics(const PackRun *run) {
+    return takes_diagnostics(&run->members[0].settings);
+}
+
+// Puts the best weights in the pack for good, as the member takes no more steps that count. Then measures
+// those of their errors that the curve's last point has not.
+static Status measure_kept_weights(PackRun *run, int position, int64_t epoch, Error *error) {
     const BestEpoch *best = &run->members[position].best;
-    if (!best->weights || best->epoch == epoch)
+    bool goes_back = best->weights && best->epoch != epoch;
+    if (goes_back)
+        TRY(pack_set_state(run->pack, position, best->weights, NULL, error));
+    else if (has_diagnostics(run))
         return STATUS_OK;
-    TRY(pack_set_state(run->pack, position, best->weights, NULL, error));
-    TRY(evaluate_member(run, position, SPLIT_TRAIN, SPLIT_VALIDATION, error));
-    return restate_errors(run, position, error);
+    Split last = goes_back ? SPLIT_VALIDATION : SPLIT_TEST;
+    TRY(evaluate_member(run, position, SPLIT_TRAIN, last, error));
+    return restate_errors(run, position, SPLIT_TRAIN, last, error);
 }
 
 static void describe_outcome(const PackRun *run, int position, int64_t epoch, Outcome *outcome) {
@@ -120,7 +129,9 @@ static void describe_outcome(const PackRun *run, int position, int64_t epoch, Ou
 static Status complete(PackRun *run, int position, Arena *scratch, TrainingState *state, Outcome *outcome,
                        Error *error) {
     const Member *member = &run->members[position];
-    TRY(member_measure_collapse(member, run->pack, position, state_kept_weights(state), outcome->nrc, error));
+    if (has_diagnostics(run))
+        TRY(member_measure_collapse(member, run->pack, position, state_kept_weights(state), outcome->nrc,
+                                    error));
     TRY(member_linear_mse(run->workload, member, &outcome->linear_mse, error));
     state->encoder = member->encoder;
     state->is_last = member->job->job.lineage == member->job->job.id;
@@ -140,7 +151,7 @@ static Status finish_member(PackRun *run, int position, int64_t epoch, Error *er
     TrainingState state;
     Outcome outcome;
     TRY(checkpoint_fetch(run, position, &state, error));
-    TRY(go_back_to_best(run, position, epoch, error));
+    TRY(measure_kept_weights(run, position, epoch, error));
     describe_outcome(run, position, epoch, &outcome);
     bool is_done = epoch == run->spec.epochs || outcome.stopped_by != STOP_NEVER;
     Arena scratch = {0};
@@ -172,12 +183,15 @@ static Status add_point(PackRun *run, int position, int64_t epoch, Error *error)
     CurvePoint *point = &member->curve.points[member->curve.count++];
     point->epoch = epoch;
     point->relative = member_relative_error(run, position);
-    TRY(restate_errors(run, position, error));
+    Split first = has_diagnostics(run) ? SPLIT_TRAIN : SPLIT_VALIDATION;
+    TRY(restate_errors(run, position, first, SPLIT_VALIDATION, error));
     for (Split split = 0; split < SPLIT_COUNT; split++)
-        point->mse[split] = member_error(run, split, position);
-    return isfinite(point->mse[SPLIT_TRAIN])
-               ? STATUS_OK
-               : record_divergence(run, member, run->step, "a weight or the training error was", error);
+        point->mse[split] = split >= first ? member_error(run, split, position) : NAN;
+    if (isfinite(point->mse[first]))
+        return STATUS_OK;
+    const char *what =
+        first == SPLIT_TRAIN ? "a weight or the training error was" : "a weight or the validation error was";
+    return record_divergence(run, member, run->step, what, error);
 }
 
 // Every member's curve has a point at the same few epochs. One that runs out of patience between them gets a
@@ -188,14 +202,14 @@ Status measure_epoch(PackRun *run, int64_t epoch, Error *error) {
     if (pack_run_keeps_best(run))
         keep_best_weights(run, epoch);
     bool all_take_point = epoch == curve_epoch_from(epoch) || epoch == run->last_epoch;
-    if (all_take_point)
+    if (all_take_point && has_diagnostics(run))
         TRY(evaluate_pack(run, SPLIT_TRAIN, SPLIT_TEST, error));
     bool any_point = false;
     for (int i = 0; i < run->count; i++) {
         const Member *member = &run->members[i];
         if (member->finished || !(all_take_point || is_out_of_patience(member, epoch)))
             continue;
-        if (!all_take_point)
+        if (!all_take_point && has_diagnostics(run))
             TRY(evaluate_member(run, i, SPLIT_TRAIN, SPLIT_TEST, error));
         TRY(add_point(run, i, epoch, error));
         any_point = true;

@@ -15,16 +15,12 @@ static Status prepare_inputs(const Workload *workload, Arena *arena, Member *mem
     TRY(samples_hold_out(workload->samples, member->held_out, arena, samples, error));
     if (dataset_has_images(&workload->pack_order->dataset))
         return STATUS_OK;
-    TRY(fit_inputs(schema, samples, setting_int(&member->settings, KEY_INPUT_SCALING), &member->encoder,
-                   error));
-    memcpy(member->spec.inputs, samples->inputs, sizeof member->spec.inputs);
-    for (Split split = 0; split < SPLIT_COUNT && encoder_changes_cells(&member->encoder, schema); split++) {
-        float *encoded = ARENA_NEW(arena, float, (size_t)samples->rows[split] * schema->feature_count);
-        if (!encoded)
-            return NO_MEMORY(error);
-        encoder_apply(&member->encoder, schema, samples->inputs[split], samples->rows[split], encoded);
-        member->spec.inputs[split] = encoded;
-    }
+    FoldInputs fold = {workload->pack_order->dataset.input_digest, member->held_out,
+                       .scaling = setting_int(&member->settings, KEY_INPUT_SCALING)};
+    TRY(fold_inputs_prepare(workload->folds, schema, samples, arena, &fold, error));
+    member->encoder.inputs = fold.rules;
+    for (Split split = 0; split < SPLIT_COUNT; split++)
+        member->spec.inputs[split] = fold.encoded[split] ? fold.encoded[split] : samples->inputs[split];
     return STATUS_OK;
 }
 

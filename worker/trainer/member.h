@@ -7,12 +7,14 @@
 #include "common/message/orders.h"
 #include "common/model/fit.h"
 #include "worker/engine/engine.h"
+#include "worker/trainer/fold_inputs.h"
 
 // An order with its samples at hand.
 typedef struct {
     const PackOrder *pack_order;
     const char *folder;
     const Samples *samples;
+    FoldMemory *folds;
 } Workload;
 
 typedef struct {

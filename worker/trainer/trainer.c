@@ -13,6 +13,7 @@ typedef struct {
     Arena setup_arena;
     Device *device;
     Snapshot snapshot; // of the last order's dataset, which the next one often shares
+    FoldMemory folds;  // of that dataset
 } Trainer;
 
 static bool next_order(Channel *channel, Message *order) {
@@ -58,10 +59,11 @@ static Status train_order(Trainer *trainer, Reader order, Arena *arena, Error *e
     TRY(pack_order_decode(order, arena, &pack_order, error));
     if (trainer->snapshot.digest != pack_order.dataset.digest) {
         snapshot_close(&trainer->snapshot);
+        fold_memory_forget(&trainer->folds);
         TRY(recorder_note_storage(
             recorder, snapshot_open(recorder->setup.folder, &pack_order.dataset, &trainer->snapshot, error)));
     }
-    Workload workload = {&pack_order, recorder->setup.folder, &trainer->snapshot.samples};
+    Workload workload = {&pack_order, recorder->setup.folder, &trainer->snapshot.samples, &trainer->folds};
 
     // A core takes one network at a time, which then stays in its cache.
     int together = device_info(trainer->device)->kind == DEVICE_CPU ? 1 : pack_order.job_count;
@@ -123,6 +125,7 @@ Status trainer_serve(int socket, DeviceKind kind, int index) {
                                                    .text = error.text});
     }
     snapshot_close(&trainer.snapshot);
+    fold_memory_forget(&trainer.folds);
     recorder_end(&trainer.recorder);
     if (trainer.device)
         device_close(trainer.device);

@@ -7,28 +7,29 @@
 #include "worker/engine/embedding.h"
 
 // A feature's columns begin anywhere, so up to LANES of them may lie across two panels.
-static inline bool crosses_panels(int column, int count) {
-    return (unsigned)column % PANEL + count > PANEL;
+static inline int columns_in_panel(int column, int count) {
+    return MIN(count, PANEL - (int)((unsigned)column % PANEL));
 }
 
 SPECIALISED void store_columns(const Matrix *matrix, int row, int column, int count, Vector values) {
-    if (!crosses_panels(column, count)) {
-        vector_store_lanes(entry_at(matrix, row, column), first_lanes(count), values);
+    int here = columns_in_panel(column, count);
+    vector_store_lanes(entry_at(matrix, row, column), first_lanes(here), values);
+    if (here == count)
         return;
-    }
     _Alignas(Vector) float lanes[LANES];
     vector_store(lanes, values);
-    for (int i = 0; i < count; i++)
-        *entry_at(matrix, row, column + i) = lanes[i];
+    LaneSet rest = first_lanes(count - here);
+    vector_store_lanes(entry_at(matrix, row, column + here), rest, vector_load_lanes(lanes + here, rest));
 }
 
-SPECIALISED Vector load_columns(const Matrix *matrix, int row, int column, int count) {
-    if (!crosses_panels(column, count))
-        return vector_load_lanes(entry_at(matrix, row, column), first_lanes(count));
-    _Alignas(Vector) float lanes[LANES] = {0};
-    for (int i = 0; i < count; i++)
-        lanes[i] = *entry_at(matrix, row, column + i);
-    return vector_load(lanes);
+// `lanes` is aligned. Those beyond the count become zeros.
+SPECIALISED void copy_columns(const Matrix *matrix, int row, int column, int count, float *lanes) {
+    int here = columns_in_panel(column, count);
+    vector_store(lanes, vector_load_lanes(entry_at(matrix, row, column), first_lanes(here)));
+    if (here == count)
+        return;
+    LaneSet rest = first_lanes(count - here);
+    vector_store_lanes(lanes + here, rest, vector_load_lanes(entry_at(matrix, row, column + here), rest));
 }
 
 static inline Vector load_inputs(const Selection *inputs, int row, int first, int count) {
@@ -87,16 +88,25 @@ SPECIALISED void features_of(const Waves *waves, Vector x, Vector *features) {
     }
 }
 
+// Puts a row's inputs, as they are, in the columns from `first` on. The stores are aligned but for the first.
+SPECIALISED void pass_inputs(const Selection *inputs, int row, int first, const Matrix *columns) {
+    int done = MIN(inputs->width, round_up(first, LANES) - first);
+    if (done > 0)
+        vector_store_lanes(entry_at(columns, row, first), first_lanes(done),
+                           load_inputs(inputs, row, 0, done));
+    for (; done + LANES <= inputs->width; done += LANES)
+        vector_store(entry_at(columns, row, first + done), load_inputs(inputs, row, done, LANES));
+    if (done < inputs->width)
+        vector_store(entry_at(columns, row, first + done),
+                     load_inputs(inputs, row, done, inputs->width - done));
+}
+
 static void embed(const Embedder *embedder, const Matrix *shared_columns) {
     const Selection inputs = embedder->inputs;
     const Matrix columns = *shared_columns;
     int embedded = embedder->embedded;
-    for (int first = 0; first < inputs.width; first += LANES) {
-        int count = MIN(inputs.width - first, LANES);
-        for (int row = 0; row < inputs.count; row++)
-            store_columns(&columns, row, EMBEDDING_FEATURES * embedded + first, count,
-                          load_inputs(&inputs, row, first, count));
-    }
+    for (int row = 0; row < inputs.count; row++)
+        pass_inputs(&inputs, row, EMBEDDING_FEATURES * embedded, &columns);
     for (int first = 0; first < embedded; first += LANES) {
         int count = MIN(embedded - first, LANES);
         Waves waves[EMBEDDING_WAVES];
@@ -116,7 +126,8 @@ static void embed(const Embedder *embedder, const Matrix *shared_columns) {
 enum { STAGED_ROWS = 32, ROWS_TOGETHER = 4 };
 
 typedef struct {
-    Vector x, deltas[EMBEDDING_FEATURES];
+    Vector x;
+    _Alignas(Vector) float deltas[EMBEDDING_FEATURES][LANES];
 } StagedRow;
 
 // The frequency's and the phase's sums still lack their constant factors.
@@ -134,8 +145,9 @@ SPECIALISED void add_to_wave_sums(const Waves *waves, const StagedRow *rows, Vec
         Vector for_cosine = vector_of(0);
         UNROLLED
         for (int k = 0; k < EMBEDDING_FEATURES; k++) {
-            sums[WAVE_MIX + k] = vector_multiply_add(rows[r].deltas[k], cosines[r], sums[WAVE_MIX + k]);
-            for_cosine = vector_multiply_add(rows[r].deltas[k], waves->parts[WAVE_MIX + k], for_cosine);
+            Vector delta = vector_load(rows[r].deltas[k]);
+            sums[WAVE_MIX + k] = vector_multiply_add(delta, cosines[r], sums[WAVE_MIX + k]);
+            for_cosine = vector_multiply_add(delta, waves->parts[WAVE_MIX + k], for_cosine);
         }
         Vector for_angle = vector_multiply(vector_multiply(for_cosine, turns[r]), sines[r]);
         sums[WAVE_PHASE] = vector_add(sums[WAVE_PHASE], for_angle);
@@ -176,7 +188,7 @@ static void embedding_gradient(const Embedder *embedder, const Matrix *shared_de
                 staged[row].x = load_inputs(&inputs, done + row, first, count);
                 UNROLLED
                 for (int k = 0; k < EMBEDDING_FEATURES; k++)
-                    staged[row].deltas[k] = load_columns(&deltas, done + row, k * embedded + first, count);
+                    copy_columns(&deltas, done + row, k * embedded + first, count, staged[row].deltas[k]);
             }
             memset(staged + rows, 0, (round_up(rows, ROWS_TOGETHER) - rows) * sizeof *staged);
             add_staged_gradients(&embedder->parameters, first, staged, rows, done == 0 && start == START_ZERO,
