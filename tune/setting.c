@@ -19,6 +19,7 @@ static Job first_job(const TunedTable *table, const TunedSetting *setting) {
     double *of = job.settings.of;
     of[KEY_OPTIMIZER] = OPTIMIZER_MUON;
     of[KEY_STOP] = STOP_VALIDATION;
+    of[KEY_DIAGNOSTICS] = DIAGNOSTICS_NONE;
     of[KEY_FOLDS] = table->folds;
     of[KEY_FOLD] = 0;
     of[KEY_EMBEDDING] = setting->embedding_scale > 0 ? EMBEDDING_PERIODIC : EMBEDDING_NONE;
@@ -73,6 +74,7 @@ void tuned_write_grid(const TunedTable *table, Buffer *out) {
                  "  schedule: cosine\n"
                  "  stop: validation\n"
                  "  patience: 1e9  # keeps the best epoch, and lets the cosine end\n"
+                 "  diagnostics: none\n"
                  "  folds: %d\n"
                  "  score: %s\n"
                  "search:\n"
