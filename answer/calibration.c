@@ -9,9 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-// The most rows give a 90% interval's coverage to about half a point, and the fewest to one.
-enum { MOST_ROWS = 4096, FEWEST_ROWS = 1000 };
-static const double MOST_MULTIPLY_ADDS = 2e9, MOST_FEATURES = 1e6, MOST_OUTPUTS = 2e6;
+// The most rows give a 90% interval's coverage to about half a point, and the fewest to one and a half.
+enum { MOST_ROWS = 4096, FEWEST_ROWS = 400 };
+static const double MOST_MULTIPLY_ADDS = 3e9, MOST_FEATURES = 1e6, MOST_OUTPUTS = 4e6;
 
 // 0 to 0.99 in hundredths, on to 0.999 in thousandths, and on to 0.9999.
 enum { LEVEL_COUNT = 100 + 9 + 9 };

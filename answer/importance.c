@@ -7,11 +7,11 @@
 
 #include <string.h>
 
-enum { MOST_TRIALS = 192, FIRST_BLOCKS = 32, CUT_AT_ONCE = 8, PIECES = 4 };
-enum { MOST_ROWS = 1024, FEWEST_ROWS = 48, CELLS_AT_ONCE = 1 << 20 };
+enum { MOST_TRIALS = 192, FEWEST_BLOCK_TRIALS = 128, FIRST_BLOCKS = 32, CUT_AT_ONCE = 6, PIECES = 4 };
+enum { MOST_ROWS = 1024, FEWEST_ROWS = 32, CELLS_AT_ONCE = 1 << 20 };
 
 // In multiply-adds. Encoding a feature takes as long as many of them, and so does decoding an output.
-static const double USUAL_WORK = 4e9, MOST_WORK = 2e11, WORK_OF_CODING = 100;
+static const double USUAL_WORK = 2.5e9, MOST_WORK = 2e11, WORK_OF_CODING = 300;
 
 typedef struct {
     int first, count;
@@ -23,6 +23,7 @@ typedef struct {
     Arena scratch;
     RowSample sample;
     size_t inputs, targets;
+    int trials;             // at most
     double *truth, *shares; // [rows][targets]: as learnt, and the weight of its squared error in 1 − R²
     int room;               // in the next two, in rows
     float *cells;
@@ -129,7 +130,7 @@ static Status search_blocks(Shuffler *shuffler, double *importance, Error *error
         for (; tried < count; tried++)
             for (int i = 0; i < blocks[tried].count; i++)
                 importance[blocks[tried].first + i] = blocks[tried].loss / blocks[tried].count;
-        for (int cuts = 0; cuts < CUT_AT_ONCE && count + PIECES <= MOST_TRIALS; cuts++) {
+        for (int cuts = 0; cuts < CUT_AT_ONCE && count + PIECES <= shuffler->trials; cuts++) {
             Block *chosen = find_most_promising(blocks, tried);
             if (!chosen)
                 break;
@@ -143,7 +144,7 @@ static Status search_blocks(Shuffler *shuffler, double *importance, Error *error
 static Status measure(Shuffler *shuffler, int rows, double *importance, Error *error) {
     Arena *scratch = &shuffler->scratch;
     TRY(held_out_sample(shuffler->held_out, rows, scratch, &shuffler->sample, error));
-    int pairs = shuffler->sample.count * ((int)MIN(shuffler->inputs, (size_t)MOST_TRIALS) + 1);
+    int pairs = shuffler->sample.count * (shuffler->trials + 1);
     shuffler->room = MIN(pairs, CELLS_AT_ONCE / (int)(shuffler->inputs + 2 * shuffler->targets));
     shuffler->truth = ARENA_NEW(scratch, double, shuffler->targets * shuffler->sample.count);
     shuffler->shares = ARENA_NEW(scratch, double, shuffler->targets * shuffler->sample.count);
@@ -159,18 +160,24 @@ static double work_of_row(const Predictor *fold) {
     double work = predictor_size(fold) + WORK_OF_CODING * fold->schema.feature_count;
     for (int i = 0; i < fold->member_count; i++)
         work += WORK_OF_CODING * fold->members[i].model.shape.outputs;
-    return work * MIN(fold->schema.input_names.count, MOST_TRIALS);
+    return work;
+}
+
+static int count_trials(int inputs, double work_of_one_row) {
+    double affordable = USUAL_WORK / (FEWEST_ROWS * work_of_one_row);
+    return inputs <= MOST_TRIALS ? inputs : (int)fmin(fmax(affordable, FEWEST_BLOCK_TRIALS), MOST_TRIALS);
 }
 
 Status measure_importance(const HeldOut *held_out, Arena *arena, Predictor *predictor, Error *error) {
     double work = work_of_row(&held_out->folds[0].predictor);
-    if (FEWEST_ROWS * work > MOST_WORK)
+    int trials = count_trials(predictor->schema.input_names.count, work);
+    if (FEWEST_ROWS * trials * work > MOST_WORK)
         return STATUS_OK;
     Shuffler shuffler = {held_out, .inputs = (size_t)predictor->schema.input_names.count,
-                         .targets = (size_t)predictor->schema.target_names.count};
+                         .targets = (size_t)predictor->schema.target_names.count, .trials = trials};
     if (!(predictor->extras.importance = ARENA_NEW(arena, double, shuffler.inputs)))
         return NO_MEMORY(error);
-    int rows = (int)fmin(fmax(USUAL_WORK / work, FEWEST_ROWS), MOST_ROWS);
+    int rows = (int)fmin(fmax(USUAL_WORK / (trials * work), FEWEST_ROWS), MOST_ROWS);
     Status status = measure(&shuffler, rows, predictor->extras.importance, error);
     arena_free(&shuffler.scratch);
     return status;

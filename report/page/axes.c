@@ -16,11 +16,11 @@ enum {
     LEAST_RIGHT_ROOM = 10
 };
 
-Axis axis_of_values(Spread true_values, Spread all, const char *title) {
+Axis axis_of_values(Spread true_values, Spread all, bool are_logarithmic, const char *title) {
     const double least_ratio = 30, highest_mean = 0.2;
-    bool is_crowded = true_values.least > 0 && true_values.most >= least_ratio * true_values.least &&
+    bool is_crowded = true_values.most >= least_ratio * true_values.least &&
                       spread_mean(true_values) <= highest_mean * true_values.most;
-    if (!is_crowded)
+    if (true_values.least <= 0 || !(are_logarithmic || is_crowded))
         return (Axis){SCALE_LINEAR, ticks_linear(all, 5), title};
     all.least = fmax(all.least, true_values.least / 10);
     return (Axis){SCALE_LOG, ticks_logarithmic(all, false, 5), title};
@@ -74,7 +74,8 @@ static void put_label(const Axis *axis, int tick, int x, int y, const char *anch
 // A number that would run into the one before it is left out. Names are already cut to fit.
 static void put_x_ticks(const Axes *axes, Buffer *page) {
     const Axis *axis = &axes->x;
-    int room = axis->scale == SCALE_NAMES ? 0 : label_width(axis), last_labelled = -axes->width;
+    int room = axis->scale == SCALE_NAMES ? 0 : label_width(axis) + LETTER_WIDTH,
+        last_labelled = -axes->width;
     for (int i = 0; i < axis->ticks.count; i++) {
         int x = axes_x(axes, axis->ticks.places[i]);
         buffer_print(page, "<path class=\"grid\" d=\"M%d %dV%d\"/>", x, axes->top, axes->bottom);

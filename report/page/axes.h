@@ -10,9 +10,9 @@ typedef struct {
     const char *title; // the program's own words, which need no escaping
 } Axis;
 
-// Covers `all`. It is logarithmic if the `true_values` among them are positive, and would crowd at the low
-// end of an even one.
-Axis axis_of_values(Spread true_values, Spread all, const char *title);
+// Covers `all`. It is logarithmic if the `true_values` among them are positive, and either are learnt as
+// logarithms or would crowd at the low end of an even one.
+Axis axis_of_values(Spread true_values, Spread all, bool are_logarithmic, const char *title);
 
 // In pixels.
 typedef struct {

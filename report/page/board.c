@@ -89,6 +89,9 @@ void board_put(const Answers *answers, Buffer *page) {
         page, "p",
         "Errors are in the data's units and summed over targets: means ± deviations over seeds and folds. "
         "Choose a heading to sort, and a row to see its learning curves.");
+    if (plan.columns.has_relative)
+        html_sentence(page, "aside",
+                      "The ranking is by `relative`: each target's MSE over its variance, averaged.");
     buffer_print(page, "<div id=\"board\" data-shown=\"%d\">\n", SHOWN_ROWS);
     for (int i = 0; i < MIN(plan.datasets, MOST_AXES); i++)
         put_curves(answers, &plan, i, i == MOST_AXES - 1 ? plan.datasets : i + 1, page);

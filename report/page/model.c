@@ -17,7 +17,7 @@ static void put_command(const char *folder, Buffer *page) {
     shell_quote(folder, &quoted);
     buffer_print(page, "<p>Next: <code>ufmsweep predict ");
     html_text(page, buffer_text(&quoted));
-    buffer_print(page, " NEW.csv --interval 0.9 &gt; predictions.csv</code></p>\n");
+    buffer_print(page, " NEW.csv &gt; predictions.csv</code></p>\n");
     buffer_free(&quoted);
 }
 

@@ -112,10 +112,10 @@ static void draw_progress(const Study *study, const Ranking *ranking, const Arra
 
 void model_put_progress(const Study *study, const Answer *answer, Buffer *page) {
     const Array *seconds = results_find(study->results, "/jobs", "seconds");
-    if (study->job_count == 0 || !seconds || array_size(seconds) != (size_t)study->job_count)
+    if (study->job_count == 0 || !seconds || seconds->shape[0] != (size_t)study->job_count)
         return;
     Spread each = {0};
-    for (size_t job = 0; job < array_size(seconds); job++)
+    for (size_t job = 0; job < seconds->shape[0]; job++)
         spread_add(&each, array_number(seconds, job));
     if (!answer->ranking.winner || each.sum <= 0)
         return;

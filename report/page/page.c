@@ -173,7 +173,7 @@ static Status put_section(const PageContent *content, Section section, Gallery *
         break;
     case SECTION_SETTINGS:
         winners_put_settings(answers, page);
-        return put_plot(content, PLOT_ERROR, gallery, error);
+        return page_is_of_a_model(answers) ? STATUS_OK : put_plot(content, PLOT_ERROR, gallery, error);
     case SECTION_MULTI_TASK:
         findings_put_table(&content->findings[HYPOTHESIS_MULTI_TASK], page);
         return put_plot(content, PLOT_MULTI_TASK, gallery, error);
@@ -195,10 +195,10 @@ static Status put_section(const PageContent *content, Section section, Gallery *
     return STATUS_OK;
 }
 
-// A model's own sections take the place of those on the single best setting.
+// A model's own sections take the place of those on the single best setting, and of the paper's tables.
 static bool section_applies(const Answers *answers, Section section) {
     if (page_is_of_a_model(answers))
-        return section != SECTION_ADVICE && section != SECTION_TARGETS;
+        return section != SECTION_ADVICE && section != SECTION_TARGETS && section != SECTION_DATASETS;
     return section >= SECTION_ADVICE;
 }
 

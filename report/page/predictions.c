@@ -19,7 +19,8 @@ static void put_target(const Answer *answer, int target, int stride, Buffer *pag
     }
     if (values.count == 0)
         return;
-    Axis x = axis_of_values(truths, values, "true"), y = x;
+    Axis x = axis_of_values(truths, values, answer->info->schema.targets[target].is_logarithmic, "true"),
+         y = x;
     y.title = "predicted";
     Chart chart = chart_start(x, y);
     chart.has_diagonal = true;

@@ -85,7 +85,9 @@ static void put_row(const Answer *answer, int row, const char *caption, Buffer *
         spread_add(&values, truth[i]);
         spread_add(&values, predicted[i]);
     }
-    Chart chart = chart_start_wide(axis_of_targets(n), axis_of_values(values, values, "value"));
+    Chart chart = chart_start_wide(
+        axis_of_targets(n),
+        axis_of_values(values, values, answer->info->schema.targets[n / 2].is_logarithmic, "value"));
     for (int i = 0; i < n; i++) {
         chart_draw_to(&chart, LINE_PLAIN, i + 1, truth[i]);
         chart_draw_to(&chart, LINE_MARKED, i + 1, predicted[i]);
