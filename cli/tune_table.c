@@ -10,7 +10,6 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-static const double DEFAULT_TEST_SHARE = 0.1;
 enum { FEWEST_ROWS = 10, LONGEST_NAME = 100 };
 
 static const Option OPTIONS[] = {
@@ -22,7 +21,8 @@ static const Option OPTIONS[] = {
     {"--weight", "NAME", "a column of row weights", NULL},
     {"--log-targets", "NAME,...|none", "targets to learn as logarithms; by default `tune` chooses", NULL},
     {"--shuffle-rows", "SEED|false", "by default auto: as 0, but in whole stretches where rows drift", NULL},
-    {"--test-rows", "N|SHARE", "the last rows, which take no part in any choice; by default 0.1", NULL},
+    {"--test-rows", "N|SHARE", "rows that take no part in any choice; by default 0.1, or 0.2 of few groups",
+     NULL},
     {"--test-path", "FILE", "take the test rows from this file", NULL},
     {"--train-rows", "N", "train and validate on the first N rows; by default all but the test rows", NULL},
     {"--drop-bad-rows", NULL, "leave out rows with a gap or a bad cell", NULL},
@@ -83,7 +83,9 @@ static Status read_shuffling(const Arguments *arguments, DatasetSpec *spec, Erro
 static Status read_test_rows(const Arguments *arguments, DatasetSpec *spec, Error *error) {
     const char *text = option_text(arguments, "--test-rows");
     bool follows_from_others = spec->test_path || spec->train_rows != NOT_GIVEN;
-    double number = follows_from_others ? NOT_GIVEN : DEFAULT_TEST_SHARE;
+    double number = NOT_GIVEN;
+    text = text && strcasecmp(text, "auto") != 0 ? text : NULL;
+    spec->tests_automatically = !text && !follows_from_others;
     if (text && (!parse_number(text, &number) || number < 0 || number > MAX_ROWS ||
                  (number > 1 && number != floor(number))))
         return BAD_INPUT(error, "--test-rows: it must be a number of rows, or a share such as 0.2; not '%s'",

@@ -45,6 +45,7 @@ typedef struct {
     const char *group, *weight;                  // or NULL
     int64_t train_rows, test_rows, shuffle_seed; // or NOT_GIVEN
     double test_share;                           // above 0, it stands for `test_rows`
+    bool tests_automatically;    // likewise: a tenth, or a fifth if the rows are a few groups or stretches
     bool shuffles_automatically; // episodes stay whole, and so do stretches of rows that drift
     bool drop_bad_rows, skip_unreadable;
     TableOptions table;

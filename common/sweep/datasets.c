@@ -40,6 +40,9 @@ static Status read_column(const Node *node, const char *context, const char **na
 
 static Status read_test_rows(const Node *node, const char *context, DatasetSpec *spec, Error *error) {
     double number;
+    spec->tests_automatically = strcasecmp(node->text, "auto") == 0;
+    if (spec->tests_automatically)
+        return STATUS_OK;
     if (!parse_number(node->text, &number) || number <= 0 || number >= 1)
         return node_read_whole(node, context, 0, MAX_ROWS, &spec->test_rows, error);
     spec->test_share = number;

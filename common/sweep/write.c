@@ -85,11 +85,12 @@ static bool set_columns(Writer *writer, const DatasetSpec *spec) {
 }
 
 static bool set_split(Writer *writer, const DatasetSpec *spec) {
+    double test_rows = spec->test_share > 0 ? spec->test_share : (double)spec->test_rows;
     FilePath automatic = spec->shuffle_seed > 0 ? path_format("auto:%lld", (long long)spec->shuffle_seed)
                                                 : path_format("auto");
     return set_number(writer, DATASET_TRAIN_ROWS, (double)spec->train_rows) &&
-           set_number(writer, DATASET_TEST_ROWS,
-                      spec->test_share > 0 ? spec->test_share : (double)spec->test_rows) &&
+           (spec->tests_automatically ? set_key(writer, DATASET_TEST_ROWS, add_word(writer, "auto"))
+                                      : set_number(writer, DATASET_TEST_ROWS, test_rows)) &&
            (spec->shuffles_automatically
                 ? set_key(writer, DATASET_SHUFFLE_ROWS, add_word(writer, automatic.text))
                 : set_number(writer, DATASET_SHUFFLE_ROWS, (double)spec->shuffle_seed));

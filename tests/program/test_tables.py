@@ -64,4 +64,4 @@ def test_tune_writes_its_options_as_keys(lab):
         'weight: "w"',
     ):
         assert line in text
-    assert "test_rows: 0.1\n    shuffle_rows: auto:3" in text
+    assert "test_rows: auto\n    shuffle_rows: auto:3" in text

@@ -3,7 +3,7 @@
 #include "common/data/remarks.h"
 
 // Fewer episodes than this make folds too uneven, and are cut into stretches instead.
-enum { FEWEST_EPISODES = 10 };
+enum { FEWEST_EPISODES = 10, FEW_GROUPS = 50 };
 
 // A stretch is this many times as long as the targets take to drift apart, so that its ends hardly count.
 enum { STRETCH_FACTOR = 10, FEWEST_STRETCHES = 25, MOST_STRETCHES = 50 };
@@ -36,6 +36,7 @@ static Status group_by_column(Gathering *gathering, Groups *groups, Error *error
         groups->leaders = leaders;
         add_remark(gathering, "folds and test are whole episodes" ASK_FOR_ROWS);
     }
+    groups->are_few = groups->leaders && count < FEW_GROUPS;
     return status;
 }
 
@@ -46,7 +47,7 @@ static Status group_by_drift(Gathering *gathering, Groups *groups, Error *error)
         return STATUS_OK;
     add_remark(gathering, "the rows drift, so folds and test are whole stretches" ASK_FOR_ROWS);
     int count = MIN(rows / length / STRETCH_FACTOR, MOST_STRETCHES);
-    groups->keeps_order = count < FEWEST_STRETCHES;
+    groups->keeps_order = groups->are_few = count < FEWEST_STRETCHES;
     if (groups->keeps_order)
         return STATUS_OK;
     TRY(new_leaders(gathering, &groups->leaders, error));

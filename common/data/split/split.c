@@ -85,7 +85,10 @@ static Status part_between_groups(const Splitter *splitter, int *counts, Error *
 static Status split_one_file(const Splitter *splitter, Splitting *splitting, Error *error) {
     const DatasetSpec *spec = splitter->gathering->spec;
     int64_t rows = splitter->gathering->own_rows, train = spec->train_rows;
-    int64_t test = spec->test_share > 0 ? lround(spec->test_share * (double)rows) : spec->test_rows;
+    double share = spec->test_share;
+    if (spec->tests_automatically)
+        share = splitter->groups.are_few ? 0.2 : 0.1;
+    int64_t test = share > 0 ? lround(share * (double)rows) : spec->test_rows;
     TRY(check_fits(spec, DATASET_TRAIN_ROWS, spec->path, train, rows, error));
     TRY(check_fits(spec, DATASET_TEST_ROWS, spec->path, test, rows, error));
     if (test == NOT_GIVEN)
@@ -148,7 +151,7 @@ static Status split_two_files(const Splitter *splitter, Splitting *splitting, Er
     int train_pool = splitter->gathering->own_rows, test_pool = splitter->gathering->rows - train_pool;
     int64_t train = spec->train_rows == NOT_GIVEN ? train_pool : spec->train_rows;
     int64_t test = spec->test_rows == NOT_GIVEN ? test_pool : spec->test_rows;
-    if (spec->test_share > 0)
+    if (spec->test_share > 0 || spec->tests_automatically)
         return BAD_INPUT(error, "%s: beside a file of test rows, give a number of rows, not a share",
                          spec->where[DATASET_TEST_ROWS]);
     TRY(check_fits(spec, DATASET_TRAIN_ROWS, spec->path, train, train_pool, error));

@@ -21,6 +21,7 @@ Status split_rows(Gathering *gathering, Splitting *splitting, Error *error);
 typedef struct {
     int *leaders;     // for each row, the first row of its group; NULL if each row stands alone
     bool keeps_order; // the rows drift so slowly that they are not shuffled
+    bool are_few;     // a tenth of the rows would hold too few of them to tell the error
 } Groups;
 
 // Of all rows, those of `test_path` too.

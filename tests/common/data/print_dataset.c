@@ -73,6 +73,7 @@ static DatasetSpec spec_of(const char *path, const Options *options) {
                         .skip_unreadable = number_of(options, DATASET_SKIP_UNREADABLE) > 0};
     if (options->words[DATASET_SHUFFLE_ROWS][0])
         spec.shuffle_seed = strtoll(take_auto(options->words[DATASET_SHUFFLE_ROWS][0], &spec), NULL, 10);
+    spec.tests_automatically = test_rows && strcmp(test_rows, "auto") == 0;
     memcpy(spec.where, keys, sizeof spec.where);
     return spec;
 }

@@ -103,6 +103,18 @@ def test_a_walk_keeps_its_order(load, save, rng, inputs, trend):
     assert load(path, targets="y", shuffle_rows=0)["remarks"] == []
 
 
+def test_few_groups_need_a_larger_test(load, save, rng):
+    x, y = walks(rng, 2)
+    path = save(few=np.arange(1000) // 50, many=np.arange(1000) // 5, x=x, y=y)
+    for keys, rows in (
+        ({}, 100),
+        ({"shuffle_rows": "auto"}, 200),
+        ({"group": "few"}, 200),
+        ({"group": "many"}, 100),
+    ):
+        assert load(path, targets="y", test_rows="auto", **keys)["rows"][1] == rows
+
+
 def test_rows_that_soon_forget_are_shuffled_in_stretches(load, save, rng):
     a, b, y = (np.convolve(rng.normal(size=5007), np.ones(8), "valid") for _ in range(3))
     dataset = load(save(row=np.arange(5000) // 100, a=a, b=b, y=y), targets="y", **AS_TUNE)
