@@ -64,8 +64,8 @@ typedef struct {
     double *weights;                         // [targets][MAX_CANDIDATES]
 } Picker;
 
-static const Job *job_of(const EnsembleBrief *brief, const StudyJob *job) {
-    return &brief->source.manifest->jobs[job - brief->study->jobs];
+static Job job_of(const EnsembleBrief *brief, const StudyJob *job) {
+    return manifest_job(brief->source.manifest, (int)(job - brief->study->jobs));
 }
 
 // The share of one job among those of its setting that hold out the same rows.
@@ -109,10 +109,10 @@ static Status add_setting(Picker *picker, const Setting *setting, Error *error) 
     bool is_kept = true;
     double size = 0;
     for (int i = 0; i < setting->job_count && is_kept; i++) {
-        const Job *job = job_of(picker->brief, setting->jobs[i]);
-        Shape shape = job_shape(job, manifest_context(picker->brief->source.manifest, job));
+        Job job = job_of(picker->brief, setting->jobs[i]);
+        Shape shape = job_shape(&job, manifest_context(picker->brief->source.manifest, &job));
         size += (double)shape_parameter_count(&shape);
-        TRY(add_validation(picker, job, share_of_fold(setting), cells, &is_kept, error));
+        TRY(add_validation(picker, &job, share_of_fold(setting), cells, &is_kept, error));
     }
     if (is_kept)
         add_candidate(picker, setting, cells, size);
@@ -227,13 +227,13 @@ static Status add_fold(const Picker *picker, int candidate, int fold, Arena *are
                        Error *error) {
     const Setting *setting = picker->settings[candidate];
     for (int i = 0; i < setting->job_count; i++) {
-        const Job *job = job_of(picker->brief, setting->jobs[i]);
-        if (MAX(setting_int(&job->settings, KEY_FOLD), 0) != fold ||
-            !is_picked(picker, candidate, job_first_target(job), job_outputs(job, picker->brief->dataset)))
+        Job job = job_of(picker->brief, setting->jobs[i]);
+        if (MAX(setting_int(&job.settings, KEY_FOLD), 0) != fold ||
+            !is_picked(picker, candidate, job_first_target(&job), job_outputs(&job, picker->brief->dataset)))
             continue;
         Model model;
-        TRY(source_job_model(picker->brief->source, job, arena, &model, error));
-        TRY(add_member(picker, candidate, &model, job_first_target(job), 1.0 / setting->repeat_count, arena,
+        TRY(source_job_model(picker->brief->source, &job, arena, &model, error));
+        TRY(add_member(picker, candidate, &model, job_first_target(&job), 1.0 / setting->repeat_count, arena,
                        predictor, error));
     }
     return STATUS_OK;

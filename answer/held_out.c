@@ -60,9 +60,9 @@ Status held_out_divide(JobSource source, const Predictor *predictor, Arena *aren
     for (int m = 0; m < predictor->member_count; m++) {
         if (member_is_ridge(&predictor->members[m]))
             continue;
-        const Job *job;
+        Job job;
         TRY(source_find_job(source, predictor->members[m].model.job, &job, error));
-        ranges[m] = job_held_out(job, held_out->dataset);
+        ranges[m] = job_held_out(&job, held_out->dataset);
         add_fold(held_out, ranges[m]);
     }
     if (predictor->member_count == 1 && member_is_ridge(predictor->members))

@@ -6,7 +6,7 @@
 
 // `ids` gets the jobs of the pool, and of the settings that are unfinished and so may yet join it.
 static Status list_contending_jobs(Answers *answers, Map *ids, Error *error) {
-    const Job *jobs = answers->source.manifest->jobs;
+    const JobRow *jobs = answers->source.manifest->jobs;
     for (const Answer *answer = answers->items; answer < answers->items + answers->count; answer++) {
         Field pool;
         TRY(ensemble_pool(&answers->study, &answer->ranking, &answers->study.arena, &pool, error));
@@ -50,7 +50,7 @@ static Status drop_losers(Answers *answers, Journal *journal, Map *contending, M
                           Error *error) {
     const Manifest *manifest = answers->source.manifest;
     TRY(list_contending_jobs(answers, contending, error));
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
+    for (const JobRow *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
         const Record *record = ledger_find(&journal->ledger, job->id);
         if (!record->state.final || map_get(contending, job->id) != MAP_ABSENT)
             continue;
@@ -105,9 +105,11 @@ Status answer_renew_lost_states(const Manifest *manifest, Journal *journal, Erro
     Status status = answers_of_source((JobSource){manifest, journal}, &answers, error);
     if (status == STATUS_OK)
         status = list_contending_jobs(&answers, &contending, error);
-    for (int row = 0; row < manifest->job_count && status == STATUS_OK; row++)
-        if (map_get(&contending, manifest->jobs[row].id) != MAP_ABSENT)
-            status = renew_if_lost(answers.source, journal, &manifest->jobs[row], error);
+    for (int row = 0; row < manifest->job_count && status == STATUS_OK; row++) {
+        Job job = manifest_job(manifest, row);
+        if (map_get(&contending, job.id) != MAP_ABSENT)
+            status = renew_if_lost(answers.source, journal, &job, error);
+    }
     map_free(&contending);
     answers_free(&answers);
     return status == STATUS_OK ? journal_commit(journal, error) : status;

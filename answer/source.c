@@ -22,14 +22,17 @@ void read_folder_close(ReadFolder *folder) {
     manifest_free(&folder->manifest);
 }
 
-Status source_find_job(JobSource source, const char *id, const Job **job, Error *error) {
+Status source_find_job(JobSource source, const char *id, Job *job, Error *error) {
     uint64_t hash;
     if (!parse_hash(id, "", &hash))
         return BAD_INPUT(error, "'%s' is neither `best` nor a job's id, which has 16 hexadecimal digits", id);
     const Manifest *manifest = source.manifest;
-    for (*job = manifest->jobs; *job < manifest->jobs + manifest->job_count; ++*job)
-        if ((*job)->id == hash)
+    for (int row = 0; row < manifest->job_count; row++) {
+        if (manifest->jobs[row].id == hash) {
+            *job = manifest_job(manifest, row);
             return STATUS_OK;
+        }
+    }
     return BAD_INPUT(error, "%s has no job %s", source.journal->folder, id);
 }
 

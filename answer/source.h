@@ -21,7 +21,7 @@ typedef struct {
 Status read_folder_open(const char *path, ReadFolder *folder, Error *error);
 void read_folder_close(ReadFolder *folder);
 
-Status source_find_job(JobSource source, const char *id, const Job **job, Error *error);
+Status source_find_job(JobSource source, const char *id, Job *job, Error *error);
 
 // From its state or else its model file. Where neither is left, the error says how to get them back.
 Status source_job_model(JobSource source, const Job *job, Arena *arena, Model *model, Error *error);

@@ -263,7 +263,7 @@ static Status read_errors_by_target(Study *study, Split split, Error *error) {
         StudyJob *job = &study->jobs[row];
         if (errors->shape[1] < (size_t)study_dataset(study, &job->settings)->n)
             return BAD_INPUT(error, "/jobs/%s has the wrong shape", name.text);
-        job->by_target[split] = (const double *)errors->data + row * errors->shape[1];
+        job->by_target[split] = array_row(errors, row);
     }
     return STATUS_OK;
 }
@@ -274,7 +274,7 @@ static Status read_curves(Study *study, Error *error) {
     size_t width = epochs->shape[1];
     for (int row = 0; row < study->job_count; row++) {
         StudyJob *job = &study->jobs[row];
-        job->curve_epoch = (const double *)epochs->data + row * width;
+        job->curve_epoch = array_row(epochs, row);
         while (job->curve_points < (int)width && isfinite(job->curve_epoch[job->curve_points]))
             job->curve_points++;
     }
@@ -284,7 +284,7 @@ static Status read_curves(Study *study, Error *error) {
             continue;
         TRY(find_reals(study, "/curves", name, study->job_count, width, &errors, error));
         for (int row = 0; row < study->job_count; row++)
-            study->jobs[row].curve_mse[split] = (const double *)errors->data + row * width;
+            study->jobs[row].curve_mse[split] = array_row(errors, row);
     }
     return STATUS_OK;
 }

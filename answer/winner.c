@@ -16,8 +16,8 @@ static const char *digest_results(Answers *answers, const Answer *answer) {
     schema_encode(&answer->info->schema, &described);
     const Manifest *manifest = answers->source.manifest;
     buffer_put_count(&described, manifest->ensemble);
-    buffer_put_double(&described, manifest->jobs[0].settings.of[KEY_SCORE]);
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
+    buffer_put_double(&described, manifest_value(manifest, 0, KEY_SCORE));
+    for (const JobRow *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
         const Record *record = ledger_find(&answers->source.journal->ledger, job->id);
         if (record->status != JOB_DONE)
             continue;
@@ -58,10 +58,10 @@ static Status average_winner(Answers *answers, const RatedSetting *winner, Predi
         JobList jobs;
         TRY(rated_jobs(winner, target, arena, &jobs, error));
         for (int i = 0; i < jobs.count; i++) {
-            const Job *job = &answers->source.manifest->jobs[jobs.items[i] - answers->study.jobs];
+            Job job = manifest_job(answers->source.manifest, (int)(jobs.items[i] - answers->study.jobs));
             Model model;
-            TRY(source_job_model(answers->source, job, arena, &model, error));
-            TRY(predictor_add(predictor, &model, job_first_target(job), 1.0 / jobs.count, arena, error));
+            TRY(source_job_model(answers->source, &job, arena, &model, error));
+            TRY(predictor_add(predictor, &model, job_first_target(&job), 1.0 / jobs.count, arena, error));
         }
     }
     return STATUS_OK;

@@ -30,10 +30,10 @@ typedef struct {
 } Machine;
 
 static double pack_seconds(const Machine *machine, const Unit *pack, int count) {
-    const Job *job = &machine->manifest->jobs[pack->row];
+    Job job = manifest_job(machine->manifest, pack->row);
     if (machine->kind == DEVICE_CPU)
-        return count * pack->work / machine->cpu_work_a_second[setting_int(&job->settings, KEY_ARCHITECTURE)];
-    double steps = (double)job_steps(job, manifest_context(machine->manifest, job).dataset);
+        return count * pack->work / machine->cpu_work_a_second[setting_int(&job.settings, KEY_ARCHITECTURE)];
+    double steps = (double)job_steps(&job, manifest_context(machine->manifest, &job).dataset);
     return steps * machine->gpu_latency + count * pack->work / machine->gpu_work_a_second;
 }
 
@@ -42,14 +42,13 @@ static Status measure_core(Machine *machine, Error *error) {
     Gauge gauge;
     Status status = gauge_open((TrainerRequest){.device = USE_CPU}, &gauge, error);
     for (int row = 0; row < manifest->job_count && status == STATUS_OK; row++) {
-        const Job *job = &manifest->jobs[row];
-        double *rate = &machine->cpu_work_a_second[setting_int(&job->settings, KEY_ARCHITECTURE)],
-               seconds = 0;
+        Job job = manifest_job(manifest, row);
+        double *rate = &machine->cpu_work_a_second[setting_int(&job.settings, KEY_ARCHITECTURE)], seconds = 0;
         if (*rate > 0)
             continue;
         Unit unit = {.row = row};
         backlog_appraise(manifest, &(Ledger){0}, &unit);
-        status = gauge.time_step(&gauge, job, manifest_context(manifest, job), 1, &seconds, error);
+        status = gauge.time_step(&gauge, &job, manifest_context(manifest, &job), 1, &seconds, error);
         *rate = unit.step_work / seconds;
     }
     gauge_close(&gauge);
@@ -64,8 +63,8 @@ typedef struct {
 } Replay;
 
 static int most_threads(const Machine *machine, const Unit *unit) {
-    const Job *job = &machine->manifest->jobs[unit->row];
-    return job_most_threads(job, manifest_context(machine->manifest, job));
+    Job job = manifest_job(machine->manifest, unit->row);
+    return job_most_threads(&job, manifest_context(machine->manifest, &job));
 }
 
 static void hand_out_pack(const Machine *machine, Scheduler *queue, Replay *replay) {

@@ -65,15 +65,15 @@ static Status write_network(const char *output, const Job *job, const DatasetInf
 static Status write_job(const char *path, const char *id, const char *output, Error *error) {
     ReadFolder folder;
     Arena arena = {0};
-    const Job *job;
+    Job job;
     Model model;
     Status status = read_folder_open(path, &folder, error);
     if (status == STATUS_OK)
         status = source_find_job(folder.source, id, &job, error);
     if (status == STATUS_OK)
-        status = source_job_model(folder.source, job, &arena, &model, error);
+        status = source_job_model(folder.source, &job, &arena, &model, error);
     if (status == STATUS_OK)
-        status = write_network(output, job, manifest_context(&folder.manifest, job).dataset, &model, &arena,
+        status = write_network(output, &job, manifest_context(&folder.manifest, &job).dataset, &model, &arena,
                                error);
     arena_free(&arena);
     read_folder_close(&folder);

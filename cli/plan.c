@@ -80,7 +80,7 @@ static Status print_what_changed(const Manifest *manifest, const Ledger *ledger,
 
 static bool can_stop_early(const Manifest *manifest) {
     for (int row = 0; row < manifest->job_count; row++)
-        if (manifest->jobs[row].settings.of[KEY_STOP] != STOP_NEVER)
+        if (manifest_value(manifest, row, KEY_STOP) != STOP_NEVER)
             return true;
     return false;
 }

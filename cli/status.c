@@ -79,11 +79,11 @@ static void print_reasons(const View *view, JobStatus status, int most) {
     KeySet keys = manifest_varying_keys(&view->manifest) | KEY_BIT(KEY_DATASET);
     int shown = 0, count = view->tally.by_status[status];
     for (int row = 0; row < view->manifest.job_count && shown < most; row++) {
-        const Job *job = &view->manifest.jobs[row];
+        Job job = manifest_job(&view->manifest, row);
         if (record_of(view, row)->status != status)
             continue;
-        printf("%s %s (%s): %s\n", job_status_name(status), format_hash(job->id).text,
-               manifest_describe_job(&view->manifest, job, keys).text, message_of(view, row));
+        printf("%s %s (%s): %s\n", job_status_name(status), format_hash(job.id).text,
+               manifest_describe_job(&view->manifest, &job, keys).text, message_of(view, row));
         shown++;
     }
     if (count > shown)

@@ -70,16 +70,16 @@ static Status put_winners(const Manifest *manifest, const Ledger *ledger, Buffer
 // The errors come first, since a narrow terminal cuts the end of a line off.
 static void add_job(Sheet *sheet, const Manifest *manifest, const LiveJob *live, KeySet keys) {
     static const Split order[] = {SPLIT_TRAIN, SPLIT_VALIDATION, SPLIT_TEST};
-    const Job *job = &manifest->jobs[live->row];
-    double scale = job->settings.of[KEY_TARGET_SCALE];
+    Job job = manifest_job(manifest, live->row);
+    double scale = job.settings.of[KEY_TARGET_SCALE];
     sheet_add(sheet, phrase_format("%" PRId64 "/%d",
-                                   live->step / job_batches(job, manifest_context(manifest, job).dataset),
-                                   setting_int(&job->settings, KEY_EPOCHS))
+                                   live->step / job_batches(&job, manifest_context(manifest, &job).dataset),
+                                   setting_int(&job.settings, KEY_EPOCHS))
                          .text);
     for (int i = 0; i < COUNT_OF(order); i++)
         sheet_add(sheet, phrase_average((Average){live->mse[order[i]] / (scale * scale), NAN}).text);
-    sheet_add(sheet, format_hash(job->id).text);
-    sheet_add(sheet, manifest_describe_job(manifest, job, keys).text);
+    sheet_add(sheet, format_hash(job.id).text);
+    sheet_add(sheet, manifest_describe_job(manifest, &job, keys).text);
     sheet_end_row(sheet);
 }
 

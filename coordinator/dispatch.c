@@ -291,11 +291,11 @@ static Status work_through_queue(Dispatcher *dispatcher, Lease *lease, Link link
 static void recall_endings(Dispatcher *dispatcher) {
     const Manifest *manifest = dispatcher->manifest;
     for (int row = 0; row < manifest->job_count && !manifest->halving; row++) {
-        const Job *job = &manifest->jobs[row];
-        const Record *record = ledger_find(&dispatcher->journal->ledger, job->id);
-        if (record->status == JOB_DONE && job->settings.of[KEY_STOP] != STOP_NEVER)
+        Job job = manifest_job(manifest, row);
+        const Record *record = ledger_find(&dispatcher->journal->ledger, job.id);
+        if (record->status == JOB_DONE && job.settings.of[KEY_STOP] != STOP_NEVER)
             endings_note(&dispatcher->endings, outcome_steps(record->outcome),
-                         job_steps(job, manifest_context(manifest, job).dataset));
+                         job_steps(&job, manifest_context(manifest, &job).dataset));
     }
 }
 

@@ -35,8 +35,8 @@ static Assignment *assignment_of(Dispatcher *dispatcher, Message news) {
     return news.job < trainer->job_count ? &trainer->jobs[news.job] : NULL;
 }
 
-static const Job *job_of(const Dispatcher *dispatcher, const Assignment *assignment) {
-    return &dispatcher->manifest->jobs[assignment->unit.row];
+static Job job_of(const Dispatcher *dispatcher, const Assignment *assignment) {
+    return manifest_job(dispatcher->manifest, assignment->unit.row);
 }
 
 void dispatcher_record(Dispatcher *dispatcher, Message news) {
@@ -50,7 +50,7 @@ void dispatcher_record(Dispatcher *dispatcher, Message news) {
     if (owner->state.file == assignment->start.file) // unless it was only superseded meanwhile
         journal_mark(dispatcher->journal, EVENT_STATE_GONE, owner);
     TELL(dispatcher, "warning: job %s starts from further back, as its saved state cannot be read: %s",
-         format_hash(job_of(dispatcher, assignment)->id).text, news.text);
+         format_hash(job_of(dispatcher, assignment).id).text, news.text);
 }
 
 static void count_work(Dispatcher *dispatcher, Unit *unit, int64_t step, double work) {
@@ -92,7 +92,8 @@ static void settle(Dispatcher *dispatcher, Assignment *assignment, JobStatus sta
         dispatcher->progress.by_status[JOB_PENDING] -= unit->row_count;
         dispatcher->progress.by_status[status] += unit->row_count;
     }
-    tell_of_outcome(dispatcher, job_of(dispatcher, assignment), status, outcome->message);
+    Job job = job_of(dispatcher, assignment);
+    tell_of_outcome(dispatcher, &job, status, outcome->message);
 }
 
 static void react_to_event(Dispatcher *dispatcher, Message news) {
@@ -130,17 +131,17 @@ static Status take_back_jobs(Dispatcher *dispatcher, TrainerView *trainer, Error
 
 static void set_aside(Dispatcher *dispatcher, const TrainerView *trainer, Assignment *assignment,
                       const char *how) {
-    const Job *job = job_of(dispatcher, assignment);
+    Job job = job_of(dispatcher, assignment);
     Error reason;
     error_write(&reason, "its trainer was lost %d times; the last one %s", CRASHES_TO_FAIL, how);
     Outcome outcome;
     outcome_clear(&outcome);
-    outcome.steps = ledger_find(&dispatcher->journal->ledger, job->id)->state.step;
+    outcome.steps = ledger_find(&dispatcher->journal->ledger, job.id)->state.step;
     outcome.device = trainer->device.text;
     outcome.message = reason.text;
     Buffer encoded = {0};
     outcome_encode(&outcome, &encoded);
-    journal_add(dispatcher->journal, &(Event){EVENT_FINISHED, job->id, job->lineage, NUMERICS_REVISION,
+    journal_add(dispatcher->journal, &(Event){EVENT_FINISHED, job.id, job.lineage, NUMERICS_REVISION,
                                               JOB_FAILED, .outcome = buffer_reader(&encoded)});
     buffer_free(&encoded);
     settle(dispatcher, assignment, JOB_FAILED, &outcome);
@@ -250,15 +251,15 @@ Status dispatcher_react(Dispatcher *dispatcher, Message news, Error *error) {
 }
 
 static Status follow_ruling(Dispatcher *dispatcher, int row, Error *error) {
-    const Job *job = &dispatcher->manifest->jobs[row];
-    if (ledger_find(&dispatcher->journal->ledger, job->id)->status != JOB_PENDING)
+    Job job = manifest_job(dispatcher->manifest, row);
+    if (ledger_find(&dispatcher->journal->ledger, job.id)->status != JOB_PENDING)
         return STATUS_OK;
     Ruling ruling = halving_ruling(&dispatcher->halving, row);
     if ((ruling.is_there && !ruling.is_out) || !halving_claim(&dispatcher->halving, row))
         return STATUS_OK;
     if (!ruling.is_there)
         return backlog_add(&dispatcher->halving, ruling, &dispatcher->queue, error);
-    halving_record(dispatcher->journal, job, JOB_PRUNED);
+    halving_record(dispatcher->journal, &job, JOB_PRUNED);
     dispatcher->trained += ruling.row_count;
     dispatcher->progress.by_status[JOB_PENDING] -= ruling.row_count;
     dispatcher->progress.by_status[JOB_PRUNED] += ruling.row_count;

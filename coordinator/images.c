@@ -46,7 +46,7 @@ static Status provide_dataset(Provider *provider, int dataset, Error *error) {
 
 static bool is_needed(const Manifest *manifest, const Scheduler *queue, int dataset) {
     for (int i = 0; i < queue->count; i++)
-        if (manifest->jobs[queue->heap[i].row].settings.of[KEY_DATASET] == dataset)
+        if (manifest_value(manifest, queue->heap[i].row, KEY_DATASET) == dataset)
             return true;
     return false;
 }

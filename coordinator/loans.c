@@ -9,8 +9,8 @@ static bool lends(const Dispatcher *dispatcher) {
 }
 
 static int most_threads(const Dispatcher *dispatcher, const Unit *unit) {
-    const Job *job = &dispatcher->manifest->jobs[unit->row];
-    return job_most_threads(job, manifest_context(dispatcher->manifest, job));
+    Job job = manifest_job(dispatcher->manifest, unit->row);
+    return job_most_threads(&job, manifest_context(dispatcher->manifest, &job));
 }
 
 static LoadState load_state(const Dispatcher *dispatcher, const TrainerView *trainer) {

@@ -69,8 +69,8 @@ Status search_table_result(const SearchTable *table, const TunedSetting *setting
     Status status = search_table_plan(table, settings, position, 1, &plan, error);
     *result = (SettingResult){.is_finished = true};
     for (int row = 0; status == STATUS_OK && row < plan.manifest.job_count; row++) {
-        const Job *job = &plan.manifest.jobs[row];
-        add_job(&plan.manifest, job, ledger_find(ledger, job->id), result);
+        Job job = manifest_job(&plan.manifest, row);
+        add_job(&plan.manifest, &job, ledger_find(ledger, job.id), result);
     }
     plan_free(&plan);
     return status;

@@ -102,15 +102,16 @@ void ledger_free(Ledger *ledger) {
 
 Tally ledger_tally(const Ledger *ledger, const Manifest *manifest) {
     Tally tally = {.jobs = manifest->job_count};
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
-        const Record *record = ledger_find(ledger, job->id);
+    for (int row = 0; row < manifest->job_count; row++) {
+        Job job = manifest_job(manifest, row);
+        const Record *record = ledger_find(ledger, job.id);
         bool has_result = record->status == JOB_DONE || record->status == JOB_DIVERGED;
         tally.by_status[record->status]++;
         tally.outdated += has_result && record->revision < NUMERICS_REVISION;
         if (record->status == JOB_DONE)
             tally.steps_saved += (double)outcome_steps(record->outcome);
         if (record->status == JOB_DIVERGED) // or the count could fall, which would look like lost work
-            tally.steps_saved += (double)job_steps(job, manifest_context(manifest, job).dataset);
+            tally.steps_saved += (double)job_steps(&job, manifest_context(manifest, &job).dataset);
         if (!record->state.final) // a done job has a checkpoint while it is trained again for its model
             tally.steps_saved += (double)record->state.step;
     }

@@ -50,17 +50,18 @@ static Status renew(const Manifest *manifest, const Journal *journal, Lease *lea
                     Error *error) {
     Progress progress = lease->holder.progress;
     int count = 0;
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
-        if (!is_done_and_among(&journal->ledger, listed, job->id))
+    for (int row = 0; row < manifest->job_count; row++) {
+        Job job = manifest_job(manifest, row);
+        if (!is_done_and_among(&journal->ledger, listed, job.id))
             continue;
         if (stop_signal_received()) {
             error_write(error, "stopped while checking the models; the same command goes on from here");
             return STATUS_RESUMABLE;
         }
         TRY(lease_beat(lease, &progress, error));
-        FilePath path = folder_model_path(journal->folder, job->id);
+        FilePath path = folder_model_path(journal->folder, job.id);
         if (!model_is_damaged(path.text)) {
-            TRY(model_follow_names(path.text, job, manifest_context(manifest, job).dataset, error));
+            TRY(model_follow_names(path.text, &job, manifest_context(manifest, &job).dataset, error));
             continue;
         }
         if (unlink(path.text) != 0)

@@ -7,6 +7,19 @@
 #include <stdlib.h>
 #include <string.h>
 
+Status manifest_add_job(Manifest *manifest, const Job *job, Error *error) {
+    int count = manifest->job_count;
+    if ((count & (count - 1)) == 0) { // the capacity is the next power of two
+        JobRow *jobs = realloc(manifest->jobs, sizeof(JobRow) * (count ? 2 * (size_t)count : 1));
+        if (!jobs)
+            return NO_MEMORY(error);
+        manifest->jobs = jobs;
+    }
+    TRY(settings_table_add(&manifest->settings, &job->settings, error));
+    manifest->jobs[manifest->job_count++] = (JobRow){job->id, job->lineage, job->twin_lineage, job->target};
+    return STATUS_OK;
+}
+
 JobContext manifest_context(const Manifest *manifest, const Job *job) {
     int init = setting_int(&job->settings, KEY_INIT);
     return (JobContext){&manifest->datasets[setting_int(&job->settings, KEY_DATASET)],
@@ -40,15 +53,11 @@ Label manifest_format_value(const Manifest *manifest, Key key, double value) {
 }
 
 KeySet manifest_varying_keys(const Manifest *manifest) {
-    KeySet keys = 0;
-    bool own_feature_decay = false;
-    for (int row = 0; row < manifest->job_count; row++) {
-        const double *of = manifest->jobs[row].settings.of;
-        for (Key key = 0; key < KEY_COUNT; key++)
-            keys |= (KeySet)(of[key] != manifest->jobs[0].settings.of[key]) << key;
-        own_feature_decay |= of[KEY_FEATURE_DECAY] != of[KEY_WEIGHT_DECAY];
-    }
-    return own_feature_decay ? keys : keys & ~KEY_BIT(KEY_FEATURE_DECAY);
+    for (int row = 0; row < manifest->job_count; row++)
+        if (manifest_value(manifest, row, KEY_FEATURE_DECAY) !=
+            manifest_value(manifest, row, KEY_WEIGHT_DECAY))
+            return manifest->settings.varying;
+    return manifest->settings.varying & ~KEY_BIT(KEY_FEATURE_DECAY);
 }
 
 Label manifest_describe_job(const Manifest *manifest, const Job *job, KeySet keys) {
@@ -67,19 +76,19 @@ Label manifest_describe_job(const Manifest *manifest, const Job *job, KeySet key
 uint64_t manifest_grid_digest(const Manifest *manifest) {
     uint64_t digest = 0;
     for (int row = 0; row < manifest->job_count; row++) {
-        const Job *job = &manifest->jobs[row];
-        const char *dataset = manifest_context(manifest, job).dataset->name;
-        digest = hash_bytes(digest ^ job->id, dataset, strlen(dataset));
+        const char *dataset = manifest->datasets[(int)manifest_value(manifest, row, KEY_DATASET)].name;
+        digest = hash_bytes(digest ^ manifest->jobs[row].id, dataset, strlen(dataset));
     }
     return digest;
 }
 
 static void encode_jobs(const Manifest *manifest, Buffer *out) {
-    Settings defaults = settings_defaults();
+    Settings previous = settings_defaults();
     for (int row = 0; row < manifest->job_count; row++) {
-        const Job *job = &manifest->jobs[row];
-        settings_encode(&job->settings, row ? &job[-1].settings : &defaults, out);
-        buffer_put_count(out, (uint64_t)job->target + 1);
+        Job job = manifest_job(manifest, row);
+        settings_encode(&job.settings, &previous, out);
+        buffer_put_count(out, (uint64_t)job.target + 1);
+        previous = job.settings;
     }
 }
 
@@ -116,22 +125,24 @@ static void decode_spectrum(Reader *in, Arena *arena, int n, Spectrum *spectrum)
     spectrum->mean = mean;
 }
 
-static void decode_jobs(Reader *in, Manifest *manifest) {
-    Settings settings = settings_defaults();
-    for (int row = 0; row < manifest->job_count && !in->failed; row++) {
-        settings_decode(in, &settings);
-        in->failed |= settings.of[KEY_DATASET] >= manifest->dataset_count ||
-                      settings.of[KEY_ARCHITECTURE] >= manifest->architecture_count ||
-                      settings.of[KEY_INIT] >= manifest->init_count;
+static void decode_jobs(Reader *in, int count, Manifest *manifest) {
+    Job job = {.settings = settings_defaults()};
+    const double *of = job.settings.of;
+    for (int row = 0; row < count && !in->failed; row++) {
+        settings_decode(in, &job.settings);
+        in->failed |= of[KEY_DATASET] >= manifest->dataset_count ||
+                      of[KEY_ARCHITECTURE] >= manifest->architecture_count ||
+                      of[KEY_INIT] >= manifest->init_count;
         if (in->failed)
             return;
-        Job *job = &manifest->jobs[row];
-        job->settings = settings;
-        JobContext context = manifest_context(manifest, job);
-        job->target = read_int(in, context.dataset->schema.target_names.count) - 1;
-        in->failed |= !job_can_hold_out(job, context.dataset);
-        if (!in->failed)
-            job_identify(job, context);
+        JobContext context = manifest_context(manifest, &job);
+        job.target = read_int(in, context.dataset->schema.target_names.count) - 1;
+        in->failed |= !job_can_hold_out(&job, context.dataset);
+        if (in->failed)
+            return;
+        job_identify(&job, context);
+        Error ignored;
+        in->failed = manifest_add_job(manifest, &job, &ignored) != STATUS_OK;
     }
 }
 
@@ -152,14 +163,13 @@ void manifest_decode(Reader *in, uint32_t version, Manifest *manifest) {
     manifest->dataset_count = decode_length(in);
     manifest->architecture_count = decode_length(in);
     manifest->init_count = decode_length(in);
-    manifest->job_count = decode_length(in);
+    int job_count = decode_length(in);
     manifest->datasets = ARENA_NEW(arena, DatasetInfo, manifest->dataset_count);
     manifest->spectra = ARENA_NEW(arena, Spectrum, manifest->dataset_count);
     manifest->architectures = ARENA_NEW(arena, Architecture, manifest->architecture_count);
     manifest->inits = ARENA_NEW(arena, InitInfo, manifest->init_count);
-    manifest->jobs = calloc((size_t)manifest->job_count + 1, sizeof(Job));
     in->failed |= !overrides || !manifest->datasets || !manifest->spectra || !manifest->architectures ||
-                  !manifest->inits || !manifest->jobs || manifest->job_count == 0;
+                  !manifest->inits || job_count == 0;
     for (int i = 0; i < manifest->dataset_count && !in->failed; i++) {
         dataset_info_decode(in, version, arena, &manifest->datasets[i]);
         decode_spectrum(in, arena, manifest->datasets[i].schema.target_names.count, &manifest->spectra[i]);
@@ -168,7 +178,7 @@ void manifest_decode(Reader *in, uint32_t version, Manifest *manifest) {
         architecture_decode(in, &manifest->architectures[i]);
     for (int i = 0; i < manifest->init_count && !in->failed; i++)
         init_info_decode(in, &manifest->inits[i]);
-    decode_jobs(in, manifest);
+    decode_jobs(in, job_count, manifest);
     manifest->halving = version >= 2 ? read_int(in, MAX_JOBS) : 0;
     in->failed |= manifest->halving == 1;
     manifest->ensemble = version >= 3 && read_int(in, 1);
@@ -176,6 +186,7 @@ void manifest_decode(Reader *in, uint32_t version, Manifest *manifest) {
 
 void manifest_free(Manifest *manifest) {
     free(manifest->jobs);
+    settings_table_free(&manifest->settings);
     arena_free(&manifest->arena);
     *manifest = (Manifest){0};
 }

@@ -4,7 +4,14 @@
 
 #include "common/job/architecture.h"
 #include "common/job/job.h"
+#include "common/job/settings_table.h"
 #include "common/ufm/spectrum.h"
+
+// A Job but for its settings. manifest_job gives the whole.
+typedef struct {
+    uint64_t id, lineage, twin_lineage;
+    int target;
+} JobRow;
 
 typedef struct {
     Arena arena;
@@ -15,7 +22,8 @@ typedef struct {
     Spectrum *spectra;     // one for each dataset, unscaled
     Architecture *architectures;
     InitInfo *inits;
-    Job *jobs;     // from malloc
+    JobRow *jobs;           // from malloc
+    SettingsTable settings; // a row for each job
     int halving;   // one in this many settings goes on at each rung of a search; 0 if all run to their end
     bool ensemble; // the answer is a weighted sum of settings, and not the best one
 } Manifest;
@@ -23,6 +31,18 @@ typedef struct {
 typedef struct {
     char text[1024];
 } Label;
+
+Status manifest_add_job(Manifest *manifest, const Job *job, Error *error);
+
+static inline Job manifest_job(const Manifest *manifest, int row) {
+    const JobRow *job = &manifest->jobs[row];
+    return (Job){settings_table_row(&manifest->settings, row), job->target, job->id, job->lineage,
+                 job->twin_lineage};
+}
+
+static inline double manifest_value(const Manifest *manifest, int row, Key key) {
+    return settings_table_value(&manifest->settings, row, key);
+}
 
 JobContext manifest_context(const Manifest *manifest, const Job *job);
 bool manifest_has_images(const Manifest *manifest);

@@ -16,24 +16,39 @@
 // These come first in the results, so their positions are known.
 enum { DIMENSION_JOB, DIMENSION_OUTPUT, DIMENSION_POINT };
 
+// The next row of an array that has one for each job.
+typedef struct {
+    int place; // of the array in the results
+    void *cell;
+} Draft;
+
 // Adding stops at the first failure, which is looked at once, before anything is filled.
 typedef struct {
     const Manifest *manifest;
     const Ledger *ledger;
     Results *results;
     size_t outputs, points;
+    Draft *drafts;
+    int draft_count;
     bool has_validation, failed;
 } Builder;
+
+static void make_blank(ArrayType type, void *data, size_t size) {
+    if (type != ARRAY_REAL)
+        memset(data, 0, size);
+    for (size_t i = 0; type == ARRAY_REAL && i < size / sizeof(double); i++)
+        ((double *)data)[i] = NAN;
+}
+
+static Array *last_added(const Builder *builder) {
+    return &builder->results->arrays[builder->results->count - 1];
+}
 
 static void *add(Builder *builder, Array array) {
     for (int axis = 0; array.role == ROLE_DATA && !builder->failed && axis < array.rank; axis++)
         array.shape[axis] = builder->results->arrays[array.dimensions[axis]].shape[0];
     void *data = builder->failed ? NULL : results_add(builder->results, array);
     builder->failed |= !data;
-    if (data && array.type == ARRAY_REAL)
-        for (size_t i = 0;
-             i < array_size(&builder->results->arrays[builder->results->count - 1]) / sizeof(double); i++)
-            ((double *)data)[i] = NAN;
     return data;
 }
 
@@ -99,7 +114,7 @@ static void add_reals(Builder *builder, Array array, const double *values) {
     array.type = ARRAY_REAL;
     double *place = add(builder, array);
     if (place)
-        memcpy(place, values, array_size(&builder->results->arrays[builder->results->count - 1]));
+        memcpy(place, values, array_size(last_added(builder)));
 }
 
 static void add_dataset(Builder *builder, const DatasetInfo *dataset, const Spectrum *spectrum) {
@@ -135,33 +150,67 @@ static void add_dataset(Builder *builder, const DatasetInfo *dataset, const Spec
     add_text(builder, ROLE_ATTRIBUTE, group, "digest", format_hash(dataset->digest).text);
 }
 
+// Returns its draft's cell. The array stays as small as one row until two jobs differ in it.
+static void *add_by_job(Builder *builder, Array array) {
+    array.is_uniform = true;
+    if (!add(builder, array))
+        return NULL;
+    Arena *arena = &builder->results->arena;
+    size_t size = array_row_size(last_added(builder));
+    void *cell = arena_allocate(arena, 1, size);
+    builder->drafts = arena_grow(arena, builder->drafts, (size_t)builder->draft_count, sizeof(Draft));
+    builder->failed = !cell || !builder->drafts;
+    if (builder->failed)
+        return NULL;
+    make_blank(array.type, cell, size);
+    builder->drafts[builder->draft_count++] = (Draft){builder->results->count - 1, cell};
+    return cell;
+}
+
 static void *add_column(Builder *builder, const char *name, ArrayType type, size_t text_size) {
-    return add(builder, (Array){"/jobs", name, ROLE_DATA, type, text_size, 1, .dimensions = {DIMENSION_JOB}});
+    return add_by_job(builder,
+                      (Array){"/jobs", name, ROLE_DATA, type, text_size, 1, .dimensions = {DIMENSION_JOB}});
 }
 
 static double *add_grid(Builder *builder, const char *group, const char *name, int dimension) {
-    return add(builder, (Array){group, name, ROLE_DATA, ARRAY_REAL, .rank = 2,
-                                .dimensions = {DIMENSION_JOB, dimension}});
+    return add_by_job(builder, (Array){group, name, ROLE_DATA, ARRAY_REAL, .rank = 2,
+                                       .dimensions = {DIMENSION_JOB, dimension}});
+}
+
+static bool is_uniform(const Manifest *manifest, Key key) {
+    return !(manifest->settings.varying & KEY_BIT(key));
+}
+
+static int rows_to_fill(const Manifest *manifest, Key key) {
+    return is_uniform(manifest, key) ? 1 : manifest->job_count;
+}
+
+static void *add_key_column(Builder *builder, Key key, ArrayType type, size_t text_size) {
+    return add(builder,
+               (Array){"/jobs", key_info(key)->name, ROLE_DATA, type, text_size, 1,
+                       .dimensions = {DIMENSION_JOB}, .is_uniform = is_uniform(builder->manifest, key)});
 }
 
 static bool repeats_previous(const Manifest *manifest, int row, Key key) {
-    return row > 0 && manifest->jobs[row].settings.of[key] == manifest->jobs[row - 1].settings.of[key];
+    return row > 0 && manifest_value(manifest, row, key) == manifest_value(manifest, row - 1, key);
+}
+
+static Label spelt_value(const Manifest *manifest, int row, Key key) {
+    return manifest_format_value(manifest, key, manifest_value(manifest, row, key));
 }
 
 static void add_spelt_setting(Builder *builder, Key key) {
     const Manifest *manifest = builder->manifest;
     size_t size = 1;
-    for (int row = 0; row < manifest->job_count; row++)
+    for (int row = 0; row < rows_to_fill(manifest, key); row++)
         if (!repeats_previous(manifest, row, key))
-            size = MAX(
-                size,
-                strlen(manifest_format_value(manifest, key, manifest->jobs[row].settings.of[key]).text) + 1);
-    char *cell = add_column(builder, key_info(key)->name, ARRAY_TEXT, size);
-    for (int row = 0; cell && row < manifest->job_count; row++, cell += size) {
+            size = MAX(size, strlen(spelt_value(manifest, row, key).text) + 1);
+    char *cell = add_key_column(builder, key, ARRAY_TEXT, size);
+    for (int row = 0; cell && row < rows_to_fill(manifest, key); row++, cell += size) {
         if (repeats_previous(manifest, row, key))
             memcpy(cell, cell - size, size);
         else
-            put_text(cell, manifest_format_value(manifest, key, manifest->jobs[row].settings.of[key]).text);
+            put_text(cell, spelt_value(manifest, row, key).text);
     }
 }
 
@@ -171,10 +220,9 @@ static void add_setting(Builder *builder, Key key) {
         add_spelt_setting(builder, key);
         return;
     }
-    void *column =
-        add_column(builder, key_info(key)->name, kind == VALUE_REAL ? ARRAY_REAL : ARRAY_INTEGER, 0);
-    for (int row = 0; column && row < builder->manifest->job_count; row++) {
-        double value = builder->manifest->jobs[row].settings.of[key];
+    void *column = add_key_column(builder, key, kind == VALUE_REAL ? ARRAY_REAL : ARRAY_INTEGER, 0);
+    for (int row = 0; column && row < rows_to_fill(builder->manifest, key); row++) {
+        double value = manifest_value(builder->manifest, row, key);
         if (kind == VALUE_REAL)
             ((double *)column)[row] = value;
         else
@@ -184,21 +232,22 @@ static void add_setting(Builder *builder, Key key) {
 
 enum { ID_SIZE = 17, STATUS_SIZE = 9, REASON_SIZE = 11 };
 
+// The drafts of one job's row.
 typedef struct {
     char *id, *status, *device, *message, *stop_reason;
-    size_t device_size, message_size;
     int64_t *target, *steps, *revision, *epochs_run, *kept_epoch;
     double *mse[SPLIT_COUNT], *ufm_mse, *linear_mse, *nrc[COLLAPSE_MEASURES], *seconds;
     double *mse_by_target[SPLIT_COUNT], *curve_epoch, *curve_mse[SPLIT_COUNT];
 } Cells;
 
 static Cells add_job_columns(Builder *builder) {
-    Cells cells = {.device_size = 1, .message_size = 1};
+    Cells cells = {0};
+    size_t device_size = 1, message_size = 1;
     for (int row = 0; row < builder->manifest->job_count; row++) {
         Outcome outcome;
         outcome_decode(ledger_find(builder->ledger, builder->manifest->jobs[row].id)->outcome, &outcome);
-        cells.device_size = MAX(cells.device_size, strlen(outcome.device) + 1);
-        cells.message_size = MAX(cells.message_size, strlen(outcome.message) + 1);
+        device_size = MAX(device_size, strlen(outcome.device) + 1);
+        message_size = MAX(message_size, strlen(outcome.message) + 1);
     }
     cells.id = add_column(builder, "id", ARRAY_TEXT, ID_SIZE);
     cells.status = add_column(builder, "status", ARRAY_TEXT, STATUS_SIZE);
@@ -212,9 +261,9 @@ static Cells add_job_columns(Builder *builder) {
         cells.nrc[i] = add_column(builder, path_format("nrc%d", i + 1).text, ARRAY_REAL, 0);
     cells.steps = add_column(builder, "steps", ARRAY_INTEGER, 0);
     cells.seconds = add_column(builder, "seconds", ARRAY_REAL, 0);
-    cells.device = add_column(builder, "device", ARRAY_TEXT, cells.device_size);
+    cells.device = add_column(builder, "device", ARRAY_TEXT, device_size);
     cells.revision = add_column(builder, "revision", ARRAY_INTEGER, 0);
-    cells.message = add_column(builder, "message", ARRAY_TEXT, cells.message_size);
+    cells.message = add_column(builder, "message", ARRAY_TEXT, message_size);
     cells.mse_by_target[SPLIT_TRAIN] = add_grid(builder, "/jobs", "train_mse_by_target", DIMENSION_OUTPUT);
     cells.mse_by_target[SPLIT_TEST] = add_grid(builder, "/jobs", "test_mse_by_target", DIMENSION_OUTPUT);
     for (Key key = LAST_KEY_OF_EVERY_FILE + 1; key <= KEY_FOLD;
@@ -244,47 +293,60 @@ static const char *stop_reason(JobStatus status, StopRule rule) {
     return status == JOB_PENDING ? "" : job_status_name(status);
 }
 
-static void fill_row(const Builder *builder, const Cells *cells, size_t row) {
-    const Job *job = &builder->manifest->jobs[row];
-    const Record *record = ledger_find(builder->ledger, job->id);
+static void fill_cells(const Builder *builder, const Cells *cells, int row) {
+    Job job = manifest_job(builder->manifest, row);
+    const Record *record = ledger_find(builder->ledger, job.id);
     Outcome outcome;
     outcome_decode(record->status == JOB_PENDING ? (Reader){0} : record->outcome, &outcome);
-    put_text(cells->id + row * ID_SIZE, format_hash(job->id).text);
-    put_text(cells->status + row * STATUS_SIZE, job_status_name(record->status));
-    put_text(cells->device + row * cells->device_size, outcome.device);
-    put_text(cells->message + row * cells->message_size, outcome.message);
-    cells->target[row] = job->target;
-    cells->steps[row] = record->status == JOB_PENDING ? record->state.step : outcome.steps;
-    cells->epochs_run[row] =
-        cells->steps[row] / job_batches(job, manifest_context(builder->manifest, job).dataset);
-    cells->kept_epoch[row] = outcome.kept_epoch;
-    put_text(cells->stop_reason + row * REASON_SIZE, stop_reason(record->status, outcome.stopped_by));
-    cells->revision[row] = record->status == JOB_PENDING ? NUMERICS_REVISION : record->revision;
-    cells->ufm_mse[row] = outcome.ufm_mse;
-    cells->linear_mse[row] = outcome.linear_mse;
-    cells->seconds[row] = outcome.seconds;
+    put_text(cells->id, format_hash(job.id).text);
+    put_text(cells->status, job_status_name(record->status));
+    put_text(cells->device, outcome.device);
+    put_text(cells->message, outcome.message);
+    *cells->target = job.target;
+    *cells->steps = record->status == JOB_PENDING ? record->state.step : outcome.steps;
+    *cells->epochs_run = *cells->steps / job_batches(&job, manifest_context(builder->manifest, &job).dataset);
+    *cells->kept_epoch = outcome.kept_epoch;
+    put_text(cells->stop_reason, stop_reason(record->status, outcome.stopped_by));
+    *cells->revision = record->status == JOB_PENDING ? NUMERICS_REVISION : record->revision;
+    *cells->ufm_mse = outcome.ufm_mse;
+    *cells->linear_mse = outcome.linear_mse;
+    *cells->seconds = outcome.seconds;
     for (int i = 0; i < COLLAPSE_MEASURES; i++)
-        cells->nrc[i][row] = outcome.nrc[i];
-    size_t first = (size_t)job_first_target(job);
+        *cells->nrc[i] = outcome.nrc[i];
+    size_t first = (size_t)job_first_target(&job);
     for (Split split = 0; split < SPLIT_COUNT; split++) {
-        cells->mse[split][row] = outcome_mse(&outcome, split);
+        *cells->mse[split] = outcome_mse(&outcome, split);
         for (size_t i = 0; i < MIN((size_t)outcome.outputs, builder->outputs - first); i++)
-            cells->mse_by_target[split][row * builder->outputs + first + i] = outcome.mse_by_output[split][i];
+            cells->mse_by_target[split][first + i] = outcome.mse_by_output[split][i];
         for (size_t i = 0; cells->curve_mse[split] && i < MIN((size_t)outcome.curve.count, builder->points);
              i++) {
-            cells->curve_epoch[row * builder->points + i] = (double)outcome.curve.points[i].epoch;
-            cells->curve_mse[split][row * builder->points + i] = outcome.curve.points[i].mse[split];
+            cells->curve_epoch[i] = (double)outcome.curve.points[i].epoch;
+            cells->curve_mse[split][i] = outcome.curve.points[i].mse[split];
         }
     }
+}
+
+static Status fill_rows(const Builder *builder, const Cells *cells, Error *error) {
+    Results *results = builder->results;
+    for (int row = 0; row < builder->manifest->job_count; row++) {
+        fill_cells(builder, cells, row);
+        for (const Draft *draft = builder->drafts; draft < builder->drafts + builder->draft_count; draft++) {
+            Array *array = &results->arrays[draft->place];
+            if (!results_put_row(results, array, (size_t)row, draft->cell))
+                return NO_MEMORY(error);
+            make_blank(array->type, draft->cell, array_row_size(array));
+        }
+    }
+    return STATUS_OK;
 }
 
 Status results_derive(const Manifest *manifest, const Ledger *ledger, Results *results, Error *error) {
     Builder builder = {manifest, ledger, results, .failed = false};
     int epochs = 0;
     for (int row = 0; row < manifest->job_count; row++) {
-        const Job *job = &manifest->jobs[row];
-        epochs = MAX(epochs, setting_int(&job->settings, KEY_EPOCHS));
-        builder.has_validation |= job_held_out(job, manifest_context(manifest, job).dataset).count > 0;
+        Job job = manifest_job(manifest, row);
+        epochs = MAX(epochs, setting_int(&job.settings, KEY_EPOCHS));
+        builder.has_validation |= job_held_out(&job, manifest_context(manifest, &job).dataset).count > 0;
     }
     builder.points = (size_t)curve_point_count(epochs);
     for (int i = 0; i < manifest->dataset_count; i++)
@@ -297,11 +359,7 @@ Status results_derive(const Manifest *manifest, const Ledger *ledger, Results *r
     Cells cells = add_job_columns(&builder);
     for (int i = 0; i < manifest->dataset_count; i++)
         add_dataset(&builder, &manifest->datasets[i], &manifest->spectra[i]);
-    if (builder.failed)
-        return NO_MEMORY(error);
-    for (int row = 0; row < manifest->job_count; row++)
-        fill_row(&builder, &cells, (size_t)row);
-    return STATUS_OK;
+    return builder.failed ? NO_MEMORY(error) : fill_rows(&builder, &cells, error);
 }
 
 Status results_load(const char *folder_or_file, Results *results, Error *error) {

@@ -49,7 +49,7 @@ void csv_put_text(const char *text, FILE *out) {
 
 static void put_number(const Array *column, size_t index, FILE *out) {
     if (column->type == ARRAY_INTEGER)
-        fprintf(out, "%" PRId64, ((const int64_t *)column->data)[index]);
+        fprintf(out, "%" PRId64, *(const int64_t *)array_item(column, index));
     else
         fputs(format_exact(array_number(column, index)).text, out);
 }

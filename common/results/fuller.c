@@ -68,7 +68,7 @@ static void name_fullest(const Journal *journal, TextList names, const Map *pend
 }
 
 static Status gather_pending(const Manifest *manifest, const Ledger *ledger, Map *ids, Error *error) {
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
+    for (const JobRow *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
         if (ledger_find(ledger, job->id)->status == JOB_PENDING)
             TRY(map_put(ids, job->id, 0, error));
     return STATUS_OK;

@@ -204,10 +204,12 @@ bool results_read_statuses(const char *path, Results *results) {
 }
 
 static bool holds_array(hid_t file, const Array *array) {
-    void *stored = malloc(array_size(array));
+    char *stored = malloc(array_size(array));
     hid_t type = hdf5_item_type(array), dataset = H5Dopen2(file, array_path(array).text, H5P_DEFAULT);
-    bool same = stored && H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored) >= 0 &&
-                memcmp(stored, array->data, array_size(array)) == 0;
+    bool same = stored && H5Dread(dataset, type, H5S_ALL, H5S_ALL, H5P_DEFAULT, stored) >= 0;
+    size_t size = array_row_size(array);
+    for (size_t row = 0; same && row < array->shape[0]; row++)
+        same = memcmp(stored + row * size, array_row(array, row), size) == 0;
     hdf5_close(dataset);
     hdf5_close(type);
     free(stored);

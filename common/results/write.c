@@ -114,12 +114,16 @@ static bool write_dataset(const Writer *writer, const Results *results, const Ar
     return worked;
 }
 
-static bool write_array(const Writer *writer, const Results *results, const Array *array) {
-    if (!all_agree(writer, make_group(writer, array->group)))
-        return false;
-    bool is_attribute = array->role == ROLE_ATTRIBUTE;
-    return all_agree(writer,
-                     is_attribute ? write_attribute(writer, array) : write_dataset(writer, results, array));
+// Only one uniform array at a time has all of its rows in memory.
+static bool write_array(const Writer *writer, const Results *results, Array array) {
+    Arena scratch = {0};
+    bool worked = make_group(writer, array.group) && array_expand(&array, &scratch);
+    worked = all_agree(writer, worked);
+    if (worked)
+        worked = all_agree(writer, array.role == ROLE_ATTRIBUTE ? write_attribute(writer, &array)
+                                                                : write_dataset(writer, results, &array));
+    arena_free(&scratch);
+    return worked;
 }
 
 Status writer_write_file(Writer *writer, const char *path, const Results *results, Error *error) {
@@ -134,7 +138,7 @@ Status writer_write_file(Writer *writer, const char *path, const Results *result
     if (opened)
         errno = 0;
     for (int i = 0; i < results->count && worked; i++)
-        worked = write_array(writer, results, &results->arrays[i]);
+        worked = write_array(writer, results, results->arrays[i]);
     if (opened) // closing is collective, so a file that only some ranks have stays open
         worked = all_agree(writer, H5Fclose(writer->file) >= 0 && worked);
     Status status = STATUS_OK;

@@ -21,7 +21,7 @@ static bool all_agree(bool worked) {
 }
 
 static bool scatter_and_write(const Writer *writer, const Array *array, hid_t dataset) {
-    size_t row_size = array->item_size * array->shape[1];
+    size_t row_size = array_row_size(array);
     int *counts = calloc(2 * (size_t)writer->size, sizeof(int));
     void *rows = malloc((array->shape[0] / (size_t)writer->size + 1) * row_size);
     bool worked = all_agree(counts && rows);
@@ -49,7 +49,12 @@ static void encode_outline(const char *path, const Results *results, Buffer *out
     buffer_put_count(out, (uint64_t)results->count);
     for (int i = 0; i < results->count; i++) {
         Array array = results->arrays[i];
-        array.digest = array_digest(&array);
+        Arena scratch = {0};
+        if (array_expand(&array, &scratch))
+            array.digest = array_digest(&array);
+        else
+            out->failed = true;
+        arena_free(&scratch);
         buffer_put(out, &array, sizeof array);
     }
     for (const Array *array = results->arrays; array < results->arrays + results->count; array++) {

@@ -5,13 +5,14 @@
 #include "common/job/hash.h"
 
 static int64_t last_step(const Manifest *manifest, const Unit *unit) {
-    const Job *job = &manifest->jobs[unit->row];
-    const DatasetInfo *dataset = manifest_context(manifest, job).dataset;
-    return unit->pause_epoch ? unit->pause_epoch * job_batches(job, dataset) : job_steps(job, dataset);
+    Job job = manifest_job(manifest, unit->row);
+    const DatasetInfo *dataset = manifest_context(manifest, &job).dataset;
+    return unit->pause_epoch ? unit->pause_epoch * job_batches(&job, dataset) : job_steps(&job, dataset);
 }
 
 const Record *backlog_start(const Manifest *manifest, const Ledger *ledger, const Unit *unit) {
-    return ledger_best_start(ledger, &manifest->jobs[unit->row], last_step(manifest, unit));
+    Job job = manifest_job(manifest, unit->row);
+    return ledger_best_start(ledger, &job, last_step(manifest, unit));
 }
 
 // A job that got further under another sweep pauses where it is, rather than start again: its curve has the
@@ -24,10 +25,10 @@ static void keep_own_progress(const Job *job, JobContext context, const Ledger *
 }
 
 void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit) {
-    const Job *job = &manifest->jobs[unit->row];
-    const double *of = job->settings.of;
-    JobContext context = manifest_context(manifest, job);
-    keep_own_progress(job, context, ledger, unit);
+    Job job = manifest_job(manifest, unit->row);
+    const double *of = job.settings.of;
+    JobContext context = manifest_context(manifest, &job);
+    keep_own_progress(&job, context, ledger, unit);
     const Record *start = backlog_start(manifest, ledger, unit);
     unit->first_step = start ? start->state.step : 0;
     unit->last_step = last_step(manifest, unit);
@@ -40,21 +41,21 @@ void backlog_appraise(const Manifest *manifest, const Ledger *ledger, Unit *unit
                        of[KEY_EMBEDDING],
                        of[KEY_INPUT_SCALING],
                        of[KEY_STOP] == STOP_VALIDATION,
-                       takes_diagnostics(&job->settings),
-                       job_train_rows(job, context.dataset),
-                       job_batch_size(job, context.dataset),
+                       takes_diagnostics(&job.settings),
+                       job_train_rows(&job, context.dataset),
+                       job_batch_size(&job, context.dataset),
                        of[KEY_EPOCHS],
                        unit->pause_epoch,
                        (double)unit->first_step};
-    JobCost cost = job_cost(job, context);
+    JobCost cost = job_cost(&job, context);
     unit->pack_key = hash_bytes(0, shared, sizeof shared);
-    unit->work = job_work_between(job, context, unit->first_step, unit->last_step);
+    unit->work = job_work_between(&job, context, unit->first_step, unit->last_step);
     unit->step_work = (float)cost.step;
     unit->memory = (float)cost.memory;
 }
 
 PackJob backlog_pack_job(const Manifest *manifest, const Ledger *ledger, const Unit *unit) {
-    PackJob job = {.job = manifest->jobs[unit->row]};
+    PackJob job = {.job = manifest_job(manifest, unit->row)};
     const InitInfo *init = manifest_context(manifest, &job.job).init;
     const Record *start = backlog_start(manifest, ledger, unit);
     if (init)
@@ -67,7 +68,7 @@ PackJob backlog_pack_job(const Manifest *manifest, const Ledger *ledger, const U
 }
 
 // `models` is NULL unless they are wanted.
-static bool is_wanted(const Job *job, const Ledger *ledger, const Map *models) {
+static bool is_wanted(const JobRow *job, const Ledger *ledger, const Map *models) {
     JobStatus status = ledger_find(ledger, job->id)->status;
     return status == JOB_PENDING || (models && status == JOB_DONE && map_get(models, job->id) == MAP_ABSENT);
 }
@@ -90,8 +91,8 @@ Outlook backlog_outlook(const Manifest *manifest, const Ledger *ledger, const Ma
 
 Status backlog_add(const Halving *halving, Ruling ruling, Scheduler *scheduler, Error *error) {
     const Manifest *manifest = halving->manifest;
-    const Job *job = &manifest->jobs[ruling.first_row];
-    bool is_resnet = manifest_context(manifest, job).architecture->kind == ARCHITECTURE_RESNET18;
+    Job job = manifest_job(manifest, ruling.first_row);
+    bool is_resnet = manifest_context(manifest, &job).architecture->kind == ARCHITECTURE_RESNET18;
     Unit unit = {ruling.first_row, ruling.row_count, .pause_epoch = ruling.pause_epoch,
                  .pack_limit = is_resnet ? 1 : MAX_PACK_SIZE};
     backlog_appraise(manifest, halving->ledger, &unit);
@@ -102,7 +103,7 @@ static Status queue_rows(const Halving *halving, const Map *models, Map *row_cou
                          Error *error) {
     const Manifest *manifest = halving->manifest;
     const Ledger *ledger = halving->ledger;
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
+    for (const JobRow *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
         int before = map_get(row_counts, job->id);
         if (is_wanted(job, ledger, models))
             TRY(map_put(row_counts, job->id, before == MAP_ABSENT ? 1 : before + 1, error));

@@ -110,12 +110,13 @@ Status earlier_work_check(const EarlierWork *earlier, Error *error) {
 static Status reopen_jobs(const EarlierWork *earlier, const Condition *conditions, const Manifest *manifest,
                           Journal *journal, Error *error) {
     int matched = 0;
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
-        const Record *record = ledger_find(&journal->ledger, job->id);
-        bool rerun = job_matches(conditions, earlier->rerun.count, manifest, job, record);
+    for (int row = 0; row < manifest->job_count; row++) {
+        Job job = manifest_job(manifest, row);
+        const Record *record = ledger_find(&journal->ledger, job.id);
+        bool rerun = job_matches(conditions, earlier->rerun.count, manifest, &job, record);
         matched += rerun;
         if (rerun)
-            journal_mark(journal, EVENT_RERUN, &(Record){.id = job->id, .lineage = job->lineage});
+            journal_mark(journal, EVENT_RERUN, &(Record){.id = job.id, .lineage = job.lineage});
         else if (earlier->retry_failed && record->status == JOB_FAILED)
             journal_mark(journal, EVENT_RETRY, record);
     }
@@ -147,14 +148,15 @@ static bool has_result(const Record *record) {
 // Where the other folder has only a shorter run of a job, that is taken, and the job goes on from it.
 static Status take_jobs(const Journal *other, const Manifest *manifest, StateWriter *states, Map *taken,
                         Journal *journal, Error *error) {
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
-        const Record *record = ledger_find(&other->ledger, job->id),
-                     *here = ledger_find(&journal->ledger, job->id);
+    for (int row = 0; row < manifest->job_count; row++) {
+        Job job = manifest_job(manifest, row);
+        const Record *record = ledger_find(&other->ledger, job.id),
+                     *here = ledger_find(&journal->ledger, job.id);
         if (has_result(here) || here->own_state_only)
             continue;
         if (!has_result(record))
-            record = ledger_best_start(&other->ledger, job,
-                                       job_steps(job, manifest_context(manifest, job).dataset));
+            record = ledger_best_start(&other->ledger, &job,
+                                       job_steps(&job, manifest_context(manifest, &job).dataset));
         if (!record || !has_result(record) || has_result(ledger_find(&journal->ledger, record->id)) ||
             map_get(taken, record->id) != MAP_ABSENT)
             continue;

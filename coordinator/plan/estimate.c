@@ -77,7 +77,7 @@ static bool can_be_probed(const Kind *kind) {
 // A ResNet's step can take minutes, so it is measured on a smaller batch.
 static Status probe_kind(const Manifest *manifest, const Gauge *gauge, const Kind *kind, Precision precision,
                          double *rate, Error *error) {
-    Job job = manifest->jobs[kind->example.row];
+    Job job = manifest_job(manifest, kind->example.row);
     job.settings.of[KEY_PRECISION] = precision;
     JobContext context = manifest_context(manifest, &job);
     double fitting = gauge->memory / 2 / kind->example.memory;
@@ -98,9 +98,9 @@ static Kind *largest_unprobed(Kinds *kinds) {
 }
 
 static double speed_with_lent_cores(const Manifest *manifest, const Gauge *gauge, const Kind *kind) {
-    const Job *job = &manifest->jobs[kind->example.row];
+    Job job = manifest_job(manifest, kind->example.row);
     int threads =
-        MIN(job_most_threads(job, manifest_context(manifest, job)), MIN(gauge->trainers, gauge->cores));
+        MIN(job_most_threads(&job, manifest_context(manifest, &job)), MIN(gauge->trainers, gauge->cores));
     return gauge->lends_cores ? pow(GAIN_OF_TWICE_THE_THREADS, floor(log2(threads))) : 1;
 }
 
@@ -148,12 +148,12 @@ static Status measure_time(const Manifest *manifest, const Gauge *gauge, Kinds *
 
 // Halving is taken to give every setting the same chance, and `stop` to end no job early.
 static void expect_halving(const Halving *halving, Unit *unit) {
-    const Job *job = &halving->manifest->jobs[unit->row];
-    JobContext context = manifest_context(halving->manifest, job);
-    double last_step = halving_expected_share(halving, unit->row) * (double)job_steps(job, context.dataset);
-    if (halving->manifest->halving && ledger_find(halving->ledger, job->id)->status == JOB_PENDING)
+    Job job = manifest_job(halving->manifest, unit->row);
+    JobContext context = manifest_context(halving->manifest, &job);
+    double last_step = halving_expected_share(halving, unit->row) * (double)job_steps(&job, context.dataset);
+    if (halving->manifest->halving && ledger_find(halving->ledger, job.id)->status == JOB_PENDING)
         unit->work =
-            job_work_between(job, context, unit->first_step, MAX((int64_t)last_step, unit->first_step));
+            job_work_between(&job, context, unit->first_step, MAX((int64_t)last_step, unit->first_step));
 }
 
 static Status sort_into_kinds(const Halving *halving, const char *models_in, bool keep_state, Kinds *kinds,
@@ -162,12 +162,12 @@ static Status sort_into_kinds(const Halving *halving, const char *models_in, boo
     Scheduler queue = {0};
     Status status = backlog_queue(NO_HALVING(manifest, halving->ledger), models_in, &queue, error);
     for (Unit *unit = queue.heap; unit < queue.heap + queue.count; unit++) {
-        const Job *job = &manifest->jobs[unit->row];
+        Job job = manifest_job(manifest, unit->row);
         estimate->full_work += unit->work;
         expect_halving(halving, unit);
         estimate->work += unit->work;
-        add_to_kind(kinds, job, manifest_context(manifest, job), unit);
-        add_space(job, manifest_context(manifest, job), models_in, keep_state, estimate);
+        add_to_kind(kinds, &job, manifest_context(manifest, &job), unit);
+        add_space(&job, manifest_context(manifest, &job), models_in, keep_state, estimate);
     }
     scheduler_free(&queue);
     return status;

@@ -24,17 +24,17 @@ static uint64_t value_identity(const Manifest *manifest, Key key, double value) 
 static Status list_new_values(const Manifest *manifest, Key key, Map *seen, Buffer *list, Error *error) {
     int count = 0;
     for (int row = 0; row < manifest->job_count; row++) {
-        const double *of = manifest->jobs[row].settings.of;
-        if ((row > 0 && of[key] == manifest->jobs[row - 1].settings.of[key]) ||
-            (key == KEY_FEATURE_DECAY && of[key] == of[KEY_WEIGHT_DECAY]))
+        double value = manifest_value(manifest, row, key);
+        if ((row > 0 && value == manifest_value(manifest, row - 1, key)) ||
+            (key == KEY_FEATURE_DECAY && value == manifest_value(manifest, row, KEY_WEIGHT_DECAY)))
             continue;
-        uint64_t identity = value_identity(manifest, key, of[key]);
+        uint64_t identity = value_identity(manifest, key, value);
         if (map_get(seen, identity) != MAP_ABSENT)
             continue;
         TRY(map_put(seen, identity, 0, error));
         if (count++ < VALUES_SHOWN)
             buffer_print(list, "%s%s", list->size ? ", " : "",
-                         manifest_format_value(manifest, key, of[key]).text);
+                         manifest_format_value(manifest, key, value).text);
     }
     if (count > VALUES_SHOWN)
         buffer_print(list, ", ... (%s)", format_count(count, "value").text);
@@ -69,7 +69,7 @@ Status print_axes(const Manifest *manifest, FILE *out, Error *error) {
     KeySet varying = manifest_varying_keys(manifest);
     for (Key key = 0; key < KEY_COUNT; key++)
         if (key != KEY_FOLD &&
-            (varying >> key & 1 || manifest->jobs[0].settings.of[key] != key_info(key)->fallback))
+            (varying >> key & 1 || manifest_value(manifest, 0, key) != key_info(key)->fallback))
             TRY(print_values(manifest, NULL, key, "", out, error));
     print_readings(manifest, out);
     return STATUS_OK;
@@ -90,10 +90,12 @@ Status print_changes(const Manifest *before, const Manifest *now, FILE *out, Err
 }
 
 static Status list_done_recipes(const Manifest *manifest, const Ledger *ledger, Map *epochs, Error *error) {
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
-        if (ledger_find(ledger, job->id)->status == JOB_DONE)
-            TRY(map_put(epochs, job_recipe(job, manifest_context(manifest, job)),
-                        setting_int(&job->settings, KEY_EPOCHS), error));
+    for (int row = 0; row < manifest->job_count; row++) {
+        Job job = manifest_job(manifest, row);
+        if (ledger_find(ledger, job.id)->status == JOB_DONE)
+            TRY(map_put(epochs, job_recipe(&job, manifest_context(manifest, &job)),
+                        setting_int(&job.settings, KEY_EPOCHS), error));
+    }
     return STATUS_OK;
 }
 
@@ -105,15 +107,16 @@ Status print_fresh_starts(const Manifest *before, const Manifest *now, const Led
     int counts[COUNT_OF(reasons)] = {0};
     Map epochs = {0};
     Status status = list_done_recipes(before, ledger, &epochs, error);
-    for (const Job *job = now->jobs; job < now->jobs + now->job_count && status == STATUS_OK; job++) {
-        JobContext context = manifest_context(now, job);
-        int had = map_get(&epochs, job_recipe(job, context));
-        const Record *record = ledger_find(ledger, job->id);
+    for (int row = 0; row < now->job_count && status == STATUS_OK; row++) {
+        Job job = manifest_job(now, row);
+        JobContext context = manifest_context(now, &job);
+        int had = map_get(&epochs, job_recipe(&job, context));
+        const Record *record = ledger_find(ledger, job.id);
         if (had != MAP_ABSENT && record->status == JOB_PENDING && !record->own_state_only &&
-            !ledger_best_start(ledger, job, job_steps(job, context.dataset)))
-            counts[job->settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT
+            !ledger_best_start(ledger, &job, job_steps(&job, context.dataset)))
+            counts[job.settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT
                        ? 0
-                       : 1 + (had < job->settings.of[KEY_EPOCHS])]++;
+                       : 1 + (had < job.settings.of[KEY_EPOCHS])]++;
     }
     map_free(&epochs);
     for (int i = 0; i < COUNT_OF(reasons); i++)

@@ -30,8 +30,10 @@ static void warn_of_cores(const Placement *placement) {
 
 static double largest_trainer_memory(const Manifest *manifest) {
     double largest = 0;
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
-        largest = fmax(largest, fit_trainer_memory(job, manifest_context(manifest, job)));
+    for (int row = 0; row < manifest->job_count; row++) {
+        Job job = manifest_job(manifest, row);
+        largest = fmax(largest, fit_trainer_memory(&job, manifest_context(manifest, &job)));
+    }
     return largest;
 }
 

@@ -44,7 +44,7 @@ static int count_rungs(const Halving *halving, int size) {
 }
 
 static int epochs_of(const Halving *halving, const HalvedSetting *setting) {
-    return setting_int(&halving->manifest->jobs[setting->first_row].settings, KEY_EPOCHS);
+    return (int)manifest_value(halving->manifest, setting->first_row, KEY_EPOCHS);
 }
 
 static int rung_epoch(const Halving *halving, const HalvedSetting *setting, int rung) {
@@ -87,8 +87,8 @@ static double score_at_rung(const Halving *halving, const HalvedSetting *setting
     int epoch = rung_epoch(halving, setting, setting->rung), count = 0;
     double sum = 0;
     for (int row = setting->first_row; row != NONE && !isnan(sum); row = halving->rows[row].next, count++) {
-        const Job *job = &halving->manifest->jobs[row];
-        sum += error_at(halving->manifest, job, ledger_find(halving->ledger, job->id), epoch);
+        Job job = manifest_job(halving->manifest, row);
+        sum += error_at(halving->manifest, &job, ledger_find(halving->ledger, job.id), epoch);
     }
     return sum / count;
 }
@@ -179,7 +179,7 @@ bool halving_claim(Halving *halving, int row) {
 Ruling halving_ruling(const Halving *halving, int row) {
     if (!halving->rows)
         return (Ruling){row, .row_count = 1};
-    const Job *job = &halving->manifest->jobs[row];
+    Job job = manifest_job(halving->manifest, row);
     Ruling ruling = {halving->rows[row].first_twin, .is_out = true};
     for (int twin = ruling.first_row; twin != NONE; twin = halving->rows[twin].next_twin) {
         const HalvedSetting *setting = &halving->settings[halving->rows[twin].setting];
@@ -187,11 +187,11 @@ Ruling halving_ruling(const Halving *halving, int row) {
         ruling.pause_epoch = MAX(ruling.pause_epoch, rung_epoch(halving, setting, setting->rung));
         ruling.is_out &= setting->is_out;
     }
-    if (ruling.pause_epoch == setting_int(&job->settings, KEY_EPOCHS))
+    if (ruling.pause_epoch == setting_int(&job.settings, KEY_EPOCHS))
         ruling.pause_epoch = 0;
     ruling.is_there =
         ruling.pause_epoch &&
-        !isnan(error_at(halving->manifest, job, ledger_find(halving->ledger, job->id), ruling.pause_epoch));
+        !isnan(error_at(halving->manifest, &job, ledger_find(halving->ledger, job.id), ruling.pause_epoch));
     ruling.is_out &= ruling.is_there;
     return ruling;
 }
@@ -261,20 +261,20 @@ static Status add_setting(Halving *halving, const Job *job, Map *heats, Error *e
 static Status link_rows(Halving *halving, Map *heats, Map *settings, Map *twins, Error *error) {
     const Manifest *manifest = halving->manifest;
     for (int row = manifest->job_count - 1; row >= 0; row--) {
-        const Job *job = &manifest->jobs[row];
-        uint64_t key = hash_keys(&job->settings, ALL_KEYS & ~REPEAT_KEYS);
+        Job job = manifest_job(manifest, row);
+        uint64_t key = hash_keys(&job.settings, ALL_KEYS & ~REPEAT_KEYS);
         if (map_get(settings, key) == MAP_ABSENT) {
             TRY(map_put(settings, key, halving->setting_count, error));
-            TRY(add_setting(halving, job, heats, error));
+            TRY(add_setting(halving, &job, heats, error));
         }
         HalvedSetting *setting = &halving->settings[map_get(settings, key)];
-        int twin = map_get(twins, job->id);
+        int twin = map_get(twins, job.id);
         halving->rows[row] = (HalvingRow){map_get(settings, key), setting->first_row,
                                           .next_twin = twin == MAP_ABSENT ? NONE : twin};
         setting->first_row = row;
-        JobContext context = manifest_context(manifest, job);
-        setting->work += job_cost(job, context).step * (double)job_steps(job, context.dataset);
-        TRY(map_put(twins, job->id, row, error));
+        JobContext context = manifest_context(manifest, &job);
+        setting->work += job_cost(&job, context).step * (double)job_steps(&job, context.dataset);
+        TRY(map_put(twins, job.id, row, error));
     }
     for (int row = 0; row < manifest->job_count; row++)
         halving->rows[row].first_twin = map_get(twins, manifest->jobs[row].id);
@@ -330,8 +330,10 @@ Status halving_review(const Manifest *manifest, Journal *journal, Error *error) 
         if (recorded != JOB_PENDING && recorded != JOB_PRUNED)
             continue;
         JobStatus due = halving_ruling(&halving, row).is_out ? JOB_PRUNED : JOB_PENDING;
-        if (due != recorded)
-            halving_record(journal, &manifest->jobs[row], due);
+        if (due == recorded)
+            continue;
+        Job job = manifest_job(manifest, row);
+        halving_record(journal, &job, due);
     }
     halving_close(&halving);
     TRY(status);

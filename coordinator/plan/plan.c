@@ -15,13 +15,10 @@
 #include "coordinator/plan/grid.h"
 #include "coordinator/plan/warnings.h"
 
-#include <stdlib.h>
-
 typedef struct {
     Plan *plan;
     int *dataset_places, *init_places; // by the sweep's numbers: one more than the place in the manifest
-    int job_capacity;
-    Spectrum *spectra; // of the rows that are left when some are held out
+    Spectrum *spectra;                 // of the rows that are left when some are held out
     Map spectrum_places;
 } Planner;
 
@@ -106,15 +103,7 @@ static Status add_job(Planner *planner, const Job *job, Error *error) {
     if (manifest->job_count == MAX_JOBS)
         return BAD_INPUT(error, "%s: with one job for each target and fold, it has more than %s",
                          planner->plan->sweep.grid_where, format_count(MAX_JOBS, "job").text);
-    if (manifest->job_count == planner->job_capacity) {
-        planner->job_capacity = 2 * planner->job_capacity + 64;
-        Job *jobs = realloc(manifest->jobs, sizeof(Job) * planner->job_capacity);
-        if (!jobs)
-            return NO_MEMORY(error);
-        manifest->jobs = jobs;
-    }
-    manifest->jobs[manifest->job_count++] = *job;
-    return STATUS_OK;
+    return manifest_add_job(manifest, job, error);
 }
 
 // The sweep need not repeat an init file's activation, and may not contradict it.
@@ -188,7 +177,7 @@ static Status add_point(void *self, const Settings *point, Error *error) {
     Planner *planner = self;
     const Manifest *manifest = &planner->plan->manifest;
     Job job = {.settings = *point};
-    if (manifest->job_count > 0 && point->of[KEY_SCORE] != manifest->jobs[0].settings.of[KEY_SCORE])
+    if (manifest->job_count > 0 && point->of[KEY_SCORE] != manifest_value(manifest, 0, KEY_SCORE))
         return BAD_INPUT(error, "%s: a sweep has one score, by which all of its settings are ranked",
                          grid_where(&planner->plan->sweep, KEY_SCORE, point->of[KEY_SCORE]));
     TRY(resolve_references(planner, &job.settings, error));
@@ -220,7 +209,7 @@ static Status expand(Plan *plan, Error *error) {
     plan->images = ARENA_NEW(&plan->data, ImageList, sweep->dataset_count);
     plan->inits = ARENA_NEW(&plan->data, Model, sweep->init_count);
     Planner planner = {plan, ARENA_NEW(&plan->data, int, sweep->dataset_count),
-                       ARENA_NEW(&plan->data, int, sweep->init_count), .job_capacity = 0};
+                       ARENA_NEW(&plan->data, int, sweep->init_count), .spectra = NULL};
     if (!manifest->datasets || !manifest->spectra || !manifest->inits || !plan->samples || !plan->inits ||
         !plan->images || !planner.dataset_places || !planner.init_places)
         return NO_MEMORY(error);

@@ -47,13 +47,15 @@ void warn_of_data(const Manifest *manifest, const Samples *samples) {
     for (int i = 0; i < manifest->dataset_count; i++) {
         bool raw_inputs = false, scaled_inputs = false, has_closed_form = false;
         double raw_target_scale = 0;
-        for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++) {
-            const double *of = job->settings.of;
-            raw_inputs |= of[KEY_DATASET] == i && of[KEY_INPUT_SCALING] == INPUT_SCALING_NONE;
-            scaled_inputs |= of[KEY_DATASET] == i && of[KEY_INPUT_SCALING] != INPUT_SCALING_NONE;
-            has_closed_form |= of[KEY_DATASET] == i &&
-                               optimizer_minimises_penalty(setting_int(&job->settings, KEY_OPTIMIZER));
-            if (of[KEY_DATASET] == i && of[KEY_PREPROCESSING] == PREPROCESSING_NONE)
+        for (int row = 0; row < manifest->job_count; row++) {
+            if (manifest_value(manifest, row, KEY_DATASET) != i)
+                continue;
+            Settings settings = manifest_job(manifest, row).settings;
+            const double *of = settings.of;
+            raw_inputs |= of[KEY_INPUT_SCALING] == INPUT_SCALING_NONE;
+            scaled_inputs |= of[KEY_INPUT_SCALING] != INPUT_SCALING_NONE;
+            has_closed_form |= optimizer_minimises_penalty(setting_int(&settings, KEY_OPTIMIZER));
+            if (of[KEY_PREPROCESSING] == PREPROCESSING_NONE)
                 raw_target_scale = fmax(raw_target_scale, of[KEY_TARGET_SCALE]);
         }
         const DatasetInfo *dataset = &manifest->datasets[i];
@@ -73,9 +75,9 @@ void warn_of_data(const Manifest *manifest, const Samples *samples) {
 
 void warn_of_stopping(const Manifest *manifest) {
     int idle = 0;
-    for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
-        idle += job->settings.of[KEY_STOP] == STOP_CONVERGED &&
-                job->settings.of[KEY_SCHEDULE] != SCHEDULE_CONSTANT;
+    for (int row = 0; row < manifest->job_count; row++)
+        idle += manifest_value(manifest, row, KEY_STOP) == STOP_CONVERGED &&
+                manifest_value(manifest, row, KEY_SCHEDULE) != SCHEDULE_CONSTANT;
     if (idle)
         tell_user("note: `stop: converged` has no effect on %s whose rate is scheduled down, since that "
                   "alone flattens a "
@@ -86,9 +88,12 @@ void warn_of_stopping(const Manifest *manifest) {
 void warn_of_inits(const Manifest *manifest) {
     for (int i = 0; i < manifest->init_count; i++) {
         int drawing = 0;
-        for (const Job *job = manifest->jobs; job < manifest->jobs + manifest->job_count; job++)
-            drawing +=
-                job->settings.of[KEY_INIT] == i && job_draws_last_layer(job, manifest_context(manifest, job));
+        for (int row = 0; row < manifest->job_count; row++) {
+            if (manifest_value(manifest, row, KEY_INIT) != i)
+                continue;
+            Job job = manifest_job(manifest, row);
+            drawing += job_draws_last_layer(&job, manifest_context(manifest, &job));
+        }
         if (drawing > 0)
             tell_user(
                 "note: %s has no last layer of the size needed by %s; there it is drawn afresh from the seed",
