@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(ufmsweep VERSION 0.2.0 LANGUAGES C)
+project(ufmsweep VERSION 0.3.0 LANGUAGES C)
 
 option(UFMSWEEP_ENGINE_ONLY "Build only the training engine, which needs no MPI, HDF5 or YAML" OFF)
 option(UFMSWEEP_MPI "Build with MPI and parallel HDF5; without them, the program runs on one machine" ON)

@@ -12,7 +12,7 @@ const Move MOVES[MOVE_COUNT] = {
     {TRAIT_RATE, 1, 0.15},     {TRAIT_ACTIVATION, 0, 0.2}, {TRAIT_DEPTH, 1, 0.1},
     {TRAIT_DEPTH, -1, 0.1}};
 
-// Multiples of 16 fill the vector kernels. Five folds of the widest still predict quickly.
+// Multiples of 16 fill the vector kernels. The folds of the widest still predict quickly.
 static const int WIDTHS[] = {16, 32, 64, 96, 128, 192, 256};
 
 // The embedding makes five inputs of each, which past the first number seldom pays and past the second never

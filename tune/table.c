@@ -12,8 +12,11 @@
 #include <string.h>
 #include <strings.h>
 
+// Where rows are few, a tenth more of them for each network is worth more than longer training.
+enum { FOLDS = 5, FOLDS_OF_FEW_ROWS = 10, FEW_ROWS = 2000 };
+
 // Whitening takes the cube of the number of targets in every job.
-enum { FOLDS = 5, MOST_TARGETS_TO_WHITEN = 64 };
+enum { MOST_TARGETS_TO_WHITEN = 64 };
 
 static const TunedSetting ANY_SETTING = {
     .width = 1, .depth = 1, .batch_size = 1, .epochs = 1, .learning_rate = 1};
@@ -161,7 +164,8 @@ Status search_table_open(const TableRequest *request, const char *folder, Search
         buffer_free(&text);
         TRY(status);
     }
-    table->tuned.folds = MIN(FOLDS, dataset_most_folds(&table->loaded.info));
+    int folds = table->loaded.info.rows[SPLIT_TRAIN] < FEW_ROWS ? FOLDS_OF_FEW_ROWS : FOLDS;
+    table->tuned.folds = MIN(folds, dataset_most_folds(&table->loaded.info));
     if (table->tuned.folds < 2)
         return BAD_INPUT(error,
                          "%s: all rows for training and validation are of one group, so none can be held out",
