@@ -16,7 +16,7 @@ static inline void running_add(RunningMoments *moments, double value, double wei
         return;
     double step = value - moments->mean;
     moments->weight += weight;
-    moments->mean += step * weight / moments->weight;
+    moments->mean += step * (weight / moments->weight); // exact for the first value, however large
     moments->squares += weight * step * (value - moments->mean);
 }
 

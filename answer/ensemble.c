@@ -189,6 +189,7 @@ static Status choose_weights(Picker *picker, Error *error) {
         return NO_MEMORY(error);
     MissProducts *all = &products[picker->targets];
     Candidates candidates = picker->candidates;
+    candidates.most_size = fmax(MOST_PARAMETERS, candidates.sizes[0]); // the best setting always fits
     bool is_relative = picker->settings[0]->values.of[KEY_SCORE] == SCORE_RELATIVE;
     for (size_t target = 0; target < picker->targets; target++) {
         double variance = measure_misses(picker, target, &products[target]);
@@ -293,8 +294,7 @@ static Status pick(Picker *picker, Arena *arena, Predictor *predictor, const flo
 Status ensemble_pick(const EnsembleBrief *brief, Arena *arena, Predictor *predictor, const float **validation,
                      Error *error) {
     Picker picker = {brief, .rows = (size_t)brief->samples->rows[SPLIT_TRAIN],
-                     .targets = (size_t)brief->samples->target_count,
-                     .candidates.most_size = MOST_PARAMETERS};
+                     .targets = (size_t)brief->samples->target_count};
     Status status = pick(&picker, arena, predictor, validation, error);
     arena_free(&picker.scratch);
     return status;

@@ -3,6 +3,7 @@
 #include "common/base/macros.h"
 #include "common/job/job.h"
 
+#include <math.h>
 #include <string.h>
 
 static int range_end(RowRange range) {
@@ -81,22 +82,61 @@ static bool has_weight(const Samples *samples, int row) {
     return !samples->weights[SPLIT_TRAIN] || samples->weights[SPLIT_TRAIN][row] > 0;
 }
 
+// Whether a held-out row can be in a sample for one target, or for ALL_TARGETS.
+static bool serves(const HeldOut *held_out, int row, int target) {
+    return has_weight(held_out->samples, row) &&
+           (target == ALL_TARGETS || !isnan(held_out_truth(held_out, row, target)));
+}
+
+static int count_serving(const HeldOut *held_out, int target) {
+    int count = 0;
+    for (const Fold *fold = held_out->folds; fold < held_out->folds + held_out->fold_count; fold++)
+        for (int row = fold->rows.first; row < range_end(fold->rows); row++)
+            count += serves(held_out, row, target);
+    return count;
+}
+
+// Returns how many of them were not chosen before.
+static int choose_evenly(const HeldOut *held_out, int target, int most, bool *is_chosen) {
+    int total = count_serving(held_out, target), count = MIN(most, total), taken = 0, place = 0, added = 0;
+    for (const Fold *fold = held_out->folds; fold < held_out->folds + held_out->fold_count; fold++) {
+        for (int row = fold->rows.first; row < range_end(fold->rows) && taken < count; row++) {
+            if (!serves(held_out, row, target) || place++ != spread_evenly(taken, count, total))
+                continue;
+            taken++;
+            added += !is_chosen[row];
+            is_chosen[row] = true;
+        }
+    }
+    return added;
+}
+
+// An even sample of a large table can miss a target that few rows have.
+static int choose_rows(const HeldOut *held_out, int most, bool *is_chosen) {
+    const Schema *schema = &held_out->dataset->schema;
+    int count = choose_evenly(held_out, ALL_TARGETS, most, is_chosen), targets = schema->target_names.count;
+    int wanted = most / MAX(targets, 4);
+    double share = (double)count / MAX(count_serving(held_out, ALL_TARGETS), 1);
+    for (int target = 0; target < targets && share < 1; target++)
+        if (schema->targets[target].has_gaps && share * count_serving(held_out, target) < wanted)
+            count += choose_evenly(held_out, target, wanted, is_chosen);
+    return count;
+}
+
 Status held_out_sample(const HeldOut *held_out, int most, Arena *arena, RowSample *sample, Error *error) {
     const Samples *samples = held_out->samples;
-    const Fold *folds = held_out->folds;
-    int total = 0;
-    for (int k = 0; k < held_out->fold_count; k++)
-        for (int row = folds[k].rows.first; row < range_end(folds[k].rows); row++)
-            total += has_weight(samples, row);
+    bool *is_chosen = ARENA_NEW(arena, bool, samples->rows[SPLIT_TRAIN]);
+    if (!is_chosen)
+        return NO_MEMORY(error);
     size_t width = (size_t)samples->input_count;
-    int count = MIN(most, total), place = 0;
+    int count = choose_rows(held_out, most, is_chosen);
     *sample = (RowSample){0, ARENA_NEW(arena, int, count), ARENA_NEW(arena, int, held_out->fold_count + 1),
                           ARENA_NEW(arena, float, width *count)};
     if (!sample->rows || !sample->fold_starts || !sample->cells)
         return NO_MEMORY(error);
     for (int k = 0; k < held_out->fold_count; k++) {
-        for (int row = folds[k].rows.first; row < range_end(folds[k].rows) && sample->count < count; row++) {
-            if (!has_weight(samples, row) || place++ != spread_evenly(sample->count, count, total))
+        for (int row = held_out->folds[k].rows.first; row < range_end(held_out->folds[k].rows); row++) {
+            if (!is_chosen[row])
                 continue;
             memcpy(sample->cells + sample->count * width, samples->inputs[SPLIT_TRAIN] + row * width,
                    sizeof(float) * width);

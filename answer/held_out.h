@@ -34,7 +34,8 @@ typedef struct {
     float *cells; // [count][inputs]
 } RowSample;
 
-// At most so many, spread evenly over those with a weight above 0.
+// So many, spread evenly over those with a weight above 0; and up to as many again for targets that are
+// rarely known.
 Status held_out_sample(const HeldOut *held_out, int most, Arena *arena, RowSample *sample, Error *error);
 
 // Of a training row, in the data's units; NaN in a gap.

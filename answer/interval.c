@@ -28,7 +28,10 @@ double two_sided_quantile(int freedom, double probability) {
     double low = 0, high = M_PI_2;
     for (int i = 0; i < BISECTIONS; i++) {
         double middle = (low + high) / 2;
-        *(tail(freedom, tan(middle)) > probability ? &low : &high) = middle;
+        if (tail(freedom, tan(middle)) > probability)
+            low = middle;
+        else
+            high = middle;
     }
     return tan(high);
 }

@@ -20,11 +20,12 @@ static int next_pick(const MissProducts *products, const Candidates *candidates,
     int best = -1;
     double least = INFINITY;
     for (int i = 0; i < candidates->count; i++) {
-        bool fits = picks[i] > 0 || size == 0 || size + candidates->sizes[i] <= candidates->most_size;
+        bool fits =
+            picks[i] > 0 || candidates->sizes[i] == 0 || size + candidates->sizes[i] <= candidates->most_size;
         double added = products->of[i][i];
         for (int j = 0; j < candidates->count; j++)
             added += picks[j] > 0 ? 2 * picks[j] * products->of[i][j] : 0;
-        if (fits && isfinite(candidates->sizes[i]) && (best < 0 || added < least)) {
+        if (fits && (best < 0 || added < least)) {
             best = i;
             least = added;
         }

@@ -11,8 +11,8 @@ typedef struct {
 
 typedef struct {
     int count;
-    double sizes[MAX_CANDIDATES]; // what each would add to the predictor; infinite for one that is ruled out
-    double most_size;             // of those picked; the first pick may pass it
+    double sizes[MAX_CANDIDATES]; // what each would add to the predictor
+    double most_size;             // of those picked; some candidate must fit
 } Candidates;
 
 // weights [count] add up to 1.

@@ -33,19 +33,35 @@ static double job_error(const StudyJob *job, int target, Measure measure) {
     return is_known ? job->by_target[measure][target] * settings_unscaling(&job->settings) : NAN;
 }
 
+// Such a job has no error only if none of its validation rows has the target.
+static bool is_validated(const StudyJob *job, Measure measure) {
+    return job && measure == MEASURE_VALIDATION && state_is_done(job->state) &&
+           settings_hold_out(&job->settings);
+}
+
 double repeat_error(const Repeat *repeat, int target, Measure measure) {
     if (target != ALL_TARGETS)
         return job_error(repeat_job(repeat, target), target, measure);
     double sum = repeat->state > STATE_PRUNED ? NAN : 0;
-    for (int i = 0; i < repeat->job_count; i++)
-        sum += job_error(repeat->jobs[i], repeat->jobs[i]->target, measure);
+    for (int i = 0; i < repeat->job_count; i++) {
+        double error = job_error(repeat->jobs[i], repeat->jobs[i]->target, measure);
+        sum += isnan(error) && is_validated(repeat->jobs[i], measure) ? 0 : error;
+    }
     return sum;
+}
+
+static State repeat_state(const Repeat *repeat, int target) {
+    if (target == ALL_TARGETS)
+        return repeat->state;
+    return repeat_job(repeat, target) ? repeat_job(repeat, target)->state : STATE_MISSING;
 }
 
 // A constant target counts for nothing, and so does one that none of the measured rows has.
 double repeat_score(const Study *study, const Repeat *repeat, int target, Measure measure) {
     const Settings *settings = &repeat->jobs[0]->settings;
     double error = repeat_error(repeat, target, measure);
+    if (isnan(error) && target != ALL_TARGETS && is_validated(repeat_job(repeat, target), measure))
+        return 0;
     if (settings->of[KEY_SCORE] == SCORE_MSE || isnan(error))
         return error;
     const StudyDataset *dataset = study_dataset(study, settings);
@@ -55,12 +71,6 @@ double repeat_score(const Study *study, const Repeat *repeat, int target, Measur
         sum += isfinite(share) ? share : 0;
     }
     return sum / dataset->n;
-}
-
-static State repeat_state(const Repeat *repeat, int target) {
-    if (target == ALL_TARGETS)
-        return repeat->state;
-    return repeat_job(repeat, target) ? repeat_job(repeat, target)->state : STATE_MISSING;
 }
 
 static Completeness completeness_of(State worst, int done, double pruned_at) {

@@ -18,6 +18,9 @@ enum { LEAST_POWER = -9, MOST_POWER = 2, WIDE = 400 };
 
 static const double MOST_PRODUCTS = 2e11;
 
+// Far inputs are taken as they are only if that leaves no more than this share of the error.
+static const double CLEARLY_LOWER = 0.9;
+
 typedef struct {
     int rows, inputs, targets, folds;
     RowRange held_out[FOLDS];
@@ -110,7 +113,8 @@ static bool try_penalty(const Problem *problem, Group group, double penalty) {
     return improves;
 }
 
-static void fit_group(const Problem *problem, Group group) {
+// Returns the sum of its targets' errors over the folds.
+static double fit_group(const Problem *problem, Group group) {
     int m = count_unknowns(problem), size = m + group.count;
     double *all = problem->products[problem->folds];
     memset(all, 0, sizeof(double) * size * size);
@@ -125,6 +129,7 @@ static void fit_group(const Problem *problem, Group group) {
     for (int halves = 2 * MOST_POWER, rises = 0;
          halves >= 2 * LEAST_POWER && !(is_wide && rises >= MOST_RISES); halves -= 1 + is_wide)
         rises = try_penalty(problem, group, total_weight * pow(10, halves / 2.0)) ? 0 : rises + 1;
+    return cblas_dasum(group.count, problem->least_errors, 1) / total_weight;
 }
 
 static Group group_from(const Schema *schema, int first) {
@@ -217,7 +222,6 @@ static Status pose(const DatasetInfo *dataset, const Samples *samples, Encoder *
     const Schema *schema = &dataset->schema;
     TargetChoice choice = {0, samples->target_count, PREPROCESSING_NORMALIZE, .scale = 1};
     TargetFit targets;
-    TRY(fit_inputs(schema, samples, INPUT_SCALING_ROBUST, encoder, error));
     TRY(fit_targets(schema, samples, choice, scratch, &targets, encoder, error));
     encoder_apply(encoder, schema, samples->inputs[SPLIT_TRAIN], samples->rows[SPLIT_TRAIN], x);
     *problem = (Problem){.rows = samples->rows[SPLIT_TRAIN],
@@ -236,8 +240,8 @@ static Status pose(const DatasetInfo *dataset, const Samples *samples, Encoder *
     return STATUS_OK;
 }
 
-static Status fit(const DatasetInfo *dataset, const Samples *samples, Arena *arena, Arena *scratch,
-                  Ridge *ridge, Error *error) {
+static Status fit(const DatasetInfo *dataset, const Samples *samples, InputScaling scaling, Arena *arena,
+                  Arena *scratch, Ridge *ridge, Error *error) {
     const Schema *schema = &dataset->schema;
     size_t rows = (size_t)samples->rows[SPLIT_TRAIN];
     Shape shape = {.inputs = schema->feature_count, .outputs = samples->target_count};
@@ -249,29 +253,57 @@ static Status fit(const DatasetInfo *dataset, const Samples *samples, Arena *are
         return NO_MEMORY(error);
     *model = (Model){.shape = shape, .weights = weights};
     TRY(encoder_start(shape.inputs, shape.outputs, arena, &model->encoder, error));
+    TRY(fit_inputs(schema, samples, scaling, &model->encoder, error));
     Problem problem;
     TRY(pose(dataset, samples, &model->encoder, x, scratch, &problem, error));
     if (basis)
         TRY(reduce_to_rows(&problem, basis, scratch, error));
     TRY(make_room(&problem, scratch, error));
+    *ridge = (Ridge){model, validation, scaling, .error = 0};
     for (Group group = {0, 0}; group.first + group.count < shape.outputs;) {
         group = group_from(schema, group.first + group.count);
-        fit_group(&problem, group);
+        ridge->error += fit_group(&problem, group);
     }
     take_weights(&problem, basis, shape_layer(&shape, 0), weights);
     predict_folds(&problem, schema, &model->encoder, validation);
-    *ridge = (Ridge){model, validation};
     return STATUS_OK;
+}
+
+// Whether some training value lies so far past its fence that `robust` flattens it.
+static bool has_far_inputs(const Schema *schema, const Samples *samples, const Encoder *encoder) {
+    for (size_t row = 0; row < (size_t)samples->rows[SPLIT_TRAIN]; row++) {
+        for (int i = 0; i < schema->value_count; i++) {
+            const InputRule *rule = &encoder->inputs[i];
+            double value;
+            feature_column(schema, i, samples->inputs[SPLIT_TRAIN] + row * samples->input_count, 1, &value);
+            double z = (value - rule->mean) / rule->scale;
+            if (z > rule->high + 2 * rule->reach || z < rule->low - 2 * rule->reach)
+                return true;
+        }
+    }
+    return false;
+}
+
+static Status fit_with(const DatasetInfo *dataset, const Samples *samples, InputScaling scaling, Arena *arena,
+                       Ridge *ridge, Error *error) {
+    Arena scratch = {0};
+    Status status = fit(dataset, samples, scaling, arena, &scratch, ridge, error);
+    arena_free(&scratch);
+    return status;
 }
 
 Status ridge_fit(const DatasetInfo *dataset, const Samples *samples, Arena *arena, Ridge *ridge,
                  Error *error) {
-    *ridge = (Ridge){NULL, NULL};
+    *ridge = (Ridge){.scaling = INPUT_SCALING_ROBUST};
     if (dataset_has_images(dataset) || dataset_most_folds(dataset) < 2 ||
         count_products(&dataset->schema, samples->rows[SPLIT_TRAIN]) > MOST_PRODUCTS)
         return STATUS_OK;
-    Arena scratch = {0};
-    Status status = fit(dataset, samples, arena, &scratch, ridge, error);
-    arena_free(&scratch);
-    return status;
+    TRY(fit_with(dataset, samples, INPUT_SCALING_ROBUST, arena, ridge, error));
+    if (!has_far_inputs(&dataset->schema, samples, &ridge->model->encoder))
+        return STATUS_OK;
+    Ridge whole;
+    TRY(fit_with(dataset, samples, INPUT_SCALING_BOUNDED, arena, &whole, error));
+    if (whole.error < CLEARLY_LOWER * ridge->error)
+        *ridge = whole;
+    return STATUS_OK;
 }

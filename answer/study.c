@@ -300,7 +300,8 @@ static Status read_state(const Study *study, const char *status, StudyJob *job, 
     job->doubt = "";
     if (job->state != STATE_CONVERGED)
         return STATUS_OK;
-    if (!(job->measures[MEASURE_TRAIN] >= 0))
+    bool may_lack_rows = settings_hold_out(&job->settings); // all that have its target may be held out
+    if (job->measures[MEASURE_TRAIN] < 0 || (isnan(job->measures[MEASURE_TRAIN]) && !may_lack_rows))
         return BAD_INPUT(error, "the job is done, but has no train_mse");
     TrainingCurve curve = {&job->settings,   job->epochs_run,
                            job->steps,       study_variance(study, &job->settings, job->target),

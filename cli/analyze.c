@@ -193,7 +193,7 @@ static const Option OPTIONS[] = {
     {"--weight-decay", "V,...", "by default the paper's nine, from 1e-5 to 0.1", NULL},
     {"--architecture", "A", "also predict from the inputs, for an MLP such as 256x3", NULL},
     {"--inputs", "NAME,...", "with --architecture; by default those of a sweep's dataset", NULL},
-    {"--input-scaling", "KIND", "with --architecture: none, standardize or robust", NULL},
+    {"--input-scaling", "KIND", "with --architecture: none, standardize, robust or bounded", NULL},
     {"--covariance", "FILE", "a square table that takes the place of DATA", NULL},
     {"--drop-bad-rows", NULL, "leave out rows with a target that is missing or no number", NULL},
     {"--largest-error", "K", "for the bounds; by default the furthest that a row lies from the mean", NULL},

@@ -81,9 +81,25 @@ static bool describes_other_grid(const char *path, const Results *results) {
     return other;
 }
 
+// A search that goes on only adds settings at the end of its sweep, so the new file has all of the earlier
+// one.
+static bool is_start_of_search(const char *path, const Manifest *manifest) {
+    Results earlier = {0};
+    Error ignored;
+    const Array *text = manifest->ensemble && results_read(path, false, &earlier, &ignored) == STATUS_OK
+                            ? results_find(&earlier, "/sweep", "text")
+                            : NULL;
+    size_t length = text ? strlen(array_text(text, 0)) : 0;
+    bool is_start =
+        text && strncmp(array_text(text, 0), manifest->text, length) == 0 && manifest->text[length];
+    results_free(&earlier);
+    return is_start;
+}
+
 // A second name keeps results.h5 in place until the new one replaces it; not every file system has those.
-static Status keep_earlier_file(const char *folder, const char *path, const Results *results, Error *error) {
-    if (!path_exists(path) || !describes_other_grid(path, results))
+static Status keep_earlier_file(const char *folder, const char *path, const Manifest *manifest,
+                                const Results *results, Error *error) {
+    if (!path_exists(path) || !describes_other_grid(path, results) || is_start_of_search(path, manifest))
         return STATUS_OK;
     FilePath kept = folder_free_results_path(folder);
     if (link(path, kept.text) != 0 && rename(path, kept.text) != 0)
@@ -100,7 +116,7 @@ Status publish_results(const Manifest *manifest, const HeldFolder *held, Ranks *
     if (status == STATUS_OK)
         status = write_temporary(held->folder, &results, ranks, silence_limit, &temporary, error);
     if (status == STATUS_OK)
-        status = keep_earlier_file(held->folder, path.text, &results, error);
+        status = keep_earlier_file(held->folder, path.text, manifest, &results, error);
     if (status == STATUS_OK)
         status = file_publish(temporary.text, path.text, error);
     if (status != STATUS_OK)

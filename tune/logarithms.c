@@ -11,15 +11,13 @@ double target_decades(const LoadedDataset *loaded, int target) {
     if (loaded->info.schema.targets[target].offset != 0)
         return 0;
     int counts[BINS] = {0}, known = 0;
-    for (Split split = 0; split < DATA_SPLITS; split++) {
-        for (size_t row = 0; row < (size_t)samples->rows[split]; row++) {
-            double cell = samples->targets[split][row * samples->target_count + target];
-            if (cell <= 0)
-                return 0;
-            if (split == SPLIT_TRAIN && !isnan(cell)) {
-                counts[(int)((log10(cell) - LEAST_POWER) * BINS_A_DECADE)]++;
-                known++;
-            }
+    for (size_t row = 0; row < (size_t)samples->rows[SPLIT_TRAIN]; row++) {
+        double cell = samples->targets[SPLIT_TRAIN][row * samples->target_count + target];
+        if (cell <= 0)
+            return 0;
+        if (!isnan(cell)) {
+            counts[(int)((log10(cell) - LEAST_POWER) * BINS_A_DECADE)]++;
+            known++;
         }
     }
     int inner_bins = 0;

@@ -4,8 +4,7 @@
 
 #include "coordinator/plan/plan.h"
 
-// The powers of ten that all but a target's few outermost training values span; 0 unless all of its values,
-// the test rows' too, are positive.
+// The powers of ten that all but a target's few outermost training values span; 0 unless all are positive.
 double target_decades(const LoadedDataset *loaded, int target);
 
 bool logarithm_is_worth_trying(double decades);

@@ -10,7 +10,7 @@ const Move MOVES[MOVE_COUNT] = {
     {TRAIT_WIDTH, -1, 0.15},   {TRAIT_BATCH, -1, 0.25},    {TRAIT_BATCH, 1, 0.15},
     {TRAIT_LENGTH, -1, 0.3},   {TRAIT_LENGTH, 1, 0.3},     {TRAIT_RATE, -1, 0.2},
     {TRAIT_RATE, 1, 0.15},     {TRAIT_ACTIVATION, 0, 0.2}, {TRAIT_DEPTH, 1, 0.1},
-    {TRAIT_DEPTH, -1, 0.1}};
+    {TRAIT_DEPTH, -1, 0.1},    {TRAIT_FAR_INPUTS, 0, 0.55}};
 
 // Multiples of 16 fill the vector kernels. The folds of the widest still predict quickly.
 static const int WIDTHS[] = {16, 32, 64, 96, 128, 192, 256};
@@ -106,6 +106,9 @@ bool move_apply(const TunedTable *table, Move move, TunedSetting *setting) {
     case TRAIT_ACTIVATION:
         setting->activation = setting->activation == ACTIVATION_SILU ? ACTIVATION_RELU : ACTIVATION_SILU;
         return true;
+    case TRAIT_FAR_INPUTS:
+        setting->takes_far_inputs = table->far_inputs_matter && !setting->takes_far_inputs;
+        return table->far_inputs_matter;
     default:
         return step_within(&setting->depth, setting->depth + move.direction, LEAST_DEPTH, MOST_DEPTH);
     }

@@ -13,6 +13,7 @@ typedef enum {
     TRAIT_RATE,
     TRAIT_ACTIVATION,
     TRAIT_DEPTH,
+    TRAIT_FAR_INPUTS,
 } Trait;
 
 typedef struct {
@@ -21,7 +22,7 @@ typedef struct {
     double promise; // how often it is worth trying, from 0 to 1
 } Move;
 
-enum { MOVE_COUNT = 16 };
+enum { MOVE_COUNT = 17 };
 extern const Move MOVES[MOVE_COUNT];
 
 // Where a search starts, with one epoch.

@@ -86,10 +86,12 @@ static Status add_round_of_moves(Rounds *rounds, Error *error) {
     int round = next_round(rounds), fewest = round == 1 ? FIRST_MOVES : FEWEST_MOVES;
     double before = rounds->effort;
     double effort = fmax(fmin(SHARE_OF_EFFORT * before, EFFORT_A_ROOT * sqrt(before)), LEAST_EFFORT);
-    if (rounds->count == 1)
+    if (rounds->count == 1) {
         rounds->centre.shrinking = shrinking_for_noise(rounds->settings[0].relative_error);
-    else
+        rounds->centre.takes_far_inputs = rounds->table->far_inputs_matter;
+    } else {
         take_helpful_moves(rounds);
+    }
     tuned_fit_epochs(rounds->table, effort, &rounds->centre);
     rounds->centre_at = rounds->count;
     TRY(add(rounds, rounds->centre, round, NO_MOVE, error));

@@ -10,7 +10,8 @@ static const double WORK_AN_EFFORT = 1.3e11;
 
 // What a job takes beside its steps: to be recorded, to fit the rule of an input, and to encode a number,
 // and to pause after an epoch.
-static const double EFFORT_AN_EPOCH = 1e-5, EFFORT_A_JOB = 1.5e-3, EFFORT_AN_INPUT = 5e-5, EFFORT_A_CELL = 6e-9;
+static const double EFFORT_AN_EPOCH = 1e-5, EFFORT_A_JOB = 1.5e-3, EFFORT_AN_INPUT = 5e-5,
+                    EFFORT_A_CELL = 6e-9;
 
 enum { STEPS_A_WARMUP_STEP = 20 };
 
@@ -40,8 +41,8 @@ double tuned_effort(const TunedTable *table, const TunedSetting *setting) {
         job_work_between(&job, (JobContext){dataset, &architecture, NULL}, 0, job_steps(&job, dataset));
     double cells = ((double)dataset->rows[SPLIT_TRAIN] + dataset->rows[SPLIT_TEST]) *
                    (schema->feature_count + job_outputs(&job, dataset));
-    double each =
-        work / WORK_AN_EFFORT + EFFORT_A_JOB + EFFORT_AN_INPUT * schema->value_count + EFFORT_A_CELL * cells + EFFORT_AN_EPOCH * setting->epochs;
+    double each = work / WORK_AN_EFFORT + EFFORT_A_JOB + EFFORT_AN_INPUT * schema->value_count +
+                  EFFORT_A_CELL * cells + EFFORT_AN_EPOCH * setting->epochs;
     return each * table->folds * (setting->task == TASK_SINGLE ? schema->target_names.count : 1);
 }
 
@@ -93,6 +94,8 @@ void tuned_write_setting(const TunedTable *table, const TunedSetting *setting, i
         setting->shrinking / setting->learning_rate / (double)batches);
     if (setting->embedding_scale > 0)
         buffer_print(out, ", embedding: periodic, embedding_scale: %.2g", setting->embedding_scale);
+    if (setting->takes_far_inputs)
+        buffer_print(out, ", input_scaling: bounded");
     if (setting->activation != ACTIVATION_SILU)
         buffer_print(out, ", activation: %s", key_format(KEY_ACTIVATION, setting->activation).text);
     if (setting->preprocessing != PREPROCESSING_NORMALIZE)

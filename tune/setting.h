@@ -16,6 +16,7 @@ typedef struct {
     double learning_rate;
     double
         shrinking; // of the weights by decay, in an epoch. It carries over between tables, as decay does not.
+    bool takes_far_inputs; // as they are: `input_scaling: bounded`
     Activation activation;
     Preprocessing preprocessing;
     TaskKind task;
@@ -34,6 +35,7 @@ typedef struct {
     Score score;
     double raw_scale; // the `target_scale` of targets that are not preprocessed
     bool can_whiten;
+    bool far_inputs_matter; // to ridge regression, which is fitted after the first setting
 } TunedTable;
 
 // About the seconds that one core takes for all of its jobs. It follows from counts alone, not from a clock.

@@ -57,8 +57,8 @@ static void add_job(const Manifest *manifest, const Job *job, const Record *reco
         result->score = result->relative_error = INFINITY;
     for (int i = 0, target = job_first_target(job); i < outcome.outputs; i++, target++) {
         double mse = outcome.mse_by_output[SPLIT_VALIDATION][i] / pow(of[KEY_TARGET_SCALE], 2) / repeats;
-        double relative = mse / spectrum_variance(manifest->spectra, target);
-        if (!isfinite(relative))
+        double variance = spectrum_variance(manifest->spectra, target), relative = mse / variance;
+        if (isnan(relative) || variance == 0)
             continue;
         result->errors[target] += relative;
         result->relative_error += relative / targets;
@@ -136,6 +136,32 @@ static bool can_whiten(const SearchTable *table, bool compare) {
     return can;
 }
 
+// The one fold that could judge such a target has nothing to learn it from, so it would come out as a
+// constant.
+static Status check_gaps_span_folds(const SearchTable *table, int target, Error *error) {
+    enum { ENOUGH_TO_LEARN = 10 };
+    const Samples *samples = &table->loaded.samples;
+    Job job = {.settings = settings_defaults()};
+    job.settings.of[KEY_FOLDS] = table->tuned.folds;
+    int known = 0, most_in_a_fold = 0;
+    for (int fold = 0; fold < table->tuned.folds; fold++) {
+        job.settings.of[KEY_FOLD] = fold;
+        RowRange rows = job_held_out(&job, &table->loaded.info);
+        int in_fold = 0;
+        for (size_t row = (size_t)rows.first; row < (size_t)rows.first + rows.count; row++)
+            in_fold += !isnan(samples->targets[SPLIT_TRAIN][row * samples->target_count + target]);
+        known += in_fold;
+        most_in_a_fold = MAX(most_in_a_fold, in_fold);
+    }
+    if (known < ENOUGH_TO_LEARN || most_in_a_fold < known)
+        return STATUS_OK;
+    return BAD_INPUT(
+        error,
+        "%s: the %d training rows that have '%s' are all held out together, as one group or stretch, "
+        "so no model of it can be judged. Take it out of --targets, or tune it on a table of those rows",
+        table->spec.path, known, table->loaded.info.schema.target_names.items[target]);
+}
+
 static Status digest_request(SearchTable *table, bool compare, Error *error) {
     Buffer asked = {0};
     Status status = sweep_write_dataset(&table->spec, &asked, error);
@@ -170,6 +196,9 @@ Status search_table_open(const TableRequest *request, const char *folder, Search
         return BAD_INPUT(error,
                          "%s: all rows for training and validation are of one group, so none can be held out",
                          table->spec.path);
+    for (int target = 0; target < table->loaded.samples.target_count; target++)
+        if (table->loaded.info.schema.targets[target].has_gaps)
+            TRY(check_gaps_span_folds(table, target, error));
     table->tuned.raw_scale = scale_near_one(&table->loaded);
     table->tuned.can_whiten = can_whiten(table, request->compare);
     return digest_request(table, request->compare, error);

@@ -180,6 +180,7 @@ static Status fit_ridge_once(Tuner *tuner, Error *error) {
     const LoadedDataset *loaded = &tuner->table->loaded;
     TRY(ridge_fit(&loaded->info, &loaded->samples, &summary->arena, ridge, error));
     summary->ridge = ridge;
+    tuner->table->tuned.far_inputs_matter = ridge->scaling == INPUT_SCALING_BOUNDED;
     return STATUS_OK;
 }
 
@@ -212,6 +213,7 @@ static Status search(Tuner *tuner, Error *error) {
     while (!tuner->run.result.stopped_early) {
         TRY(pass_finished_settings(tuner, error));
         if (tuner->finished == tuner->rounds.count) {
+            TRY(fit_ridge_once(tuner, error));
             TRY(rounds_add_next(&tuner->rounds, error));
             if ((tuner->summary->has_stopped_helping = tuner->finished == tuner->rounds.count))
                 break;

@@ -183,10 +183,11 @@ static Status describe_target(Describer *describer, int column, Error *error) {
         return BAD_INPUT(error,
                          "%s: %s: no training row has a value of '%s'; choose other targets, or other rows",
                          gathering->spec->where[DATASET_TARGETS], gathering->spec->path, target->name);
-    for (int row = 0; row < gathering->rows && target->schema.is_logarithmic; row++)
-        if ((float)gathered_row(gathering, row)[column] <= 0)
-            return refuse_row(gathering, row, error, "%s; take the column out of `log_targets`",
-                              describe_cell(gathering, row, column, "has no logarithm").text);
+    for (int i = 0; i < describer->row_count && target->schema.is_logarithmic; i++)
+        if ((float)training_value(describer, i, column) <= 0)
+            return refuse_row(gathering, describer->rows[i], error,
+                              "%s; take the column out of `log_targets`",
+                              describe_cell(gathering, describer->rows[i], column, "has no logarithm").text);
     target->schema.offset = target->schema.is_logarithmic ? 0 : offset_for(gathering, column);
     target->schema.has_gaps = target->census.gaps > 0;
     if (target->schema.has_gaps)

@@ -55,7 +55,8 @@ static const KeyInfo KEYS[KEY_COUNT] = {
     [KEY_LOSS] = CHOICE("loss", LOSS_SUM, "sum", "mean"),
     [KEY_PENALTY] = CHOICE("penalty", PENALTY_WEIGHTS, "weights", "features"),
     [KEY_FEATURE_DECAY] = REAL("feature_decay", NAN, 0, HUGE_NUMBER, "from 0 to 1e30"),
-    [KEY_INPUT_SCALING] = CHOICE("input_scaling", INPUT_SCALING_NONE, "none", "standardize", "robust"),
+    [KEY_INPUT_SCALING] =
+        CHOICE("input_scaling", INPUT_SCALING_NONE, "none", "standardize", "robust", "bounded"),
     [KEY_TARGET_SCALE] = REAL("target_scale", 1, TINY, HUGE_NUMBER, "above 0 (from 1e-30 to 1e30)"),
     [KEY_PRECISION] = CHOICE("precision", PRECISION_FP32, "fp32", "tf32", "bf16"),
     [KEY_INIT] = REFERENCE("init", NO_INIT, NO_INIT),

@@ -113,4 +113,8 @@ static inline int setting_int(const Settings *settings, Key key) {
 void settings_encode(const Settings *settings, const Settings *previous, Buffer *out);
 void settings_decode(Reader *in, Settings *settings);
 
+static inline bool settings_hold_out(const Settings *settings) {
+    return settings->of[KEY_FOLDS] > 1 || settings->of[KEY_VALIDATION] > 0;
+}
+
 #endif

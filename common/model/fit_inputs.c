@@ -64,12 +64,12 @@ static bool is_rounding_residue(Known known) {
         return false;
     for (int i = 0; i < known.count; i++)
         unit = known.values[i] != 0 ? fmin(unit, fabs(known.values[i])) : unit;
-    const double printed_digits = 0.01;
+    const double printing_error = 0.005; // of three digits
     double power = exp2(round(log2(unit)));
     bool is_residue = power < 1e-6 && largest <= 4096 * power;
     for (int i = 0; i < known.count && is_residue; i++) {
         double multiple = known.values[i] / power;
-        is_residue = fabs(multiple - round(multiple)) <= printed_digits * fabs(multiple);
+        is_residue = fabs(multiple - round(multiple)) <= printing_error * fabs(multiple);
     }
     return is_residue;
 }
@@ -140,6 +140,8 @@ static void fit_rule(Known known, InputScaling scaling, bool is_value, InputRule
         standardize(known, rule);
     else if (scaling == INPUT_SCALING_ROBUST)
         scale_robustly(known, fences, rule);
+    else if (scaling == INPUT_SCALING_BOUNDED)
+        scale_robustly(known, (Fences){fences.median, known.least, known.most}, rule);
 }
 
 static void fit_scale(Known known, InputScaling scaling, bool is_value, InputRule *rule) {

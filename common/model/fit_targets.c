@@ -20,7 +20,10 @@ static Status take_logarithms(const SchemaColumn *targets, Arena *arena, Columns
     for (size_t row = 0; row < (size_t)columns->rows; row++) {
         for (int i = 0; i < columns->count; i++) {
             double cell = columns->first[row * columns->stride + i];
-            learnt[row * columns->count + i] = (float)(targets[i].is_logarithmic ? log(cell) : cell);
+            // A test row may have no logarithm. Its error is taken in the data's units anyway.
+            if (targets[i].is_logarithmic)
+                cell = cell <= 0 ? 0 : log(cell);
+            learnt[row * columns->count + i] = (float)cell;
         }
     }
     *columns = (Columns){learnt, columns->rows, columns->count, columns->count};

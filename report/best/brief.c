@@ -51,8 +51,11 @@ Sheet sheet_of_brief_errors(const Answer *answer, int most_targets) {
             sheet_add(&sheet, phrase_r2(score.variance > 0 ? 1 - score.ridge / score.variance : NAN).text);
         sheet_end_row(&sheet);
     }
-    if (n > 1)
-        sheet_end_heading(&sheet, (const char *[]){phrase_format("mean of %d", n).text, "",
+    int scored = 0; // a constant target has no R², nor has one that the test rows lack
+    for (int target = 0; target < n; target++)
+        scored += !isnan(r2(answer, target));
+    if (scored > 1)
+        sheet_end_heading(&sheet, (const char *[]){phrase_format("mean of %d", scored).text, "",
                                                    phrase_r2(r2(answer, ALL_TARGETS)).text,
                                                    has_ridge ? "" : NULL, NULL});
     return sheet;

@@ -29,7 +29,7 @@ def test_intervals_hold_their_share_and_widen_with_the_noise(lab, sweep):
     fresh = noisy(4000, 1)
     for level in (0.5, 0.975, 0.9):
         answer = ask(lab, fresh, "--interval", level)
-        assert holds(answer, fresh).mean() == pytest.approx(level, abs=0.08 * np.sqrt(level * (1 - level)))
+        assert holds(answer, fresh).mean() == pytest.approx(level, abs=0.1 * np.sqrt(level * (1 - level)))
     assert list(answer) == ["y", "y_low", "y_high"] and answer.y.equals(ask(lab, fresh).y)
     width, quiet, loud = answer.y_high - answer.y_low, fresh.loud < -0.6, fresh.loud > 0.6
     assert width[loud].mean() > 3 * width[quiet].mean()

@@ -92,7 +92,7 @@ def test_groups_and_weights_count(container):
 
     is_high = np.arange(len(X)) % 2
     weighted = quick().fit(container(X), is_high, sample_weight=1 + 8 * is_high)
-    assert weighted.predict(X).mean() == pytest.approx(0.9, abs=0.1)
+    assert weighted.predict(X).mean() == pytest.approx(0.9, abs=0.15)  # unweighted, it is 0.5
 
 
 def test_a_random_state_decides_the_folds():

@@ -45,7 +45,7 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("seed, change", enumerate(CHANGES))
+@pytest.mark.parametrize("seed, change", list(enumerate(CHANGES)))
 def test_the_quality_does_not_depend_on(lab, seed, change):
     seen, new = make_table(seed), make_table(seed + 100)
     tune(lab, seen, out="plain")
@@ -89,6 +89,59 @@ def test_one_wild_cell_does_not_flatten_its_column(lab):
     seen.loc[5, "a"] = 1e9
     tune(lab, seen)
     assert (r2(lab, make_table(1)) > 0.95).all()
+
+
+def test_the_long_tail_of_an_input_counts_where_it_is_real(lab):
+    def with_tail(table):
+        size = np.random.RandomState(0).lognormal(0, 1.5, len(table))
+        return table.assign(b=size, y1=3 * size + table.a - 5, y2=table.c * table.a + size / 10)
+
+    tune(lab, with_tail(make_table(0, 1000)), "--effort", "0.5", "--test-rows", "0")
+    assert (r2(lab, with_tail(make_table(1, 1000))) > 0.95).all()
+
+
+def test_steps_of_30_nanometres_are_no_rounding_residue(lab):
+    def in_metres(table):
+        steps = np.round(5 * (table.c + 1))
+        return table.assign(c=steps * 3e-8, y2=steps)
+
+    tune(lab, in_metres(make_table(0)))
+    assert r2(lab, in_metres(make_table(1))).y2 > 0.98
+
+
+def test_a_zero_among_the_test_rows_changes_no_choice(lab):
+    seen = make_table(0)
+    seen["y1"] = 10 ** (2 * seen.a + seen.b * seen.c)
+    predictions = []
+    for last in (1, 0):
+        seen.loc[ROWS - 1, "y1"] = last
+        answer = tune(lab, seen, "--shuffle-rows", "false", "--effort", "0.6", out=f"out{last}")
+        assert answer["warnings"] == ["learnt the logarithm of 'y1'"] and answer["mean_r2"] > 0.9
+        predictions.append(predict(lab, make_table(1), f"out{last}"))
+    assert predictions[0].equals(predictions[1])
+
+
+def test_a_target_that_only_one_group_has_is_refused(lab):
+    seen = make_table(0).assign(site=np.arange(ROWS) // 30)
+    seen.assign(y2=seen.y2.where(seen.site == 3)).to_csv(lab.folder / "seen.csv", index=False)
+    refusal = lab.call("tune", "seen.csv", "--targets", "y*", "--group", "site", "--test-rows", "0", expect=2)
+    assert "the 30 training rows that have 'y2' are all held out together" in refusal.stderr
+
+
+def test_a_target_with_a_few_values_spoils_neither_the_others_nor_the_comparisons(lab):
+    seen = make_table(0).assign(y3=lambda table: table.y2.where(table.index == 7))
+    seen["y2"] = seen.y2.where(seen.index % 40 == 0)
+    answer = tune(lab, seen, "--effort", "1.5", "--compare", "--test-rows", "0")
+    assert "task" in [comparison["key"] for comparison in answer["comparisons"]]
+    assert r2(lab, make_table(1).assign(y3=np.arange(ROWS))).y1 > 0.98
+
+
+def test_a_target_that_few_rows_of_a_long_table_have_gets_intervals(lab):
+    seen = make_table(0, 30000)
+    tune(lab, seen.assign(y2=seen.y2.where(seen.index % 600 == 0)))
+    make_table(1).to_csv(lab.folder / "new.csv", index=False)
+    answer = pd.read_csv(io.StringIO(lab.call("predict", "out", "new.csv", "--interval", "0.9").stdout))
+    assert make_table(1).y2.between(answer.y2_low, answer.y2_high).mean() > 0.75
 
 
 def test_a_target_that_was_never_negative_is_not_predicted_so(lab):

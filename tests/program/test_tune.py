@@ -141,7 +141,7 @@ def test_a_dry_run_is_wider_for_more_trainers_and_says_what_disk_it_needs(lab):
         assert "of disk" in tune(lab, "--dry-run", "--budget", "10m", "--workers", workers).stderr
         return lab.json("plan", "out/sweep.yaml", "--json")["jobs"]
 
-    assert count_jobs(1) < 128 <= count_jobs(128)
+    assert 4 * count_jobs(1) < count_jobs(128) >= 4 * 128
     assert os.listdir(lab.folder / "out") == ["sweep.yaml"]
 
 

@@ -55,7 +55,7 @@ def test_a_log_gets_the_errors_and_the_best_so_far_until_the_run_ends(lab, misha
     assert seen[2] == f"{results['curves/train_mse'][1, point] / 100:.4g}"
     assert seen[3] == f"{results['curves/validation_mse'][1, point] / 100:.4g}"
     assert results["curves/epoch"][1, point] <= int(seen[1])
-    assert "2 jobs: 2 done" in end and "Ranked by validation error" in end
+    assert "2 jobs: 2 done" in end and "Ranked by relative validation error" in " ".join(end.split())
     assert "\033" not in seen.string + end
 
 

@@ -1,5 +1,5 @@
 // The fused CPU path: trains MLPs with kernels written for one instruction set.
-// docs/cpu-engine.md explains the design.
+// docs/contributing/engine.md explains the design.
 #ifndef UFM_FUSED_FUSED_H
 #define UFM_FUSED_FUSED_H
 
