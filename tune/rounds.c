@@ -24,6 +24,10 @@ static const double COMPARED_SHARE = 0.15, COMPARED_SHARE_IF_ASKED = 0.6, EFFORT
 // A search ends once so many times the effort has not lowered the score by this share.
 static const double FRUITLESS_FACTOR = 8, LEAST_GAIN = 0.003, EFFORT_BEFORE_ENDING = 16;
 
+// On few rows, with less of the variance left than this, a fold's best epoch is mostly luck, and the last
+// serves better.
+static const double LITTLE_NOISE = 0.25;
+
 static int next_round(const Rounds *rounds) {
     return rounds->count ? rounds->settings[rounds->count - 1].round + 1 : 0;
 }
@@ -88,6 +92,8 @@ static Status add_round_of_moves(Rounds *rounds, Error *error) {
     double effort = fmax(fmin(SHARE_OF_EFFORT * before, EFFORT_A_ROOT * sqrt(before)), LEAST_EFFORT);
     if (rounds->count == 1) {
         rounds->centre.shrinking = shrinking_for_noise(rounds->settings[0].relative_error);
+        rounds->centre.keeps_last_epoch =
+            rounds->table->has_few_rows && rounds->settings[0].relative_error < LITTLE_NOISE;
         rounds->centre.takes_far_inputs = rounds->table->far_inputs_matter;
     } else {
         take_helpful_moves(rounds);

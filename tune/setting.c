@@ -6,7 +6,7 @@
 #include <math.h>
 
 // What a core with AVX-512 does in a second, in the units of common/job/cost.h.
-static const double WORK_AN_EFFORT = 1.3e11;
+static const double WORK_AN_EFFORT = 1.1e11;
 
 // What a job takes beside its steps: to be recorded, to fit the rule of an input, and to encode a number,
 // and to pause after an epoch.
@@ -19,7 +19,7 @@ static Job first_job(const TunedTable *table, const TunedSetting *setting) {
     Job job = {settings_defaults(), .target = setting->task == TASK_SINGLE ? 0 : ALL_TARGETS};
     double *of = job.settings.of;
     of[KEY_OPTIMIZER] = OPTIMIZER_MUON;
-    of[KEY_STOP] = STOP_VALIDATION;
+    of[KEY_STOP] = setting->keeps_last_epoch ? STOP_NEVER : STOP_VALIDATION;
     of[KEY_DIAGNOSTICS] = DIAGNOSTICS_NONE;
     of[KEY_FOLDS] = table->folds;
     of[KEY_FOLD] = 0;
@@ -94,6 +94,8 @@ void tuned_write_setting(const TunedTable *table, const TunedSetting *setting, i
         setting->shrinking / setting->learning_rate / (double)batches);
     if (setting->embedding_scale > 0)
         buffer_print(out, ", embedding: periodic, embedding_scale: %.2g", setting->embedding_scale);
+    if (setting->keeps_last_epoch)
+        buffer_print(out, ", stop: never");
     if (setting->takes_far_inputs)
         buffer_print(out, ", input_scaling: bounded");
     if (setting->activation != ACTIVATION_SILU)

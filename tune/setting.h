@@ -16,6 +16,7 @@ typedef struct {
     double learning_rate;
     double
         shrinking; // of the weights by decay, in an epoch. It carries over between tables, as decay does not.
+    bool keeps_last_epoch;
     bool takes_far_inputs; // as they are: `input_scaling: bounded`
     Activation activation;
     Preprocessing preprocessing;
@@ -34,7 +35,7 @@ typedef struct {
     int folds;
     Score score;
     double raw_scale; // the `target_scale` of targets that are not preprocessed
-    bool can_whiten;
+    bool has_few_rows, can_whiten;
     bool far_inputs_matter; // to ridge regression, which is fitted after the first setting
 } TunedTable;
 

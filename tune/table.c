@@ -190,7 +190,8 @@ Status search_table_open(const TableRequest *request, const char *folder, Search
         buffer_free(&text);
         TRY(status);
     }
-    int folds = table->loaded.info.rows[SPLIT_TRAIN] < FEW_ROWS ? FOLDS_OF_FEW_ROWS : FOLDS;
+    table->tuned.has_few_rows = table->loaded.info.rows[SPLIT_TRAIN] < FEW_ROWS;
+    int folds = table->tuned.has_few_rows ? FOLDS_OF_FEW_ROWS : FOLDS;
     table->tuned.folds = MIN(folds, dataset_most_folds(&table->loaded.info));
     if (table->tuned.folds < 2)
         return BAD_INPUT(error,

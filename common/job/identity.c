@@ -6,7 +6,8 @@
 #include "common/job/hash.h"
 
 // The keys that have no effect, given the others.
-static KeySet idle_keys(const double *of, const DatasetInfo *dataset) {
+static KeySet idle_keys(const Settings *settings, const DatasetInfo *dataset) {
+    const double *of = settings->of;
     KeySet keys = of[KEY_OPTIMIZER] == OPTIMIZER_SGD
                       ? KEY_BIT(KEY_BETA1) | KEY_BIT(KEY_BETA2) | KEY_BIT(KEY_EPSILON)
                       : KEY_BIT(KEY_MOMENTUM);
@@ -15,7 +16,9 @@ static KeySet idle_keys(const double *of, const DatasetInfo *dataset) {
     if (of[KEY_WARMUP] == 1)
         keys |= KEY_BIT(KEY_WARMUP);
     if (of[KEY_STOP] != STOP_VALIDATION)
-        keys |= KEY_BIT(KEY_PATIENCE) | KEY_BIT(KEY_SCORE) | KEY_BIT(KEY_DIAGNOSTICS);
+        keys |= KEY_BIT(KEY_PATIENCE) | KEY_BIT(KEY_SCORE);
+    if (!can_spare_diagnostics(settings))
+        keys |= KEY_BIT(KEY_DIAGNOSTICS);
     if (dataset->schema.value_count == 0)
         keys |= KEY_BIT(KEY_EMBEDDING);
     if (dataset->schema.value_count == 0 || of[KEY_EMBEDDING] == EMBEDDING_NONE)
@@ -47,7 +50,7 @@ Settings job_effective_settings(const Job *job, JobContext context) {
         of[KEY_SHUFFLE] = false;
     if (!job_draws_last_layer(job, context) && !setting_int(&settings, KEY_SHUFFLE))
         of[KEY_SEED] = 0;
-    reset_keys(&settings, idle_keys(of, context.dataset));
+    reset_keys(&settings, idle_keys(&settings, context.dataset));
     if (of[KEY_PENALTY] == PENALTY_WEIGHTS)
         of[KEY_FEATURE_DECAY] = of[KEY_WEIGHT_DECAY];
     if (of[KEY_FEATURE_DECAY] == 0 && of[KEY_WEIGHT_DECAY] == 0)

@@ -97,9 +97,18 @@ ShortText key_format(Key key, double value);
 // What a job has for the keys that its id and its stored row leave out.
 Settings settings_defaults(void);
 
+static inline bool settings_hold_out(const Settings *settings) {
+    return settings->of[KEY_FOLDS] > 1 || settings->of[KEY_VALIDATION] > 0;
+}
+
+// Otherwise the training curve is all that shows how it went, or decides when it ends.
+static inline bool can_spare_diagnostics(const Settings *settings) {
+    return settings_hold_out(settings) && settings->of[KEY_STOP] != STOP_CONVERGED;
+}
+
 // Whether a job measures its training and test errors on the way, and the collapse at its end.
 static inline bool takes_diagnostics(const Settings *settings) {
-    return settings->of[KEY_DIAGNOSTICS] == DIAGNOSTICS_ALL || settings->of[KEY_STOP] != STOP_VALIDATION;
+    return settings->of[KEY_DIAGNOSTICS] == DIAGNOSTICS_ALL || !can_spare_diagnostics(settings);
 }
 
 // What it has for those that its sweep file leaves out. That differs in `score`.
@@ -112,9 +121,5 @@ static inline int setting_int(const Settings *settings, Key key) {
 // Writes only the values that differ from `previous`; decoding changes only those.
 void settings_encode(const Settings *settings, const Settings *previous, Buffer *out);
 void settings_decode(Reader *in, Settings *settings);
-
-static inline bool settings_hold_out(const Settings *settings) {
-    return settings->of[KEY_FOLDS] > 1 || settings->of[KEY_VALIDATION] > 0;
-}
 
 #endif

@@ -168,6 +168,15 @@ def test_predict_and_init_follow_the_models_activation(lab):
     assert "was trained with gelu, not tanh" in refusal
 
 
+def test_a_job_that_never_stops_can_go_without_diagnostics_if_it_has_validation_rows(lab):
+    lab.sweep(diagnostics="[all, none]", validation="[0, 0.25]")
+    lab.run()
+    rows = {(row["validation"], row["diagnostics"]): row for row in lab.rows()}
+    full, lean = rows[0.25, "all"], rows[0.25, "none"]
+    assert all(lean[name] == full[name] for name in ("train_mse", "test_mse", "validation_mse"))
+    assert lean["nrc1"] is None and rows[0, "all"]["id"] == rows[0, "none"]["id"]
+
+
 def test_a_job_without_diagnostics_has_the_same_model_and_errors(lab):
     lab.sweep(**OVERFITTING | {"epochs": "[3, 200]", "diagnostics": "[all, none]"})
     lab.run("--save-models")
