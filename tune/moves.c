@@ -44,6 +44,15 @@ double shrinking_for_noise(double relative_error) {
     return fmin(fmax(0.4 * relative_error, 0.002), 0.1);
 }
 
+// A small fold picks its best epoch mostly by luck. It still pays where noise or many inputs invite
+// overfitting.
+bool last_epoch_serves_better(const TunedTable *table, double relative_error) {
+    const double little_noise = 0.25, rows_a_feature = 20;
+    const DatasetInfo *dataset = table->dataset;
+    return table->has_few_rows && relative_error < little_noise &&
+           dataset->rows[SPLIT_TRAIN] >= rows_a_feature * dataset->schema.feature_count;
+}
+
 static bool scale_within(double *value, double factor, int direction, double least, double most) {
     double moved = direction > 0 ? *value * factor : *value / factor;
     if (moved < least || moved > most)

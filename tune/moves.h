@@ -31,6 +31,9 @@ TunedSetting first_setting(const TunedTable *table);
 // The decay that suits a table on which this share of the variance was left unexplained.
 double shrinking_for_noise(double relative_error);
 
+// Than the epoch with the lowest validation error, on such a table.
+bool last_epoch_serves_better(const TunedTable *table, double relative_error);
+
 // False if the setting is at the end of that trait's range already.
 bool move_apply(const TunedTable *table, Move move, TunedSetting *setting);
 

@@ -22,11 +22,7 @@ enum { FIRST_MOST_EPOCHS = 200, FEWEST_MOVES = 3, FIRST_MOVES = 4, MOST_IN_ROUND
 static const double COMPARED_SHARE = 0.15, COMPARED_SHARE_IF_ASKED = 0.6, EFFORT_BEFORE_COMPARING = 5;
 
 // A search ends once so many times the effort has not lowered the score by this share.
-static const double FRUITLESS_FACTOR = 8, LEAST_GAIN = 0.003, EFFORT_BEFORE_ENDING = 16;
-
-// On few rows, with less of the variance left than this, a fold's best epoch is mostly luck, and the last
-// serves better.
-static const double LITTLE_NOISE = 0.25;
+static const double FRUITLESS_FACTOR = 8, LEAST_GAIN = 0.003, EFFORT_BEFORE_ENDING = 64;
 
 static int next_round(const Rounds *rounds) {
     return rounds->count ? rounds->settings[rounds->count - 1].round + 1 : 0;
@@ -93,7 +89,7 @@ static Status add_round_of_moves(Rounds *rounds, Error *error) {
     if (rounds->count == 1) {
         rounds->centre.shrinking = shrinking_for_noise(rounds->settings[0].relative_error);
         rounds->centre.keeps_last_epoch =
-            rounds->table->has_few_rows && rounds->settings[0].relative_error < LITTLE_NOISE;
+            last_epoch_serves_better(rounds->table, rounds->settings[0].relative_error);
         rounds->centre.takes_far_inputs = rounds->table->far_inputs_matter;
     } else {
         take_helpful_moves(rounds);
