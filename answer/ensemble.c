@@ -16,6 +16,9 @@ static const double MOST_PARAMETERS = 8e5;
 // Shares of an error, over the root of the number of rows.
 static const double CAUTION = 3, TRUSTED_GAIN = 4;
 
+// Less would add members that make the model larger and change nothing.
+static const double LEAST_TRUST = 0.15;
+
 static bool can_join(const RatedSetting *rated, const Ranking *ranking) {
     return !rated->parts && rated->completeness == SETTING_COMPLETE &&
            !isnan(rated->scores[ranking->basis].mean) &&
@@ -179,6 +182,8 @@ static void lean_to_own_weights(const Picker *picker, const MissProducts *produc
     double gain = 1 - error_of_weights(products, candidates->count, own) /
                           error_of_weights(products, candidates->count, shared);
     double trust = gain > 0 ? fmin(gain * sqrt((double)picker->rows) / TRUSTED_GAIN, 1) : 0;
+    if (trust < LEAST_TRUST)
+        trust = 0;
     for (int i = 0; i < candidates->count; i++)
         weights[i] = trust * own[i] + (1 - trust) * shared[i];
 }

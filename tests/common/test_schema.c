@@ -12,7 +12,7 @@
     "{\"kind\":\"" kind "\",\"column\":" #column ",\"parameter\":" #parameter "}"
 #define WITH_FEATURES(list)                                                                                  \
     "{" INPUTS "," TARGETS ",\"features\":[" list "],\"missing_words\":[\"ND\"],\"samples_in_columns\":"     \
-                                                  "true}"
+    "true}"
 
 // Whether the text is a sound schema, which must then be written as the same text.
 static bool is_read(const char *text) {
