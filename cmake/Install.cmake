@@ -19,7 +19,7 @@ install(FILES packaging/completion.bash DESTINATION share/bash-completion/comple
 
 # The manual has the repository's layout around it, so that its links and paths hold.
 set(manual share/doc/ufmsweep)
-install(FILES README.md LICENSE DESTINATION ${manual})
+install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual})
 install(DIRECTORY docs DESTINATION ${manual})
 install(DIRECTORY results/published DESTINATION ${manual}/results
     FILES_MATCHING PATTERN *.md PATTERN *.svg PATTERN report EXCLUDE

@@ -36,9 +36,9 @@ rules:
     skip: true
   - when: {weight_decay: 0.0316228, architecture: [16x1, 16x3, 64x3, 1024x3]}
     skip: true
-  - when: {weight_decay: 0.0316228, architecture: [128x4, 128x5, 256x3], seed: 2}
+  - when: {weight_decay: 0.0316228, architecture: [128x3, 128x4, 128x5, 256x3], seed: [1, 2]}
     skip: true
-  - when: {weight_decay: 0.01, architecture: [16x1, 16x3, 64x3, 128x3, 128x4, 128x5, 256x3, 1024x3]}
+  - when: {weight_decay: [0.01, 0.00316228], architecture: [16x1, 16x3, 64x3, 128x2, 128x3, 128x4, 128x5, 256x3, 1024x3]}
     skip: true
-  - when: {weight_decay: 0.00316228, architecture: [16x1, 16x3, 64x3, 128x2, 128x3, 128x4, 128x5, 256x3, 1024x3]}
+  - when: {weight_decay: 0.00316228, seed: [1, 2]}
     skip: true

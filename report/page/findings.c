@@ -35,8 +35,9 @@ typedef enum { CLAIM_PAPER, CLAIM_UFM, CLAIM_LINEAR } Claim;
 static const char *const CLAIMANTS[] = {"The paper", "The UFM", "The linear network"};
 
 static Verdict verdict_on(const Comparison *cell, Claim claim) {
-    const Verdict verdicts[] = {cell->on_paper, cell->ufm.verdict, cell->linear.verdict};
-    return verdicts[claim];
+    if (claim == CLAIM_PAPER)
+        return cell->on_paper;
+    return claim == CLAIM_UFM ? cell->ufm.verdict : cell->linear.verdict;
 }
 
 // Results of older releases have no `linear_mse`, and neither have jobs to which it does not apply.

@@ -38,10 +38,10 @@ need_build_tools() {
 # CMake is the judge of what is missing, so libraries from modules or conda count, and nothing is installed.
 configure() {
     local folder=$1 log=$1/configure.log
-    local libraries=(libopenmpi-dev libhdf5-openmpi-dev libopenblas-dev liblapacke-dev libyaml-dev libjansson-dev
+    local packages=(libopenmpi-dev libhdf5-openmpi-dev libopenblas-dev liblapacke-dev libyaml-dev libjansson-dev
         libxxhash-dev libzip-dev zlib1g-dev libarchive-dev liblzf-dev libmatio-dev)
     shift
-    [[ $* != *UFMSWEEP_TESTS=ON* ]] || libraries+=(libcmocka-dev)
+    [[ $* != *UFMSWEEP_TESTS=ON* ]] || packages+=(libcmocka-dev)
     # An environment without parallel HDF5 is left out, since its libraries would not link with the system's.
     if [[ -n ${CONDA_PREFIX:-} && -x $CONDA_PREFIX/bin/h5pcc ]]; then
         export CMAKE_PREFIX_PATH=${CMAKE_PREFIX_PATH:+$CMAKE_PREFIX_PATH:}$CONDA_PREFIX
@@ -49,7 +49,7 @@ configure() {
     mkdir -p "$folder"
     cmake -S . -B "$folder" "$@" >"$log" 2>&1 && return
     # CMake's advice matters only to those for whom the packages cannot be installed.
-    if ! (apt_install build-essential "${libraries[@]}"); then
+    if ! (apt_install build-essential "${packages[@]}"); then
         sed -n '/^CMake Error/,/^Call Stack/{/^Call Stack/q;p}' "$log" >&2
         exit 1
     fi

@@ -9,6 +9,9 @@ foreach(script ${scripts})
         ENVIRONMENT UFMSWEEP_BUILD=${PROJECT_BINARY_DIR} SKIP_RETURN_CODE 77 TIMEOUT 600)
 endforeach()
 
+# The longest start first, so that none runs alone at the end.
+set_tests_properties(program.right_defaults program.python_regressor program.tune program.gpu_workers PROPERTIES COST 100)
+
 # The program as -DUFMSWEEP_MPI=OFF makes it, at the cost of one more link: these two files take the place of their
 # counterparts in the libraries.
 add_executable(ufmsweep-one-machine $<TARGET_OBJECTS:ufmsweep> ${PROJECT_SOURCE_DIR}/common/message/ranks_alone.c

@@ -45,13 +45,14 @@ CHANGES = {
 }
 
 
-@pytest.mark.parametrize("seed, change", list(enumerate(CHANGES)))
-def test_the_quality_does_not_depend_on(lab, seed, change):
-    seen, new = make_table(seed), make_table(seed + 100)
+def test_the_quality_depends_on_no_unit_offset_order_or_constant(lab):
+    seen, new = make_table(0), make_table(100)
     tune(lab, seen, out="plain")
-    tune(lab, CHANGES[change](seen))
-    plain, changed = r2(lab, new, "plain"), r2(lab, CHANGES[change](new))[["y1", "y2"]]
-    assert (changed > 0.98).all() and (1 - changed < 2 * (1 - plain)).all()
+    plain = r2(lab, new, "plain")
+    for number, (name, change) in enumerate(CHANGES.items()):
+        tune(lab, change(seen), out=f"out{number}")
+        changed = r2(lab, change(new), f"out{number}")[["y1", "y2"]]
+        assert (changed > 0.98).all() and (1 - changed < 2 * (1 - plain)).all(), name
 
 
 def test_a_constant_target_is_predicted_as_it_is(lab):
@@ -131,7 +132,7 @@ def test_a_target_that_only_one_group_has_is_refused(lab):
 def test_a_target_with_a_few_values_spoils_neither_the_others_nor_the_comparisons(lab):
     seen = make_table(0).assign(y3=lambda table: table.y2.where(table.index == 7))
     seen["y2"] = seen.y2.where(seen.index % 40 == 0)
-    answer = tune(lab, seen, "--effort", "1.5", "--compare", "--test-rows", "0")
+    answer = tune(lab, seen, "--effort", "0.9", "--compare", "--test-rows", "0")
     assert "task" in [comparison["key"] for comparison in answer["comparisons"]]
     assert r2(lab, make_table(1).assign(y3=np.arange(ROWS))).y1 > 0.98
 
