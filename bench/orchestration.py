@@ -28,7 +28,7 @@ class Bench:
         data = {"path": str(ROOT / "data/reacher.h5"), "train_rows": rows, "test_rows": rows // 5}
         sweep = self.folder / "sweep.yaml"
         sweep.write_text(json.dumps({"datasets": {"reacher": data}, "grid": grid}))
-        launcher = ["mpirun", "--oversubscribe", "-n", str(ranks)] if ranks else []
+        launcher = ["mpirun", "--oversubscribe", "--allow-run-as-root", "-n", str(ranks)] if ranks else []
         return [
             *launcher,
             str(self.program),
