@@ -23,7 +23,7 @@ install(FILES README.md CHANGELOG.md LICENSE DESTINATION ${manual})
 install(DIRECTORY docs DESTINATION ${manual})
 install(DIRECTORY results/published DESTINATION ${manual}/results
     FILES_MATCHING PATTERN *.md PATTERN *.svg PATTERN report EXCLUDE
-    PATTERN appendix-b-converged EXCLUDE PATTERN best-against-best EXCLUDE)
+    PATTERN best-against-best EXCLUDE)
 file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/manual-links)
 foreach(folder data slurm sweeps)
     file(CREATE_LINK ../../ufmsweep/${folder} ${PROJECT_BINARY_DIR}/manual-links/${folder} SYMBOLIC)

@@ -2,7 +2,7 @@
 
 Usage: python compare.py [UFMSWEEP]      needs pandas; writes errors.csv and ratios.csv for figures.gp
 
-The runs are older than the column `linear_mse`. No model depends on training, so `ufmsweep analyze` gives it.
+No model depends on training, so `ufmsweep analyze` gives their errors. Jobs that were carried on count as they ended.
 """
 
 import io
@@ -21,6 +21,7 @@ NARROW = ["16x1", "16x3"]  # from the run at full length, which was in view whil
 MODELS = ["ufm", "linear", "relu"]
 NETWORK = ["dataset", "architecture", "weight_decay"]
 SETTING = [*NETWORK, "preprocessing", "target"]
+JOB = [*SETTING, "seed"]
 LEAST_DECAY = 0.003
 ALL_TARGETS = -1
 
@@ -53,9 +54,18 @@ def predictions(program: str, dataset: str, depth: int, decay: float) -> list[di
     return rows
 
 
+def print_changes(stopped: pd.DataFrame, carried_on: pd.DataFrame) -> None:
+    changes = (carried_on.set_index(JOB)["train_mse"] / stopped.set_index(JOB)["train_mse"]).dropna()
+    print(f"Of {len(changes)} jobs that were carried on, these changed by over 10%")
+    print(changes[(changes - 1).abs() > 0.1].to_string(float_format="%.2f"), end="\n\n")
+
+
 def jobs_with_predictions(program: str) -> pd.DataFrame:
     narrow = done_jobs(program, HERE.parent / "appendix-b/results.h5")
-    wide = done_jobs(program, HERE / "results.h5").query("architecture not in @NARROW")
+    stopped = done_jobs(program, HERE / "results.h5").query("architecture not in @NARROW")
+    carried_on = done_jobs(program, HERE / "carried-on.h5")
+    print_changes(stopped, carried_on)
+    wide = pd.concat([carried_on, stopped]).drop_duplicates(JOB)
     jobs = pd.concat([narrow, wide]).rename(columns={"train_mse": "measured", "ufm_mse": "ufm"})
     jobs[["width", "depth"]] = jobs["architecture"].str.split("x", expand=True).astype(int)
     networks = jobs[["dataset", "depth", "weight_decay"]].drop_duplicates().itertuples(index=False)
