@@ -29,7 +29,9 @@ def test_it_passes_scikit_learns_checks():
     # RandomForestRegressor is excused from the same two.
     reason = "a weight is not the same as copies of a row, since batches and folds are drawn by row"
     excused = {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
-    check_estimator(quick(options=["--set=grid.epochs=5", "--set=grid.folds=2"]), expected_failed_checks=excused)
+    check_estimator(
+        quick(options=["--set=grid.epochs=5", "--set=grid.folds=2"]), expected_failed_checks=excused
+    )
 
 
 def test_a_table_as_it_comes_gives_a_model_that_stands_alone(lab, monkeypatch):

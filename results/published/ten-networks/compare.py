@@ -2,7 +2,8 @@
 
 Usage: python compare.py [UFMSWEEP]      needs pandas; writes errors.csv and ratios.csv for figures.gp
 
-No model depends on training, so `ufmsweep analyze` gives their errors. Jobs that were carried on count as they ended.
+No model depends on training, so `ufmsweep analyze` gives their errors.
+Jobs that were carried on count as they ended.
 """
 
 import io
