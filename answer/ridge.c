@@ -231,12 +231,8 @@ static Status pose(const DatasetInfo *dataset, const Samples *samples, Encoder *
                          .x = x,
                          .y = targets.trained[SPLIT_TRAIN],
                          .row_weights = samples->weights[SPLIT_TRAIN]};
-    Job job = {.settings = settings_defaults()};
-    job.settings.of[KEY_FOLDS] = problem->folds;
-    for (int fold = 0; fold < problem->folds; fold++) {
-        job.settings.of[KEY_FOLD] = fold;
-        problem->held_out[fold] = job_held_out(&job, dataset);
-    }
+    for (int fold = 0; fold < problem->folds; fold++)
+        problem->held_out[fold] = dataset_fold(dataset, fold, problem->folds);
     return STATUS_OK;
 }
 

@@ -14,15 +14,6 @@ json_t *json_count(double value) {
     return json_integer((json_int_t)fmin(value, 9e18));
 }
 
-json_t *json_text(const char *text) {
-    char *copy = strdup(text);
-    if (copy)
-        text_mend_utf8(copy);
-    json_t *string = json_string(copy);
-    free(copy);
-    return string;
-}
-
 Status json_print(json_t *value, Error *error) {
     if (!value)
         return NO_MEMORY(error);

@@ -3,6 +3,7 @@
 #define UFM_REPORT_JSON_H
 
 #include "common/base/error.h"
+#include "common/data/json_text.h"
 
 #include <jansson.h>
 
@@ -11,9 +12,6 @@ json_t *json_figure(double value);
 
 // A count that was kept in a double, as a whole number.
 json_t *json_count(double value);
-
-// Any bytes: those that are not UTF-8 become '?'.
-json_t *json_text(const char *text);
 
 // Prints and releases the value; NULL, as a failed json_pack gives, is an error.
 Status json_print(json_t *value, Error *error);

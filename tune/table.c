@@ -141,12 +141,9 @@ static bool can_whiten(const SearchTable *table, bool compare) {
 static Status check_gaps_span_folds(const SearchTable *table, int target, Error *error) {
     enum { ENOUGH_TO_LEARN = 10 };
     const Samples *samples = &table->loaded.samples;
-    Job job = {.settings = settings_defaults()};
-    job.settings.of[KEY_FOLDS] = table->tuned.folds;
     int known = 0, most_in_a_fold = 0;
     for (int fold = 0; fold < table->tuned.folds; fold++) {
-        job.settings.of[KEY_FOLD] = fold;
-        RowRange rows = job_held_out(&job, &table->loaded.info);
+        RowRange rows = dataset_fold(&table->loaded.info, fold, table->tuned.folds);
         int in_fold = 0;
         for (size_t row = (size_t)rows.first; row < (size_t)rows.first + rows.count; row++)
             in_fold += !isnan(samples->targets[SPLIT_TRAIN][row * samples->target_count + target]);

@@ -2,6 +2,7 @@
 
 #include "common/base/encoding.h"
 #include "common/base/macros.h"
+#include "common/data/json_text.h"
 #include "common/network/limits.h"
 
 #include <jansson.h>
@@ -29,20 +30,10 @@ static json_t *with_key(json_t *object, const char *key, json_t *value) {
     return NULL;
 }
 
-// The name of an array need not be UTF-8.
-static json_t *text_to_json(const char *text) {
-    char *mended = strdup(text);
-    if (mended)
-        text_mend_utf8(mended);
-    json_t *json = json_string(mended);
-    free(mended);
-    return json;
-}
-
 static json_t *texts_to_json(TextList texts) {
     json_t *array = json_array();
     for (int i = 0; i < texts.count; i++)
-        array = with_item(array, text_to_json(texts.items[i]));
+        array = with_item(array, json_text(texts.items[i]));
     return array;
 }
 
@@ -54,7 +45,7 @@ static json_t *numbers_to_json(const double *numbers, int count) {
 }
 
 static json_t *column_to_json(const char *name, const SchemaColumn *column) {
-    json_t *json = with_key(json_object(), "name", text_to_json(name));
+    json_t *json = with_key(json_object(), "name", json_text(name));
     if (column->kind != COLUMN_NUMBER)
         json = with_key(json, "kind", json_string(COLUMN_KINDS[column->kind]));
     if (column->offset != 0)

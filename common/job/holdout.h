@@ -9,6 +9,14 @@ static inline int dataset_most_folds(const DatasetInfo *dataset) {
     return dataset->cut_count > 0 ? dataset->cut_count + 1 : dataset->rows[SPLIT_TRAIN];
 }
 
+// The rows that a job with this `fold` of so many `folds` holds out.
+static inline RowRange dataset_fold(const DatasetInfo *dataset, int fold, int folds) {
+    Job job = {.settings = settings_defaults()};
+    job.settings.of[KEY_FOLDS] = folds;
+    job.settings.of[KEY_FOLD] = fold;
+    return job_held_out(&job, dataset);
+}
+
 // False if `validation` and `folds` cannot be met with these rows, as only a damaged manifest has it.
 bool job_can_hold_out(const Job *job, const DatasetInfo *dataset);
 
